@@ -1,0 +1,35 @@
+"""Texture analysis with Local Binary Patterns."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from lbpstudio.classify.classifier import TextureClassifier
+    from lbpstudio.images.reading import read_image
+    from lbpstudio.images.sample import Sample
+    from lbpstudio.patterns.descriptor import Descriptor
+    from lbpstudio.patterns.drop_in import local_binary_pattern
+    from lbpstudio.scale.estimate import estimate_scale
+
+__version__ = "0.1.0.dev0"
+__all__ = ["Descriptor", "Sample", "TextureClassifier", "estimate_scale", "local_binary_pattern", "read_image"]
+
+# Loaded on first use: numba, SciPy and scikit-learn each take about as long to import as the window takes to open.
+_HOMES = {
+    "Descriptor": "patterns.descriptor",
+    "Sample": "images.sample",
+    "TextureClassifier": "classify.classifier",
+    "estimate_scale": "scale.estimate",
+    "local_binary_pattern": "patterns.drop_in",
+    "read_image": "images.reading",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'lbpstudio' has no attribute {name!r}")
+    return getattr(import_module(f"lbpstudio.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,1 @@
+"""Folders and the classes that their names spell."""

@@ -1,0 +1,1 @@
+"""Images as the analysis sees them: reading, samples, masks and resampling."""

@@ -1,0 +1,1 @@
+"""Descriptors: neighborhoods, variants, mappings and the kernels that run them."""

@@ -1,0 +1,101 @@
+"""The loops that bin, join, average and count a tile's values."""
+
+import numpy as np
+
+from lbpstudio.patterns.kernels import CHUNK
+from lbpstudio.runtime.arrays import Array
+from lbpstudio.runtime.jit import inline, kernel
+
+COPIES = 4  # neighboring pixels often share a bin; separate tallies keep their increments from waiting on each other
+SOFT_CHUNK, LANES = 128, 16
+_at = np.uint64
+
+
+@kernel
+def join(keys: Array, labels: Array, bins: int, out: Array) -> None:
+    """Append `labels` to the joint index `keys` as its last axis."""
+    for i in range(len(out)):
+        out[i] = keys[i] * np.uint32(bins) + labels[i]
+
+
+@kernel
+def count(keys: Array, stride: int, counted: Array, tallies: Array) -> None:
+    """Tally the pixels where `counted` is set. `tallies` has COPIES rows, or one."""
+    rows, columns = counted.shape
+    last_copy = len(tallies) - 1
+    for row in range(rows):
+        for column in range(columns):
+            tallies[column & last_copy, keys[_at(row * stride + column)]] += counted[row, column]
+
+
+@kernel
+def count_all(keys: Array, stride: int, rows: int, columns: int, tallies: Array) -> None:
+    last_copy = len(tallies) - 1
+    for row in range(rows):
+        line = keys[row * stride : row * stride + columns]
+        for group in range(columns // COPIES):
+            for copy in range(COPIES):
+                tallies[_at(copy & last_copy), line[_at(COPIES * group + copy)]] += 1
+        for column in range(columns - columns % COPIES, columns):
+            tallies[0, line[_at(column)]] += 1
+
+
+@kernel
+def add_columns(values: Array, stride: int, counted: Array, pivot: float, sums: Array) -> None:
+    """Sum value − pivot down each column. A sum along a row would not vectorize without reordering it."""
+    for row in range(len(counted)):
+        for column in range(len(sums)):
+            sums[column] += values[_at(row * stride + column)] - pivot if counted[row, column] else 0.0
+
+
+@kernel
+def digitize(values: Array, edges: Array, labels: Array) -> None:
+    """The number of edges at or below each value, by bisection. `edges` is padded to a power of two with NaN."""
+    for start in range(0, len(labels), CHUNK):
+        for i in range(CHUNK):
+            labels[_at(start + i)] = 0
+        step = np.uint32(len(edges) // 2)
+        while step:
+            for i in range(CHUNK):
+                label = labels[_at(start + i)]
+                reached = edges[np.uint32(label + step - np.uint32(1))] <= values[_at(start + i)]
+                labels[_at(start + i)] = label + step * np.uint32(reached)
+            step = np.uint32(step // 2)
+
+
+@inline
+def _code_weights(memberships: Array, positions: Array, weights: Array) -> None:
+    """For each code over these bits, the product of its bits' memberships at each of the pixels."""
+    for i in range(SOFT_CHUNK):
+        weights[0, i] = i < len(positions)
+    for bit in range(len(memberships)):
+        newest = weights[(2 << bit) - 1]
+        for i in range(len(positions)):
+            newest[i] = memberships[bit, _at(positions[i])]
+        for i in range(len(positions), SOFT_CHUNK):
+            newest[i] = 0.0
+        for code in range(1 << bit):
+            without, with_bit = weights[code], weights[code + (1 << bit)]
+            for i in range(SOFT_CHUNK):
+                share = without[i] * newest[i]
+                without[i] -= share
+                with_bit[i] = share
+
+
+@kernel
+def count_softly(memberships: Array, positions: Array, low: Array, high: Array, sums: Array) -> None:
+    """Add each pixel's weight for every code to `sums` (codes × LANES).
+
+    A code's weight is that of its low bits times that of its high bits, so each half is expanded only once.
+    """
+    split = len(memberships) // 2
+    for start in range(0, len(positions), SOFT_CHUNK):
+        _code_weights(memberships[:split], positions[start : start + SOFT_CHUNK], low)
+        _code_weights(memberships[split:], positions[start : start + SOFT_CHUNK], high)
+        for code in range(len(sums)):
+            first, second, total = high[code >> split], low[code & (len(low) - 1)], sums[code]
+            for lane in range(LANES):
+                partial = 0.0
+                for run in range(SOFT_CHUNK // LANES):
+                    partial += first[run * LANES + lane] * second[run * LANES + lane]
+                total[lane] += partial

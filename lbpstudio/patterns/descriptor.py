@@ -1,0 +1,268 @@
+"""`Descriptor`: a frozen choice of settings, and all that can be computed with it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from lbpstudio.images.reading import Pixels
+from lbpstudio.images.sample import ImageLike, Sample, Source, as_samples, load
+from lbpstudio.patterns.options import OPTIONS, as_radii, resolve
+from lbpstudio.patterns.plan import CONTRAST, Learned, Part, Plan, Stage
+from lbpstudio.patterns.stages import build_stages
+from lbpstudio.patterns.variants import VARIANTS
+from lbpstudio.runtime.arrays import Array
+from lbpstudio.runtime.cache import remember
+from lbpstudio.runtime.checks import one_of, whole_in
+from lbpstudio.runtime.tasks import spread
+
+if TYPE_CHECKING:
+    from lbpstudio.patterns.engine import Run
+
+
+class NotFitted(ValueError):
+    """The descriptor has something to learn from references first."""
+
+
+class BaseDescriptor(ABC):
+    """What a single descriptor and a sum of descriptors both offer."""
+
+    @property
+    @abstractmethod
+    def terms(self) -> "tuple[Descriptor, ...]":
+        """The single descriptors in it, in order."""
+
+    @abstractmethod
+    def with_terms(self, terms: "Sequence[Descriptor]") -> "BaseDescriptor":
+        """The same sum, of other terms."""
+
+    @abstractmethod
+    def _stages(self) -> tuple[Stage, ...]: ...
+
+    @cached_property
+    def plan(self) -> Plan:
+        return Plan(self._stages())
+
+    @property
+    def parts(self) -> tuple[str, ...]:
+        """The names of the label maps."""
+        return tuple(self.plan.parts)
+
+    @property
+    def margin(self) -> int:
+        """How many pixels from the edge are not counted."""
+        return self.plan.margin
+
+    @property
+    def needs_fit(self) -> bool:
+        return any(stage.needs_fit for stage in self.plan.stages)
+
+    @property
+    def depends_on_grey_units(self) -> bool:
+        """Whether multiplying the image by a constant can change the histogram."""
+        return any((stage.threshold or stage.contrast) and not stage.normalize for stage in self.plan.stages)
+
+    def find_part(self, part: str | int | None) -> tuple[Stage, Part]:
+        parts = self.plan.parts
+        if isinstance(part, str):
+            return parts[one_of("part", part, parts)]
+        return list(parts.values())[0 if part is None else whole_in("part", part, 0, len(parts) - 1)]
+
+    def labels(self, image: ImageLike, part: str | int | None = None) -> Array:
+        """The bin of every pixel, in the image's shape and the smallest unsigned dtype that holds the bins.
+
+        `part` is a name or position in `parts`; the first by default. Pixels near the edge see the image mirrored.
+        """
+        stage, chosen = self.find_part(part)
+        if chosen.name == CONTRAST:
+            self._check_fitted()
+        return self._run(load(image)).labels(stage, chosen)
+
+    def contrast_map(self, image: ImageLike, part: str | int | None = None) -> Array:
+        """The contrast measure before binning, as float64, at the radius of `part`. It needs no fit."""
+        stage, _ = self.find_part(part)
+        if stage.contrast is None:
+            raise ValueError("This descriptor has no contrast measure. Set contrast to var, ci or mean-ci.")
+        return self._run(load(image)).contrast(stage)
+
+    def valid(self, image: ImageLike, mask: "Source | None" = None) -> Array:
+        """True at the pixels that a histogram counts."""
+        return self._run(load(image, mask)).valid()
+
+    def histogram(self, image: ImageLike, mask: "Source | None" = None) -> Array:
+        """The share of the counted pixels in each bin: 1-D float64 that sums to 1, laid out as `plan.sections`."""
+        return self.describe(load(image, mask))
+
+    def histograms(self, images: Iterable[ImageLike]) -> Array:
+        """One histogram a row, computed on all threads."""
+
+        def row(sample: Sample) -> Array:
+            with sample.named_in_errors():
+                return self.histogram(sample)
+
+        samples = as_samples(images)
+        return np.array(spread(row, samples)).reshape(len(samples), self.plan.sections[-1].bins.stop)
+
+    def describe(self, pixels: Pixels) -> Array:
+        """The histogram of pixels that are already loaded."""
+        from lbpstudio.patterns.engine import histogram
+
+        self.plan.check_size()
+        self._check_fitted()
+        return histogram(self.plan, self._run(pixels).counts())
+
+    def fit(self, references: Iterable[ImageLike]) -> Self:
+        """A copy with its contrast edges and dominant counts learned from these images alone."""
+        from lbpstudio.patterns.learning import learn
+
+        samples = as_samples(references)
+        blank = self.with_terms([replace(term, learned=None) for term in self.terms])
+        if not blank.needs_fit:
+            return self
+        found = iter(remember(lambda: ("fit", blank, *(s.key for s in samples)), lambda: learn(blank.plan, samples)))
+        learned = [tuple(filter(None, [next(found) for _ in term.radii])) or None for term in self.terms]
+        fitted = self.with_terms([replace(term, learned=own) for term, own in zip(self.terms, learned, strict=True)])
+        assert isinstance(fitted, type(self))
+        return fitted
+
+    def __add__(self, other: "BaseDescriptor") -> "Concatenation":
+        return Concatenation(self, other) if isinstance(other, BaseDescriptor) else NotImplemented
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "plan"}
+
+    def _run(self, pixels: Pixels) -> "Run":
+        from lbpstudio.patterns.engine import Run  # brings in numba, which the window must not wait for
+
+        return Run(self.plan, pixels)
+
+    def _check_fitted(self) -> None:
+        if self.needs_fit:
+            raise NotFitted(
+                "This descriptor learns its contrast bins or dominant patterns from references. "
+                "Call descriptor.fit(references) first and use the descriptor that it returns."
+            )
+
+
+_DEFAULT: Any = None  # stands for the default of the chosen variant, which replaces it
+
+
+@dataclass(frozen=True, repr=False)
+class Descriptor(BaseDescriptor):
+    """An LBP operator: where to sample, how samples become bits, and how codes become bins.
+
+    Neighbor p of P lies at (row − R·sin 2πp/P, column + R·cos 2πp/P) and weighs 2^p. A sample that ties with its
+    threshold counts as ≥. The settings are described in docs/reference.md; one that does not apply is refused.
+
+    >>> Descriptor("lbp", points=8, radius=1, mapping="riu2").histogram(np.zeros((9, 9))).tolist()
+    [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0]
+    """
+
+    variant: str = "lbp"
+    points: int = _DEFAULT
+    radius: float | tuple[float, ...] = _DEFAULT
+    mapping: str = _DEFAULT
+    _: KW_ONLY
+    neighborhood: str = _DEFAULT
+    cross_radius: float | None = None
+    angle: float | None = None
+    threshold: float | None = None
+    components: tuple[str, ...] | None = None
+    join: str | None = None
+    contrast: str | None = None
+    contrast_bins: int | None = None
+    contrast_join: str | None = None
+    smooth: bool = False
+    normalize: bool = False
+    denoise: str | None = None
+    denoise_size: float | None = None
+    grid: tuple[int, int] = (1, 1)
+    strict_mask: bool = False
+    learned: tuple[Learned, ...] | None = None  # one for each radius, set by `fit`
+
+    def __post_init__(self) -> None:
+        given = self.settings
+        if self.variant in VARIANTS and VARIANTS[self.variant].neighborhoods == ("window",):
+            # A window is named by its radius or by its number of neighbors, and it is a square.
+            given["radius"] = 2 if self.radius is None and self.points == 24 else self.radius
+            given["points"] = None if self.points == 8 else self.points
+            given["neighborhood"] = None if self.neighborhood == "square" else self.neighborhood
+        vars(self).update(resolve(given))
+        if self.learned is not None and (
+            len(self.learned) != len(self.radii)
+            or any(len(own.contrast_edges) != (self.contrast_bins or 1) - 1 for own in self.learned)
+        ):
+            raise ValueError("What was learned does not fit these settings. Use replace(), then fit() again.")
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Every option's value. `Descriptor(**settings)` is this descriptor before any fit."""
+        return {option.name: getattr(self, option.name) for option in OPTIONS}
+
+    @property
+    def radii(self) -> tuple[float, ...]:
+        return as_radii(self.radius)
+
+    @property
+    def terms(self) -> "tuple[Descriptor, ...]":
+        return (self,)
+
+    def with_terms(self, terms: "Sequence[Descriptor]") -> "Descriptor":
+        (term,) = terms
+        return term
+
+    def replace(self, **changes: Any) -> "Descriptor":
+        """A copy with some settings changed and nothing learned.
+
+        Other settings give way where they no longer fit. Those still at their default take the new default.
+        """
+        kept = self._chosen_settings()
+        if "denoise" in changes:
+            kept.pop("denoise_size", None)  # a width and a σ are not the same quantity
+        for name in changes:
+            one_of("setting", name, self.settings)
+        return Descriptor(**resolve(kept | changes, lenient=kept.keys() - changes.keys()))
+
+    def _chosen_settings(self) -> dict[str, Any]:
+        """The settings that differ from their defaults."""
+        settings = self.settings
+        domains = {option.name: option.domain(settings) for option in OPTIONS}
+        return {
+            name: settings[name]
+            for name, domain in domains.items()
+            if domain is not None and as_radii(settings[name]) != as_radii(domain.default)
+        }
+
+    def _stages(self) -> tuple[Stage, ...]:
+        return build_stages(self)
+
+    def __repr__(self) -> str:
+        shown = {"points": self.points, "radius": self.radius, "mapping": self.mapping} | self._chosen_settings()
+        shown.pop("variant", None)
+        arguments = "".join(f", {name}={value!r}" for name, value in shown.items())
+        return f"Descriptor({self.variant!r}{arguments}{', learned=...' if self.learned else ''})"
+
+
+@dataclass(frozen=True, repr=False)
+class Concatenation(BaseDescriptor):
+    """`left + right`: both histograms side by side, each with half the weight, over the pixels that both can count."""
+
+    left: BaseDescriptor
+    right: BaseDescriptor
+
+    @property
+    def terms(self) -> tuple[Descriptor, ...]:
+        return self.left.terms + self.right.terms
+
+    def with_terms(self, terms: Sequence[Descriptor]) -> "Concatenation":
+        split = len(self.left.terms)
+        return Concatenation(self.left.with_terms(terms[:split]), self.right.with_terms(terms[split:]))
+
+    def _stages(self) -> tuple[Stage, ...]:
+        return tuple(replace(stage, weight=stage.weight / 2) for stage in self.left.plan.stages + self.right.plan.stages)
+
+    def __repr__(self) -> str:
+        return f"{self.left!r} + " + (f"({self.right!r})" if isinstance(self.right, Concatenation) else repr(self.right))

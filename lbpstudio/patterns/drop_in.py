@@ -1,0 +1,43 @@
+"""scikit-image's `local_binary_pattern`, on our kernels."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lbpstudio.images.sample import ImageLike, load
+from lbpstudio.patterns import kernels
+from lbpstudio.patterns.engine import paint
+from lbpstudio.patterns.mapping_kernels import apply_mapping, rotate_to_smallest
+from lbpstudio.patterns.neighborhoods import circle
+from lbpstudio.patterns.plan import Probe
+from lbpstudio.patterns.tiles import Scene, Tile
+from lbpstudio.runtime.arrays import Array
+from lbpstudio.runtime.checks import one_of, real_in, whole_in
+
+_MAPPINGS = {"default": "none", "ror": "none", "uniform": "riu2", "nri_uniform": "u2", "var": "none"}
+
+
+def local_binary_pattern(image: "ImageLike | ArrayLike", P: int, R: float, method: str = "default") -> Array:
+    """A drop-in for `skimage.feature.local_binary_pattern`: the same methods, numbering, zero border and float64.
+
+    It differs where a sample ties with the center, which here always counts as ≥, and `var` is 0 on a flat patch
+    where scikit-image gives NaN. P is at most 32.
+    """
+    points, radius = whole_in("P", P, 1, 32), real_in("R", R, 0, 256)
+    method = one_of("method", method.lower() if isinstance(method, str) else method, _MAPPINGS)
+    probe = Probe((), circle(points, radius))
+
+    def compute(tile: Tile) -> Array:
+        out = tile.new(np.float64 if method == "var" else np.uint32)
+        if method == "var":
+            kernels.variance(tile.ring(probe), 1.0, out)
+            return out
+        kernels.at_least(tile.ring(probe), 0.0, out)
+        if method == "ror":
+            rotate_to_smallest(out, points)
+        apply_mapping(_MAPPINGS[method], out, points)
+        return out
+
+    scene = Scene(load(image), math.ceil(radius), zero_border=True)  # type: ignore[arg-type]
+    return paint(scene, np.dtype(np.float64), compute)

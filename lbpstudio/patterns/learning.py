@@ -1,0 +1,68 @@
+"""What a descriptor learns from references: contrast bin edges and the number of dominant patterns."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from lbpstudio.images.sample import Sample
+from lbpstudio.patterns.engine import NothingToCount, Run
+from lbpstudio.patterns.plan import CONTRAST, Learned, Plan, Stage
+from lbpstudio.runtime.arrays import Array
+from lbpstudio.runtime.tasks import spread
+
+_DOMINANT_SHARE = 0.8
+_MAX_CONTRAST_VALUES = 1 << 23  # past this many pixels, the edges come from an even sample of them
+_EDGE_SLACK = 1e-9
+
+
+def learn(plan: Plan, references: list[Sample]) -> list[Learned | None]:
+    """One result for each stage; None where there is nothing to learn."""
+    if not references:
+        raise ValueError("There are no references to learn from.")
+    return [
+        Learned(
+            _contrast_edges(plan, stage, references) if stage.contrast else (),
+            _dominant_counts(stage, plan.margin, references) if stage.is_dominant else (),
+        )
+        if stage.contrast or stage.is_dominant
+        else None
+        for stage in plan.stages
+    ]
+
+
+def _contrast_edges(plan: Plan, stage: Stage, references: list[Sample]) -> tuple[float, ...]:
+    def values(reference: Sample) -> tuple[Array, float]:
+        with reference.named_in_errors():
+            run = Run(plan, reference.load())
+            run.scene.check_large_enough()
+            found = run.contrast(stage)[run.valid()]
+            if not found.size:
+                raise NothingToCount(plan.margin)
+        step = math.ceil(found.size * len(references) / _MAX_CONTRAST_VALUES)
+        return found[::step].copy(), step
+
+    samples = spread(values, references)
+    # Thin all references alike, so that each pixel has the same say whatever its image's size.
+    coarsest = max(step for _, step in samples)
+    pooled = np.concatenate(
+        [found[np.arange(0, len(found), coarsest / step).astype(np.intp)] for found, step in samples]
+    )
+    pooled.sort()
+    bins = stage.parts[CONTRAST].bins
+    edges = pooled[np.arange(1, bins) * len(pooled) // bins]
+    # An edge is one of the values. Lowering it a hair keeps all that equal it, but for rounding, in one bin.
+    return tuple((edges - _EDGE_SLACK * np.abs(edges).max()).tolist())
+
+
+def _dominant_counts(stage: Stage, margin: int, references: list[Sample]) -> tuple[int, ...]:
+    groups = tuple(group for group in stage.groups if group[0].mapping == "dominant")
+    plan = Plan((replace(stage, groups=groups, margin=margin, contrast=None, grid=(1, 1), learned=None),))
+    plan.check_size()
+
+    def needed(reference: Sample) -> list[int]:
+        with reference.named_in_errors():
+            covered = [np.sort(counts[0])[::-1].cumsum() for counts in Run(plan, reference.load()).counts()]
+        return [int(np.searchsorted(sums / sums[-1], _DOMINANT_SHARE - 1e-12)) + 1 for sums in covered]
+
+    return tuple(math.ceil(mean) for mean in np.mean(spread(needed, references), axis=0))

@@ -1,0 +1,183 @@
+"""The loops that turn codes into bins, in place."""
+
+from collections.abc import Callable
+from functools import cache, lru_cache
+from typing import Any
+
+import numpy as np
+from numba.extending import intrinsic
+
+from lbpstudio.patterns.kernels import CHUNK
+from lbpstudio.runtime.arrays import Array
+from lbpstudio.runtime.jit import inline, kernel
+
+_TABLE_BITS = 16  # up to here a table of all codes is quicker than the costly mappings
+_at = np.uint64
+_u32 = np.uint32  # numba widens every result to 64 bits; casting back keeps twice the lanes in a vector
+
+
+def _emit_count_ones(context: Any, value: Any) -> Any:
+    return value(value), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+
+
+_count_ones: Callable[[Any], Any] = intrinsic(_emit_count_ones)
+
+
+@inline
+def _all_ones(bits: int) -> Any:
+    return _u32((1 << bits) - 1)
+
+
+@inline
+def _turn(code: Any, bits: int) -> Any:
+    """Rotate left by one."""
+    return _u32(_u32(code << _u32(1)) & _all_ones(bits) | _u32(code >> _u32((bits - 1) & 31)))
+
+
+@inline
+def _is_uniform(code: Any, bits: int) -> Any:
+    return _count_ones(_u32(code ^ _turn(code, bits))) <= _u32(2)
+
+
+@kernel
+def _riu2(codes: Array, bits: int) -> None:
+    for i in range(len(codes)):
+        codes[i] = _count_ones(codes[i]) if _is_uniform(codes[i], bits) else _u32(bits + 1)
+
+
+@kernel
+def _number(codes: Array, bits: int) -> None:
+    for i in range(len(codes)):
+        ones = _count_ones(codes[i])
+        codes[i] = ones if _is_uniform(codes[i], bits) else max(ones, _u32(bits - ones))
+
+
+@kernel
+def _u2(codes: Array, bits: int) -> None:
+    full = _u32(bits * (bits - 1) + 1)
+    for i in range(len(codes)):
+        code, ones = codes[i], _count_ones(codes[i])
+        run_start = _count_ones(_u32((code & ~_turn(code, bits)) - _u32(1)))
+        label = _u32(1 + (ones - 1) * bits + (_u32(bits - run_start) if run_start else _u32(0)))
+        label = _u32(0) if ones == 0 else full if ones == _u32(bits) else label
+        codes[i] = label if _is_uniform(code, bits) else _u32(full + 1)
+
+
+@kernel
+def count_set_bits(codes: Array) -> None:
+    for i in range(len(codes)):
+        codes[i] = _count_ones(codes[i])
+
+
+@kernel
+def _nearest(codes: Array, bits: int, work: Array) -> None:
+    """The best class is the one of least (distance, gap in the count of ones, count), packed into one number."""
+    for start in range(0, len(codes), CHUNK):
+        chunk = codes[start : start + CHUNK]
+        work[:] = 0xFFFFFFFF
+        for ones in range(bits + 1):
+            run = _all_ones(ones)
+            for _ in range(bits if 0 < ones < bits else 1):
+                for i in range(len(chunk)):
+                    work[CHUNK + i] = min(work[CHUNK + i], _count_ones(_u32(chunk[i] ^ run)))
+                run = _turn(run, bits)
+            for i in range(len(chunk)):
+                gap = abs(np.int32(_count_ones(chunk[i])) - np.int32(ones))
+                work[i] = min(work[i], _u32(_u32(work[CHUNK + i] << _u32(12)) + _u32(gap << 6) + _u32(ones)))
+                work[CHUNK + i] = 0xFFFFFFFF
+        for i in range(len(chunk)):
+            chunk[i] = work[i] & _u32(63)
+
+
+@kernel
+def _smallest_rotation(codes: Array, bits: int, turned: Array) -> None:
+    for start in range(0, len(codes), CHUNK):
+        chunk = codes[start : start + CHUNK]
+        for i in range(len(chunk)):
+            turned[i] = chunk[i]
+        for _ in range(bits - 1):
+            for i in range(len(chunk)):
+                turned[i] = _turn(turned[i], bits)
+                chunk[i] = min(chunk[i], turned[i])
+
+
+@inline
+def _slot(code: Any, bits: int) -> Any:
+    """Number the candidates for a smallest rotation: 0, the odd codes with a clear top bit, and all ones."""
+    return _at((min(np.int64(code), 1 << (bits - 1)) + 1) >> 1) + _at(code == _all_ones(bits))
+
+
+@kernel
+def _mark_smallest_rotations(bits: int, marks: Array) -> None:
+    """Visit the necklaces in ascending order (Fredricksen, Kessler and Maiorana)."""
+    code, last = 0, (1 << bits) - 1
+    marks[0] = 1
+    while code != last:
+        trailing_ones = _count_ones(code & ~(code + 1))
+        period = bits - trailing_ones
+        code = ((code >> trailing_ones) | 1) << trailing_ones
+        filled = period
+        while filled < bits:
+            code |= code >> filled
+            filled *= 2
+        if bits % period == 0:
+            slot = _slot(_u32(code), bits)
+            marks[slot >> _at(6)] |= _at(1) << (slot & _at(63))
+
+
+@kernel
+def _rank(codes: Array, bits: int, marks: Array, before: Array) -> None:
+    for i in range(len(codes)):
+        slot = _slot(codes[i], bits)
+        word = slot >> _at(6)
+        codes[i] = before[word] + _count_ones(marks[word] & ((_at(1) << (slot & _at(63))) - _at(1)))
+
+
+@kernel
+def _look_up(codes: Array, table: Array) -> None:
+    for i in range(len(codes)):
+        codes[i] = table[codes[i]]
+
+
+@lru_cache(maxsize=2)
+def _rotation_index(bits: int) -> tuple[Array, Array]:
+    """A bit for each smallest rotation, and how many come before each word: 0.8 MB at P=24 and 200 MB at P=32."""
+    marks = np.zeros((1 << bits >> 8) + 1, np.uint64)
+    _mark_smallest_rotations(bits, marks)
+    counts = np.bitwise_count(marks)
+    return marks, np.cumsum(counts, dtype=np.uint32) - counts
+
+
+def rotate_to_smallest(codes: Array, bits: int) -> None:
+    _smallest_rotation(codes, bits, np.empty(CHUNK, np.uint32))
+
+
+def _min(codes: Array, bits: int) -> None:
+    rotate_to_smallest(codes, bits)
+    _rank(codes, bits, *_rotation_index(bits))
+
+
+_QUICK = {"none": lambda codes, bits: None, "u2": _u2, "riu2": _riu2, "number": _number}
+_COSTLY: dict[str, Callable[[Array, int], None]] = {
+    "min": _min,
+    "dominant": _min,  # its labels are those of `min`; only the histogram is sorted and cut
+    "nearest": lambda codes, bits: _nearest(codes, bits, np.empty(2 * CHUNK, np.uint32)),
+}
+
+
+@cache
+def mapping_table(mapping: str, bits: int) -> Array:
+    """The bin of every code."""
+    table = np.arange(1 << bits, dtype=np.uint32)
+    (_QUICK | _COSTLY)[mapping](table, bits)
+    return table
+
+
+def apply_mapping(mapping: str, codes: Array, bits: int) -> None:
+    """Replace 1-D uint32 codes by their bins."""
+    if mapping in _QUICK:
+        _QUICK[mapping](codes, bits)
+    elif bits <= _TABLE_BITS:
+        _look_up(codes, mapping_table(mapping, bits))
+    else:
+        _COSTLY[mapping](codes, bits)

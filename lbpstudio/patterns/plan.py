@@ -1,0 +1,156 @@
+"""A descriptor spelled out: what is sampled at each radius, and where each part lands in the histogram."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from lbpstudio.patterns.filters import Filter
+from lbpstudio.patterns.mappings import MAPPINGS
+from lbpstudio.patterns.neighborhoods import Offsets
+from lbpstudio.patterns.variants import VARIANTS
+
+MAX_BINS = 1 << 20
+CONTRAST = "contrast"  # the name of the part that holds a contrast measure's bins
+
+
+class Learned(NamedTuple):
+    """What `fit` found for one radius."""
+
+    contrast_edges: tuple[float, ...] = ()
+    dominant_counts: tuple[int, ...] = ()  # one for each pattern part
+
+
+class Probe(NamedTuple):
+    """Filter the image, then sample it at these offsets."""
+
+    filters: tuple[Filter, ...]
+    offsets: Offsets
+
+
+class Part(NamedTuple):
+    """One label map."""
+
+    name: str
+    bins: int
+    bits: int = 0  # the width of its pattern; 0 if it is a single bit, a count or a contrast
+    mapping: str = "none"
+
+
+@dataclass(frozen=True)
+class Stage:
+    """One variant at one radius."""
+
+    variant: str
+    radius: float
+    probe: Probe
+    margin: int
+    groups: tuple[tuple[Part, ...], ...]  # the parts of a group are counted jointly
+    threshold: float = 0.0
+    normalize: bool = False
+    contrast: str | None = None
+    grid: tuple[int, int] = (1, 1)
+    strict_mask: bool = False
+    inner: Probe | None = None  # the next ring inward and the center, for a variant that samples filtered rings
+    center: Probe | None = None
+    learned: Learned | None = None
+    weight: float = 1.0
+
+    @cached_property
+    def parts(self) -> dict[str, Part]:
+        parts = {part.name: part for group in self.groups for part in group}
+        return dict(sorted(parts.items(), key=lambda item: item[0] == CONTRAST))
+
+    @property
+    def probes(self) -> list[Probe]:
+        return [probe for probe in (self.probe, self.inner, self.center) if probe is not None]
+
+    @property
+    def is_dominant(self) -> bool:
+        return any(part.mapping == "dominant" for part in self.parts.values())
+
+    @property
+    def needs_fit(self) -> bool:
+        return self.learned is None and (self.contrast is not None or self.is_dominant)
+
+    @property
+    def cells(self) -> int:
+        return self.grid[0] * self.grid[1]
+
+
+class Section(NamedTuple):
+    """A run of histogram bins: an array of `shape`, flattened. Its axes are the grid cell and then each part."""
+
+    stage: Stage
+    parts: tuple[Part, ...]
+    names: tuple[str, ...]  # the parts' names in the whole descriptor
+    shape: tuple[int, ...]
+    start: int
+
+    @property
+    def bins(self) -> slice:
+        return slice(self.start, self.start + math.prod(self.shape))
+
+
+@dataclass(frozen=True)
+class Plan:
+    stages: tuple[Stage, ...]
+
+    @cached_property
+    def margin(self) -> int:
+        return max(stage.margin for stage in self.stages)
+
+    @cached_property
+    def names(self) -> list[dict[str, str]]:
+        """Each stage's parts under the shortest names that tell them apart: "sign", "sign@2" or "clbp.sign@2"."""
+        for style in ("{part}", "{part}@{radius:g}", "{variant}.{part}@{radius:g}", "{position}.{part}@{radius:g}"):
+            names = [
+                {
+                    part: style.format(part=part, radius=stage.radius, variant=stage.variant, position=position)
+                    for part in stage.parts
+                }
+                for position, stage in enumerate(self.stages)
+            ]
+            flat = [name for of_stage in names for name in of_stage.values()]
+            if len(set(flat)) == len(flat):
+                break
+        return names
+
+    @cached_property
+    def parts(self) -> dict[str, tuple[Stage, Part]]:
+        return {
+            names[part.name]: (stage, part)
+            for stage, names in zip(self.stages, self.names, strict=True)
+            for part in stage.parts.values()
+        }
+
+    @cached_property
+    def sections(self) -> list[Section]:
+        sections: list[Section] = []
+        for stage, names in zip(self.stages, self.names, strict=True):
+            kept = iter(stage.learned.dominant_counts if stage.learned else ())
+            for group in stage.groups:
+                axes = [next(kept, part.bins) if part.mapping == "dominant" else part.bins for part in group]
+                start = sections[-1].bins.stop if sections else 0
+                sections.append(Section(stage, group, tuple(names[p.name] for p in group), (stage.cells, *axes), start))
+        return sections
+
+    def check_size(self) -> None:
+        total = self._size()
+        if total <= MAX_BINS:
+            return
+        allowed = set.intersection(*(set(VARIANTS[stage.variant].mappings) for stage in self.stages))
+        fitting = [name for name in ("riu2", "u2", "min") if name in allowed and self._size(name) <= MAX_BINS]
+        remedy = (
+            f"Use mapping {' or '.join(fitting)}."
+            if fitting
+            else "Use mapping riu2 where the variant has it, or fewer points, cells or joint parts."
+        )
+        raise ValueError(f"This histogram would have {total:,} bins, and the limit is {MAX_BINS:,}. {remedy}")
+
+    def _size(self, mapping: str | None = None) -> int:
+        return sum(
+            stage.cells * math.prod(MAPPINGS[mapping].bins(p.bits) if mapping and p.bits else p.bins for p in group)
+            for stage in self.stages
+            for group in stage.groups
+        )

@@ -1,0 +1,1 @@
+"""What every computation needs: compilation, threads, cancellation and caching."""

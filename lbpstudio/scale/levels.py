@@ -1,0 +1,16 @@
+"""The levels of the scale space (Hegenbart and Uhl, §2)."""
+
+import numpy as np
+
+LEVELS_PER_OCTAVE = 8
+SIGMAS = 2.1214 * np.sqrt(2) ** np.linspace(-4, 8, 49)
+SIGMAS.flags.writeable = False
+
+METHODS = {
+    "peak": "A Gaussian fitted to the first peak of the response (Hegenbart and Uhl)",
+    "centroid": "The mean and deviation of the whole response",
+}
+
+
+def sigma_at(level: float) -> float:
+    return float(SIGMAS[0] * 2 ** (level / LEVELS_PER_OCTAVE))
