@@ -57,7 +57,7 @@ class TextureClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     @classmethod
     def preset(cls, name: str = "default") -> Self:
         """A ready-made classifier whose answers do not depend on bit depth or grey units."""
-        return cls.from_settings(PRESETS[one_of("preset", name, PRESETS)])
+        return cls.from_settings(PRESETS[one_of("preset", name, PRESETS)].settings)
 
     @classmethod
     def from_settings(cls, settings: Settings) -> Self:
@@ -70,7 +70,7 @@ class TextureClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise ValueError("There are no references. Give at least one image of each class.")
         if classes.shape != (len(references),):
             raise ValueError(f"Give one class for each of the {len(references)} images, not {classes.shape} classes.")
-        descriptor = PRESETS["default"].descriptor if self.descriptor is None else self.descriptor
+        descriptor = PRESETS["default"].settings.descriptor if self.descriptor is None else self.descriptor
         if not isinstance(descriptor, BaseDescriptor):
             raise ValueError(f"descriptor must be a Descriptor, such as Descriptor('lbp'), not {descriptor!r}.")
         settings = Settings(

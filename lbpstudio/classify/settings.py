@@ -1,6 +1,7 @@
 """The classifier's choices and presets, as plain values that load without numba or scikit-learn."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from lbpstudio.patterns.descriptor import BaseDescriptor, Descriptor
 
@@ -31,6 +32,15 @@ class Settings:
     scale_method: str = "peak"
 
 
+class Preset(NamedTuple):
+    purpose: str
+    settings: Settings
+
+
 PRESETS = {
-    "default": Settings(Descriptor("clbp", radius=(1, 2, 4, 7), smooth=True), "hellinger"),
+    "default": Preset(
+        "For images taken at one magnification, at any rotation",
+        Settings(Descriptor("clbp", radius=(1, 2, 4, 7), smooth=True), "hellinger"),
+    ),
+    "classic": Preset("The textbook operator: lbp with riu2 at P = 8, R = 1", Settings(Descriptor())),
 }

@@ -181,3 +181,11 @@ def apply_mapping(mapping: str, codes: Array, bits: int) -> None:
         _look_up(codes, mapping_table(mapping, bits))
     else:
         _COSTLY[mapping](codes, bits)
+
+
+def smallest_rotation_of_rank(rank: int, bits: int) -> int:
+    """The code that `min` gives this bin."""
+    marks, before = _rotation_index(bits)
+    word = int(before.searchsorted(np.uint32(rank), "right")) - 1
+    slot = 64 * word + [bit for bit in range(64) if int(marks[word]) >> bit & 1][rank - int(before[word])]
+    return (1 << bits) - 1 if 2 * slot - 1 >= 1 << (bits - 1) else max(2 * slot - 1, 0)

@@ -1,0 +1,3 @@
+from lbpstudio.cli.main import main
+
+main()

@@ -1,0 +1,52 @@
+"""Finding the images in folders."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from natsort import natsorted, ns
+
+from lbpstudio.runtime.tasks import check_cancelled
+
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".pgm", ".ppm", ".pbm", ".webp", ".gif", ".ras")
+
+
+class Found(NamedTuple):
+    files: list[Path]
+    problems: list[str]
+
+
+def find_images(paths: Iterable[Path]) -> Found:
+    """The files among `paths` and the images anywhere in the folders among them, each once, in natural order."""
+    files: list[Path] = []
+    problems: list[str] = []
+    for path in (Path(os.path.abspath(path)) for path in paths):  # noqa: PTH100  (a link keeps its own name and class)
+        if path.is_dir():
+            inside = _walk(path, problems)
+            files += natsorted(inside, key=lambda file: file.parts, alg=ns.IGNORECASE)
+            if not inside:
+                problems.append(f"There are no images in {path}.")
+        elif path.exists():
+            files.append(path)
+        else:
+            problems.append(f"{path} does not exist.")
+    return Found(list(dict.fromkeys(files)), problems)
+
+
+def _walk(root: Path, problems: list[str]) -> list[Path]:
+    def report(error: OSError) -> None:
+        problems.append(f"Cannot list {error.filename}: {error.strerror}.")
+
+    files: list[Path] = []
+    visited = set()
+    for folder, subfolders, names in os.walk(root, onerror=report, followlinks=True):
+        check_cancelled()
+        real = os.path.realpath(folder)
+        if real in visited:  # a link back to a folder already listed
+            subfolders.clear()
+            continue
+        visited.add(real)
+        subfolders[:] = sorted(name for name in subfolders if not name.startswith(".") and name != "__MACOSX")
+        files += [Path(folder, name) for name in names if name.lower().endswith(IMAGE_SUFFIXES) and name[0] != "."]
+    return files

@@ -1,0 +1,145 @@
+"""The job runner: all computing and file reading goes through it, so the window never waits."""
+
+import logging
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from PySide6.QtCore import QObject, Qt, QThreadPool, QTimer, Signal
+
+from lbpstudio.runtime.cache import ResultCache
+from lbpstudio.runtime.tasks import Cancelled, Task
+
+_PATIENCE_MS = 300  # an outdated job that has run this long is cancelled; a quicker one still gets painted
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(eq=False)
+class _Job:
+    work: Callable[[], Any]
+    task: Task = field(default_factory=Task)
+    started: float = 0.0
+    result: Any = None
+    error: Exception | None = None
+
+
+class Channel(QObject):
+    """One consumer's jobs: at most one running and one waiting, which is always the newest request.
+
+    A moving slider therefore paints as fast as results come, and an old answer can never follow a newer one.
+    """
+
+    finished = Signal(object)  # the result; it is already outdated if the channel is still busy
+    failed = Signal(object)  # the exception of the newest request
+    cancelled = Signal()
+    busy_changed = Signal()
+    _returned = Signal(object)
+
+    def __init__(self, runner: "JobRunner", title: str) -> None:
+        super().__init__(runner)
+        self.title = title  # for the status bar; empty for housekeeping
+        self._runner = runner
+        self._running: _Job | None = None
+        self._waiting: _Job | None = None
+        self._returned.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+        self._patience = QTimer(self, singleShot=True)
+        self._patience.timeout.connect(self._abandon_running)
+
+    @property
+    def busy(self) -> bool:
+        return self._running is not None
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._running.started if self._running else 0.0
+
+    @property
+    def progress(self) -> tuple[int, int]:
+        return self._running.task.progress if self._running else (0, 0)
+
+    def request(self, work: Callable[[], Any]) -> None:
+        if self._runner.closed:
+            return
+        self._waiting = _Job(work)
+        if self._running is None:
+            self._start_waiting()
+            self.busy_changed.emit()
+        else:
+            self._patience.start(max(0, _PATIENCE_MS - round(1000 * self.seconds)))
+
+    def drop(self) -> None:
+        """Forget all requests; nothing more is delivered for them."""
+        self._waiting = None
+        self._abandon_running()
+
+    def cancel(self) -> None:
+        if self.busy:
+            self.drop()
+            self.cancelled.emit()
+
+    def _abandon_running(self) -> None:
+        if self._running is not None:
+            self._running.task.cancelled = True
+
+    def _start_waiting(self) -> None:
+        self._patience.stop()
+        job, self._running, self._waiting = self._waiting, self._waiting, None
+        if job is not None:
+            job.started = time.monotonic()
+            self._runner.pool.start(lambda: self._run(job))
+
+    def _run(self, job: _Job) -> None:
+        try:
+            with job.task.running(), self._runner.cache.active():
+                job.result = job.work()
+        except Exception as error:
+            job.error = error
+            if not isinstance(error, Cancelled | ValueError | OSError):
+                _log.exception("Unexpected failure in %r", self.title)
+        self._returned.emit(job)
+
+    def _deliver(self, job: _Job) -> None:
+        self._start_waiting()
+        if not job.task.cancelled:
+            if job.error is None:
+                self.finished.emit(job.result)
+            elif not self.busy:
+                self.failed.emit(job.error)
+        if not self.busy:
+            self.busy_changed.emit()
+
+
+class JobRunner(QObject):
+    busy_changed = Signal()
+
+    def __init__(self, cache: ResultCache, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.cache, self.pool = cache, QThreadPool(self)
+        self.channels: list[Channel] = []
+        self.closed = False
+
+    def channel(self, title: str = "") -> Channel:
+        channel = Channel(self, title)
+        channel.busy_changed.connect(self.busy_changed)
+        self.channels.append(channel)
+        # A thread for each, so that no long job can keep an interactive one waiting.
+        self.pool.setMaxThreadCount(len(self.channels))
+        return channel
+
+    @property
+    def busy(self) -> bool:
+        return any(channel.busy for channel in self.channels)
+
+    def close(self) -> None:
+        self.closed = True
+        for channel in self.channels:
+            channel.drop()
+        self.pool.waitForDone()
+
+
+def describe_error(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return "There is not enough memory for this. Try a smaller image or a simpler descriptor."
+    return str(error) if isinstance(error, ValueError | OSError) else f"Unexpected {type(error).__name__}: {error}"

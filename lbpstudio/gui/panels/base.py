@@ -1,0 +1,126 @@
+"""What panels share: a layout, a place for messages, and a result that follows the workspace."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QLabel, QVBoxLayout, QWidget
+
+from lbpstudio.gui.jobs import JobRunner, describe_error
+from lbpstudio.gui.opening import Opener
+from lbpstudio.gui.thumbnails import Thumbnails
+from lbpstudio.gui.widgets import Notice, button
+from lbpstudio.patterns.descriptor import NotFitted
+from lbpstudio.workspace.state import Change, Workspace
+
+Work = Callable[[], Any]
+
+
+class Services(NamedTuple):
+    workspace: Workspace
+    runner: JobRunner
+    thumbnails: Thumbnails
+    opener: Opener
+
+
+class Panel(QWidget):
+    def __init__(self, services: Services) -> None:
+        super().__init__()
+        self.services, self.workspace = services, services.workspace
+        self.notice = Notice()
+        self.column = QVBoxLayout(self)
+        self.column.setContentsMargins(4, 2, 4, 4)
+        self.column.setSpacing(4)
+        self.column.addWidget(self.notice)
+
+    def set_on_show(self, on_show: bool) -> None:
+        """Told when the panel's dock is closed, covered by another tab, or back."""
+
+
+class LivePanel(Panel):
+    """Recomputes when the workspace changes. Meanwhile its last result stays up, marked as stale.
+
+    A costly panel has a `delay_ms`: it waits for a moving slider to rest and leaves the cores to the map.
+    """
+
+    def __init__(self, services: Services, activity: str, follows: Change, delay_ms: int = 0) -> None:
+        super().__init__(services)
+        self.result: Any = None
+        self.stale = False
+        self._on_show = True
+        self._delay = QTimer(self, singleShot=True, interval=delay_ms)
+        self._delay.timeout.connect(self._request)
+        self.channel = services.runner.channel(activity)
+        self.channel.finished.connect(self._finished)
+        self.channel.failed.connect(self._failed)
+        self.channel.cancelled.connect(self._cancelled)
+        self.retry = button("Compute again", "Start the cancelled computation again", self.refresh)
+        self.retry.hide()
+        self.column.addWidget(self.retry)
+        self.badge = QLabel("stale", self, visible=False, toolTip="This result is for earlier settings")
+        self.badge.setStyleSheet("QLabel { background: #ddcc77; color: black; border-radius: 3px; padding: 0 5px }")
+        self.workspace.listen(follows, self.refresh)
+
+    def work(self) -> Work | str:
+        """The job for the workspace as it is now, or why there is none. The job must not touch the workspace."""
+        raise NotImplementedError
+
+    def display(self, result: Any) -> None:
+        """Paint a result; None clears the panel."""
+        raise NotImplementedError
+
+    @property
+    def settled(self) -> bool:
+        return not self.channel.busy and not self._delay.isActive()
+
+    def refresh(self) -> None:
+        self._mark(stale=True)
+        self.retry.hide()
+        if not self._on_show:
+            self.channel.drop()
+        elif self._delay.interval():
+            self.channel.drop()
+            self._delay.start()
+        else:
+            self._request()
+
+    def set_on_show(self, on_show: bool) -> None:
+        self._on_show = on_show
+        if on_show and self.stale:
+            self.refresh()
+
+    def _request(self) -> None:
+        work = self.work()
+        if isinstance(work, str):
+            self.channel.drop()
+            self._show(None, work, fault=False)
+        else:
+            self.channel.request(work)
+
+    def _finished(self, result: Any) -> None:
+        self._show(result)
+        self._mark(stale=self.channel.busy)
+
+    def _failed(self, error: Exception) -> None:
+        self._show(None, describe_error(error), fault=not isinstance(error, NotFitted))
+
+    def _cancelled(self) -> None:
+        self.notice.say("Cancelled.", fault=False)
+        self.retry.show()
+
+    def _show(self, result: Any, message: str = "", fault: bool = True) -> None:
+        self.result = result
+        self.notice.say(message, fault)
+        self.display(result)
+        if result is None:
+            self._mark(stale=False)
+
+    def _mark(self, stale: bool) -> None:
+        self.stale = stale
+        self.badge.setVisible(stale and self.result is not None)
+        self.badge.raise_()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.badge.adjustSize()
+        self.badge.move(self.width() - self.badge.width() - 12, 2 * self.badge.height() + 8)

@@ -1,0 +1,72 @@
+"""The reference set, by class."""
+
+from collections import Counter
+
+from natsort import natsorted
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QAbstractItemView, QListView
+
+from lbpstudio.gui.opening import local_paths
+from lbpstudio.gui.panels.base import Panel, Services
+from lbpstudio.gui.tables import Column, Role, RowsModel
+from lbpstudio.gui.widgets import action, button, plain_label, plain_tip, row
+from lbpstudio.workspace.state import Change, Reference
+
+
+class ReferencesPanel(Panel):
+    def __init__(self, services: Services) -> None:
+        super().__init__(services)
+        self.setAcceptDrops(True)
+        self._sizes: Counter[str] = Counter()
+        roles = {
+            Role.DecorationRole: lambda reference: services.thumbnails.icon(reference.entry),
+            Role.ToolTipRole: lambda reference: plain_tip(f"{reference.label}: {self._sizes[reference.label]} in all"),
+        }
+        self.model = RowsModel[Reference](self, [Column("Reference", lambda r: f"{r.label}\n{r.entry.name}", roles)])
+        self.list = QListView(uniformItemSizes=True, iconSize=QSize(32, 32), accessibleName="References")
+        self.list.setModel(self.model)
+        self.list.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.list.pressed.connect(lambda index: self.workspace.show(self.model.rows[index.row()].entry))
+        self.list.activated.connect(lambda index: self.workspace.show(self.model.rows[index.row()].entry))
+        action(self.list, "Set classes…", lambda: services.opener.correct_classes(self._chosen()), "F2", local=True)
+        action(self.list, "Remove", self._remove, "Del", local=True)
+        self.summary = plain_label(wrap=False)
+        add = button("Add folder…", "Class folders, or files named after their class", services.opener.ask_for_references)
+        self.remove_button = button("Clear", "Remove the selected references, or all. No file is deleted.", self._remove)
+
+        self.column.addWidget(self.list, 1)
+        self.column.addWidget(self.summary)
+        self.column.addLayout(row(add, self.remove_button))
+        self.list.selectionModel().selectionChanged.connect(self._name_button)
+        self.workspace.listen(Change.REFERENCES, self._fill)
+        services.thumbnails.arrived.connect(self.list.viewport().update)
+        self._fill()
+
+    def _chosen(self) -> list[Reference]:
+        return [self.model.rows[index.row()] for index in self.list.selectedIndexes()] or self.model.rows
+
+    def _remove(self) -> None:
+        self.workspace.remove_references(entry for entry, _ in self._chosen())
+
+    def _name_button(self) -> None:
+        self.remove_button.setText("Remove" if self.list.selectionModel().hasSelection() else "Clear")
+
+    def _fill(self) -> None:
+        references = self.workspace.references
+        self._sizes = Counter(label for _, label in references)
+        order = {label: position for position, label in enumerate(natsorted(self._sizes))}
+        self.model.fill(sorted(references, key=lambda reference: order[reference.label]))
+        self.summary.setText(f"{len(references):,} in {len(order):,} class{'es' * (len(order) != 1)}")
+        self.notice.say("" if references else "Examples of each class go here. Drop a folder on this panel.", False)
+        self.remove_button.setEnabled(bool(references))
+        self._name_button()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(bool(local_paths(event.mimeData())))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.services.opener.open_references(local_paths(event.mimeData()))

@@ -1,0 +1,81 @@
+"""A table model over a list of rows, so that only the visible ones cost anything."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
+
+Item = TypeVar("Item")
+Index = QModelIndex | QPersistentModelIndex
+Role = Qt.ItemDataRole
+_ROOT = QModelIndex()
+
+
+class Column(NamedTuple, Generic[Item]):
+    title: str
+    value: Callable[[Item], str | float | None]
+    roles: Mapping[int, Callable[[Item], Any]] = {}
+    edit: Callable[[int, str], None] | None = None  # given the row and the new text
+
+
+class RowsModel(QAbstractTableModel, Generic[Item]):
+    def __init__(self, parent: QObject, columns: Sequence[Column[Item]]) -> None:
+        super().__init__(parent)
+        self.columns = columns
+        self.rows: list[Item] = []
+        self._order = (-1, Qt.SortOrder.AscendingOrder)
+
+    def fill(self, rows: Sequence[Item]) -> None:
+        self.beginResetModel()
+        self.rows = list(rows)
+        column, order = self._order
+        if column >= 0:
+            value = self.columns[column].value
+            self.rows.sort(key=lambda row: (value(row) is None, value(row)), reverse=order != Qt.SortOrder.AscendingOrder)
+        self.endResetModel()
+
+    def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
+        self._order = column, order
+        self.fill(self.rows)
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else len(self.rows)
+
+    def columnCount(self, parent: Index = _ROOT) -> int:
+        return len(self.columns)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        wanted = role == Role.DisplayRole and orientation == Qt.Orientation.Horizontal
+        return self.columns[section].title if wanted else None
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        column, row = self.columns[index.column()], self.rows[index.row()]
+        if role in (Role.DisplayRole, Role.EditRole):
+            value = column.value(row)
+            return f"{value:.4g}" if isinstance(value, float) else value
+        return column.roles[role](row) if role in column.roles else None
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        editable = index.isValid() and self.columns[index.column()].edit is not None
+        return super().flags(index) | Qt.ItemFlag.ItemIsEditable if editable else super().flags(index)
+
+    def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:
+        edit = self.columns[index.column()].edit
+        if edit is not None:
+            edit(index.row(), str(value).strip())
+        return edit is not None
+
+
+def table_view(model: QAbstractTableModel, name: str) -> QTableView:
+    view = QTableView(accessibleName=name, showGrid=False, alternatingRowColors=True, wordWrap=False)
+    view.setModel(model)
+    view.setTabKeyNavigation(False)
+    view.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+    view.verticalHeader().hide()
+    view.verticalHeader().setMinimumSectionSize(1)
+    view.verticalHeader().setDefaultSectionSize(view.fontMetrics().height() + 5)
+    view.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+    view.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+    view.horizontalHeader().setHighlightSections(False)
+    return view

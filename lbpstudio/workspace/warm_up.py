@@ -1,0 +1,31 @@
+"""Loading the slow libraries and every kernel before they are asked for."""
+
+import numpy as np
+
+from lbpstudio.patterns.descriptor import Descriptor
+from lbpstudio.patterns.mappings import MAPPINGS
+from lbpstudio.patterns.variants import CONTRASTS, VARIANTS
+
+
+def warm_up() -> None:
+    """In the order that a first session needs them. On a first launch this compiles; later it reads the cache."""
+    image = np.random.default_rng(0).integers(0, 256, (40, 40), np.uint8)
+    first = Descriptor("clbp", smooth=True)
+    first.labels(image)
+    first.histogram(image)
+
+    from lbpstudio.scale.estimate import estimate_scale
+
+    estimate_scale(image)
+
+    from lbpstudio.classify.classifier import TextureClassifier
+
+    TextureClassifier().fit([image], [0]).predict([image])
+    for descriptor in (
+        *(Descriptor(variant) for variant in VARIANTS),
+        *(Descriptor(mapping=mapping) for mapping in MAPPINGS),
+        *(Descriptor(contrast=contrast) for contrast in CONTRASTS),
+    ):
+        descriptor.fit([image]).histogram(image, mask=image > 0)
+    for dtype in (np.float32, np.float64):
+        Descriptor(denoise="median").histogram(image.astype(dtype), mask=image > 99)
