@@ -74,7 +74,7 @@ class ReferenceTable:
 
         def fill(first: int) -> None:
             rows = slice(first, first + _QUERIES_AT_ONCE)
-            prepared = np.require(recipe.query(queries[rows]), np.float64, "CW")
+            prepared = np.require(recipe.query(queries[rows]), np.float64, ["C", "W"])
             for position, block in enumerate(self._blocks):
                 _add_terms(recipe.term, prepared, block, position * _REFERENCES_AT_ONCE, totals[rows])
 

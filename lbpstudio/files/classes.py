@@ -1,8 +1,8 @@
 """Reading images' classes from their folders or names."""
 
-import os
 import re
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +14,9 @@ class Rule(NamedTuple):
 
 def _top_folders(files: Sequence[Path]) -> list[str]:
     """The first folder in which the paths differ. A file that lies beside those folders has no class."""
-    depth = len(os.path.commonprefix([file.parts[:-1] for file in files]))
+    depth = sum(
+        1 for _ in takewhile(lambda level: len(set(level)) == 1, zip(*(f.parts[:-1] for f in files), strict=False))
+    )
     return [file.parts[depth] if depth < len(file.parts) - 1 else "" for file in files]
 
 

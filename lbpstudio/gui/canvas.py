@@ -86,7 +86,9 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         view: QRectF = self.box.viewRect()
         start = self.cursor_at or (int(view.center().y()), int(view.center().x()))
         size = 10 if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else 1
-        row, column = (min(max(at + size * by, 0), end - 1) for at, by, end in zip(start, step, self.shape, strict=True))
+        row, column = (
+            min(max(at + size * by, 0), end - 1) for at, by, end in zip(start, step, self.shape, strict=True)
+        )
         if not view.contains(QPointF(column + 0.5, row + 0.5)):
             self.box.translateBy(QPointF(column, row) - view.center())
         self.pointed.emit((row, column))

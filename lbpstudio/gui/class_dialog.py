@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLineEdit,
 
 from lbpstudio.files.classes import RULES
 from lbpstudio.gui.tables import Column, Role, RowsModel, table_view
-from lbpstudio.gui.widgets import Chooser, plain_label, plain_tip
+from lbpstudio.gui.widgets import Chooser, configured, plain_label, plain_tip
 from lbpstudio.workspace.state import Reference
 
 _AS_THEY_ARE = "As listed"
@@ -30,14 +30,20 @@ class ClassDialog(QDialog):
         rules = {_AS_THEY_ARE: "The classes that these images have now"} | {rule.title: "" for rule in RULES.values()}
         self.rule = Chooser("Where the class is written", rules)
         self.rule.textActivated.connect(self._reread)
-        self.filter = QLineEdit(placeholderText="All names", toolTip="Leave out the files whose names lack this text")
+        self.filter = configured(
+            QLineEdit(), placeholderText="All names", toolTip="Leave out the files whose names lack this text"
+        )
         self.filter.textChanged.connect(self._list)
-        self.typed = QLineEdit(placeholderText="Class", toolTip="Give this class to the selected rows, or to all")
+        self.typed = configured(
+            QLineEdit(), placeholderText="Class", toolTip="Give this class to the selected rows, or to all"
+        )
         self.typed.textEdited.connect(self._assign)
         self.model = RowsModel[int](
             self,
             [
-                Column("File", lambda n: self._entries[n].name, {Role.ToolTipRole: lambda n: plain_tip(self._where(n))}),
+                Column(
+                    "File", lambda n: self._entries[n].name, {Role.ToolTipRole: lambda n: plain_tip(self._where(n))}
+                ),
                 Column("Class (double-click to edit)", lambda n: self._labels[n], edit=self._edit),
             ],
         )

@@ -29,7 +29,7 @@ def label_colors(part: Part | None, categorical: bool) -> Array:
         return np.repeat(np.minimum(shades * 255 // top, 255), 3).reshape(256, 3).astype(np.uint8)
     hues = np.array([QColor(name).toTuple() for name in _CATEGORIES], float)[shades % len(_CATEGORIES), :3]
     tints = np.array(_TINTS)[shades // len(_CATEGORIES) % len(_TINTS), None]
-    colors = np.where(tints > 0, hues + (255 - hues) * tints, hues * (1 + tints)).astype(np.uint8)
+    colors: Array = np.where(tints > 0, hues + (255 - hues) * tints, hues * (1 + tints)).astype(np.uint8)
     if is_catch_all(part, part.bins - 1):
         colors[shade_of(part, part.bins - 1)] = _CATCH_ALL
     return colors

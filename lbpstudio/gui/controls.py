@@ -4,10 +4,10 @@ import re
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QLocale, QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QEvent, QLocale, QObject, QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QHBoxLayout, QLineEdit, QSlider, QSpinBox, QWidget
 
-from lbpstudio.gui.widgets import Chooser
+from lbpstudio.gui.widgets import Chooser, configured
 from lbpstudio.patterns.options import Domain, Option, as_radii
 
 _OFF = "off"
@@ -27,9 +27,18 @@ class Control(QWidget):
 
     def put(self, widget: QWidget, stretch: int = 0) -> None:
         widget.setAccessibleName(self.option.label)
+        widget.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        widget.installEventFilter(self)
         self.line.addWidget(widget, stretch)
         if self.focusProxy() is None:
             self.setFocusProxy(widget)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Scrolling the panel must not change whichever control passes under the pointer."""
+        if event.type() == QEvent.Type.Wheel and isinstance(watched, QWidget) and not watched.hasFocus():
+            event.ignore()
+            return True
+        return False
 
     def report(self, value: object) -> None:
         self.edited.emit(value)
@@ -86,7 +95,7 @@ class SubsetControl(Control):
 class PairControl(Control):
     def __init__(self, option: Option) -> None:
         super().__init__(option)
-        self.spins = [QSpinBox(suffix=suffix, keyboardTracking=False) for suffix in (" high", " wide")]
+        self.spins = [configured(QSpinBox(), suffix=suffix, keyboardTracking=False) for suffix in (" high", " wide")]
         for spin in self.spins:
             spin.setMinimumWidth(40)
             spin.valueChanged.connect(lambda: self.edited.emit([spin.value() for spin in self.spins]))
@@ -125,14 +134,14 @@ class _ShortSpinBox(QDoubleSpinBox):
     def textFromValue(self, value: float) -> str:
         return np.format_float_positional(value, 6, fractional=False, trim="-")
 
-    def validate(self, text: str, position: int) -> object:
+    def validate(self, text: str, position: int) -> Any:
         return super().validate(text.replace(",", "."), position)
 
 
 class NumberControl(_SliderControl):
     def __init__(self, option: Option) -> None:
         super().__init__(option)
-        self.spin = _ShortSpinBox(keyboardTracking=False)
+        self.spin = configured(_ShortSpinBox(), keyboardTracking=False)
         self.spin.setLocale(QLocale.c())
         self.spin.setFixedWidth(self.fontMetrics().horizontalAdvance("0.00025") + 24)
         self.spin.valueChanged.connect(self.report)
@@ -155,7 +164,7 @@ class RadiiControl(_SliderControl):
         super().__init__(option)
         self._proportions: list[float] = [1]
         self._whole = False
-        self.field = QLineEdit(toolTip="One radius, or several such as 1, 2, 4")
+        self.field = configured(QLineEdit(), toolTip="One radius, or several such as 1, 2, 4")
         self.field.setFixedWidth(self.fontMetrics().horizontalAdvance("0.00025") + 24)
         self.field.editingFinished.connect(self._typed)
         self.put(self.field)

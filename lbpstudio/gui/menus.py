@@ -1,5 +1,6 @@
 """The menu bar: every command, with its shortcut."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,8 @@ from lbpstudio.gui.widgets import action
 
 if TYPE_CHECKING:
     from lbpstudio.gui.window import MainWindow
+
+Command = tuple[str, Callable[[], object], str]  # its text, what it does, and its shortcut
 
 _ABOUT = f"""<h3>LBP Studio {__version__}</h3>
 <p>Texture analysis with Local Binary Patterns. BSD 3-Clause licence.</p>
@@ -22,7 +25,7 @@ def build_menus(window: "MainWindow") -> None:
     recent = QMenu("Open &recent", window)
     recent.aboutToShow.connect(partial(_list_recent, window, recent))
     canvas = window.viewer.image.canvas
-    menus = {
+    menus: dict[str, list[Command | QMenu | None]] = {
         "&File": [
             ("&Open images…", opener.ask_for_files, "Ctrl+O"),
             ("Open &folder…", opener.ask_for_folder, "Ctrl+Shift+O"),

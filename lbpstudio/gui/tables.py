@@ -6,6 +6,8 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
+from lbpstudio.gui.widgets import configured
+
 Item = TypeVar("Item")
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
@@ -15,7 +17,7 @@ _ROOT = QModelIndex()
 class Column(NamedTuple, Generic[Item]):
     title: str
     value: Callable[[Item], str | float | None]
-    roles: Mapping[int, Callable[[Item], Any]] = {}
+    roles: Mapping[Role, Callable[[Item], Any]] = {}
     edit: Callable[[int, str], None] | None = None  # given the row and the new text
 
 
@@ -32,7 +34,9 @@ class RowsModel(QAbstractTableModel, Generic[Item]):
         column, order = self._order
         if column >= 0:
             value = self.columns[column].value
-            self.rows.sort(key=lambda row: (value(row) is None, value(row)), reverse=order != Qt.SortOrder.AscendingOrder)
+            self.rows.sort(
+                key=lambda row: (value(row) is None, value(row)), reverse=order != Qt.SortOrder.AscendingOrder
+            )
         self.endResetModel()
 
     def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
@@ -54,7 +58,7 @@ class RowsModel(QAbstractTableModel, Generic[Item]):
         if role in (Role.DisplayRole, Role.EditRole):
             value = column.value(row)
             return f"{value:.4g}" if isinstance(value, float) else value
-        return column.roles[role](row) if role in column.roles else None
+        return next((give(row) for known, give in column.roles.items() if known == role), None)
 
     def flags(self, index: Index) -> Qt.ItemFlag:
         editable = index.isValid() and self.columns[index.column()].edit is not None
@@ -68,7 +72,7 @@ class RowsModel(QAbstractTableModel, Generic[Item]):
 
 
 def table_view(model: QAbstractTableModel, name: str) -> QTableView:
-    view = QTableView(accessibleName=name, showGrid=False, alternatingRowColors=True, wordWrap=False)
+    view = configured(QTableView(), accessibleName=name, showGrid=False, alternatingRowColors=True, wordWrap=False)
     view.setModel(model)
     view.setTabKeyNavigation(False)
     view.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)

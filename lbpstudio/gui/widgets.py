@@ -2,10 +2,21 @@
 
 from collections.abc import Callable, Mapping
 from html import escape
+from typing import TypeVar
 
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import QObject, QSignalBlocker, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLabel, QPushButton, QSizePolicy, QWidget
+
+Object = TypeVar("Object", bound=QObject)
+
+
+def configured(target: Object, **properties: object) -> Object:
+    """Set Qt properties by name. Constructors take them too, but PySide6's type stubs omit the inherited ones."""
+    for name, value in properties.items():
+        if not target.setProperty(name, value):
+            raise TypeError(f"{type(target).__name__} does not take {name}={value!r}")
+    return target
 
 
 def plain_label(text: str = "", wrap: bool = True) -> QLabel:
@@ -21,7 +32,7 @@ def plain_tip(text: str) -> str:
 
 
 def button(text: str, tip: str, pressed: Callable[[], object]) -> QPushButton:
-    widget = QPushButton(text, toolTip=tip, autoDefault=False)
+    widget = configured(QPushButton(text), toolTip=tip, autoDefault=False)
     widget.clicked.connect(lambda: pressed())
     return widget
 
@@ -49,7 +60,8 @@ class Chooser(QComboBox):
     """A combo box of names, each with a tooltip. `textActivated` reports what the user picks."""
 
     def __init__(self, tip: str, choices: Mapping[str, str] | None = None) -> None:
-        super().__init__(toolTip=tip, accessibleName=tip)
+        super().__init__()
+        configured(self, toolTip=tip, accessibleName=tip)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setMinimumContentsLength(6)
         self.setMaxVisibleItems(20)
@@ -72,7 +84,8 @@ class Notice(QLabel):
     """A message inside a panel, hidden while there is none."""
 
     def __init__(self) -> None:
-        super().__init__(textFormat=Qt.TextFormat.PlainText, wordWrap=True, visible=False)
+        super().__init__(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
+        self.hide()
         self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Maximum)
 

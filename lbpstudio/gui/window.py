@@ -21,6 +21,7 @@ from lbpstudio.gui.panels.viewer import Viewer
 from lbpstudio.gui.panels.welcome import Welcome
 from lbpstudio.gui.status import StatusBar
 from lbpstudio.gui.thumbnails import Thumbnails
+from lbpstudio.gui.widgets import configured
 from lbpstudio.workspace.state import Change, Workspace
 
 _Area = Qt.DockWidgetArea
@@ -49,7 +50,11 @@ class MainWindow(QMainWindow):
         self.setStatusBar(self.status)
         self.images, self.references = ImagesPanel(services), ReferencesPanel(services)
         self.descriptor, self.classification = DescriptorPanel(services), ClassificationPanel(services)
-        self.histogram, self.scale, self.results = HistogramPanel(services), ScalePanel(services), ResultsPanel(services)
+        self.histogram, self.scale, self.results = (
+            HistogramPanel(services),
+            ScalePanel(services),
+            ResultsPanel(services),
+        )
         self.docks: dict[Panel, QDockWidget] = {}
         for title, panel in (
             ("Images", self.images),
@@ -60,7 +65,7 @@ class MainWindow(QMainWindow):
             ("Results", self.results),
             ("Scale", self.scale),
         ):
-            self.docks[panel] = dock = QDockWidget(title, self, objectName=title)
+            self.docks[panel] = dock = configured(QDockWidget(title, self), objectName=title)
             dock.setWidget(panel)
             dock.visibilityChanged.connect(panel.set_on_show)
 
@@ -70,6 +75,8 @@ class MainWindow(QMainWindow):
         self.workspace.listen(Change.CURRENT, self._choose_center)
         build_menus(self)
         self.resize(self.screen().availableSize().boundedTo(QSize(1680, 1000)))
+        if self.height() < 1000:  # the title bar would push the status bar off the screen
+            self.setWindowState(Qt.WindowState.WindowMaximized)
         self.reset_layout()
         geometry, layout = preferences.value("geometry"), preferences.value("layout")
         if isinstance(geometry, QByteArray) and isinstance(layout, QByteArray):

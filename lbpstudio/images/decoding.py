@@ -25,7 +25,11 @@ class Decoded(NamedTuple):
     notes: tuple[str, ...]
 
 
-class SeveralPages(ValueError):
+class Unsuitable(ValueError):
+    """Our own finding about a file, as opposed to a decoder's complaint."""
+
+
+class SeveralPages(Unsuitable):
     """A stack was read without saying which page."""
 
     def __init__(self, message: str, count: int = 0) -> None:
@@ -37,7 +41,7 @@ def decode(path: Path, page: int | None) -> Decoded:
     with path.open("rb") as file:
         header = file.read(34)
     if not header:
-        raise ValueError("the file is empty.")
+        raise Unsuitable("the file is empty.")
     if header.startswith(_TIFF_MARKS):
         return _decode_tiff(path, page)
     if header.startswith(b"BM") and header.endswith(_BMP_PLAIN_8_BIT):
@@ -53,13 +57,13 @@ def _choose_page(page: int | None, count: int) -> int:
     if page is None and count > 1:
         raise SeveralPages(f"it holds {count} pages. Choose one with page=0 to {count - 1}.", count)
     if page is not None and page >= count:
-        raise ValueError(f"it has no page {page}. Its pages are numbered 0 to {count - 1}.")
+        raise Unsuitable(f"it has no page {page}. Its pages are numbered 0 to {count - 1}.")
     return page or 0
 
 
 def _check_size(rows: int, columns: int) -> None:
     if rows * columns > MAX_PIXELS:
-        raise ValueError(f"{columns:,} × {rows:,} pixels is past the limit of {MAX_PIXELS:,}. Crop or split it.")
+        raise Unsuitable(f"{columns:,} × {rows:,} pixels is past the limit of {MAX_PIXELS:,}. Crop or split it.")
 
 
 def _finish(values: Array, colors: int, has_alpha: bool, orientation: int, notes: list[str]) -> Decoded:
@@ -81,7 +85,7 @@ def _decode_with_pillow(path: Path, page: int | None, header: bytes) -> Decoded:
     try:
         picture = Image.open(path, formats=_PILLOW_FORMATS)
     except UnidentifiedImageError:
-        raise ValueError("it is not a PNG, JPEG, TIFF, BMP, PNM, WebP, GIF or Sun raster image.") from None
+        raise Unsuitable("it is not a PNG, JPEG, TIFF, BMP, PNM, WebP, GIF or Sun raster image.") from None
     with picture:
         _check_size(picture.height, picture.width)
         # Phones append previews and depth maps to a JPEG; those are not pages.
@@ -92,7 +96,7 @@ def _decode_with_pillow(path: Path, page: int | None, header: bytes) -> Decoded:
 
             values = imagecodecs.png_decode(path.read_bytes())
         elif picture.format == "PPM" and _has_deep_color(picture.tile[0].args):
-            raise ValueError("color PPM with more than 8 bits cannot be read at full depth. Save it as PNG or TIFF.")
+            raise Unsuitable("color PPM with more than 8 bits cannot be read at full depth. Save it as PNG or TIFF.")
         elif picture.mode == "I":  # how Pillow holds 16-bit PGM
             values = np.asarray(picture).astype(np.uint16)
         elif picture.mode in ("L", "RGB", "F") and not picture.has_transparency_data:
@@ -117,7 +121,7 @@ def _decode_tiff(path: Path, page: int | None) -> Decoded:
 
     with tifffile.TiffFile(path) as tiff:
         if not tiff.series:
-            raise ValueError("it holds no image. It may be cut short.")
+            raise Unsuitable("it holds no image. It may be cut short.")
         stacks = [series for series in tiff.series if not series.keyframe.is_reduced] or tiff.series
         counts = [math.prod(n for axis, n in stack.sizes.items() if axis not in _PAGE_AXES) for stack in stacks]
         index = _choose_page(page, sum(counts))
@@ -148,7 +152,7 @@ def _decode_tiff(path: Path, page: int | None) -> Decoded:
             values, white = values * np.uint8(255), 255
         if tags.photometric == kinds.PALETTE and tags.colormap is not None:
             # The map is 16-bit by the format's rule, but nearly always holds 8-bit colors, as 256·v or 257·v.
-            palette = tags.colormap.T
+            palette: Array = tags.colormap.T
             high = palette >> 8
             if np.all((palette == high * 256) | (palette == high * 257)):
                 palette = high
@@ -166,5 +170,5 @@ def _decode_tiff(path: Path, page: int | None) -> Decoded:
         elif tags.photometric == kinds.RGB or (tags.photometric == kinds.YCBCR and tags.compression in (6, 7)):
             colors = 3 if channels <= 4 else 0  # the JPEG codec has already turned YCbCr into RGB
         elif tags.photometric != kinds.MINISBLACK:
-            raise ValueError(f"its color space, {kinds(tags.photometric).name}, is not supported. Save it as RGB.")
+            raise Unsuitable(f"its color space, {kinds(tags.photometric).name}, is not supported. Save it as RGB.")
         return _finish(values, colors, has_alpha and colors > 0, int(tags.tags.valueof(_ORIENTATION_TAG, 1)), notes)

@@ -2,11 +2,11 @@
 
 import os
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from lbpstudio.images.decoding import Decoded, SeveralPages, decode
+from lbpstudio.images.decoding import Decoded, SeveralPages, Unsuitable, decode
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.runtime.checks import one_of, whole_in
 
@@ -45,7 +45,7 @@ def read_image(path: str | os.PathLike[str], page: int | None = None, channel: i
 def read_pixels(path: Path, page: int | None, channel: int | str | None) -> Pixels:
     page = None if page is None else whole_in("page", page, 0, 2**31)
     try:
-        return to_grey(decode(path, page), channel)
+        decoded = decode(path, page)
     except SeveralPages as error:
         raise SeveralPages(f"Cannot read {path}: {error}", error.count) from None
     except MemoryError:
@@ -53,8 +53,12 @@ def read_pixels(path: Path, page: int | None, channel: int | str | None) -> Pixe
     except Exception as error:  # decoders report damage with many exception types
         if isinstance(error, OSError) and error.errno is not None:
             raise type(error)(f"Cannot read {path}: {error.strerror}.") from None
-        cause = error if type(error) is ValueError else f"it is damaged or cut short ({error})."
+        cause = error if isinstance(error, Unsuitable) else f"it is damaged or cut short ({error})."
         raise ValueError(f"Cannot read {path}: {cause}") from error
+    try:
+        return to_grey(decoded, channel)
+    except ValueError as error:
+        raise ValueError(f"Cannot read {path}: {error}") from None
 
 
 def to_grey(decoded: Decoded, channel: int | str | None) -> Pixels:
@@ -77,12 +81,14 @@ def to_grey(decoded: Decoded, channel: int | str | None) -> Pixels:
     # Some writers leave an unused alpha channel at zero throughout; that is not a transparent image.
     mask = None if alpha is None or alpha.all() or not alpha.any() else alpha != 0
     notes = notes if mask is None else (*notes, "transparent pixels left out")
-    return Pixels(np.require(grey, requirements="CW"), mask, notes)
+    return Pixels(np.require(grey, requirements=["C", "W"]), mask, notes)
 
 
 def _luma(rgb: Array) -> Array:
     grey = np.empty(rgb.shape[:2], rgb.dtype)
-    work_type = np.float64 if rgb.dtype.kind == "f" else np.int32 if rgb.itemsize <= 2 else np.int64
+    work_type: np.dtype[Any] = np.dtype(
+        np.float64 if rgb.dtype.kind == "f" else np.int32 if rgb.itemsize <= 2 else np.int64
+    )
     rows = max(1, _PIXELS_AT_ONCE // rgb.shape[1])
     for top in range(0, len(rgb), rows):
         red, green, blue = (rgb[top : top + rows, :, channel].astype(work_type) for channel in range(3))

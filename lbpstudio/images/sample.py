@@ -63,7 +63,7 @@ class Sample:
     def _load(self) -> Pixels:
         if self.path is not None:
             pixels = read_pixels(self.path, self.page, self.channel)
-        elif np.ndim(self.source) == 3:
+        elif np.asarray(self.source).ndim == 3:
             values = np.asarray(self.source)
             count = values.shape[2]
             alpha = values[..., 3] if count == 4 and self.channel is None else None
@@ -133,7 +133,8 @@ def _array_pixels(source: object) -> Pixels:
         raise ValueError(f"An image must be a 2-D array with pixels in it, but its shape is {grey.shape}.{remedy}")
     if grey.dtype.kind not in "buif":
         raise ValueError(f"An image must hold real numbers, not {grey.dtype}.")
-    return restrict(Pixels(grey), ~source.mask if isinstance(source, np.ma.MaskedArray) and source.mask.any() else None)
+    hidden = np.asarray(source.mask) if isinstance(source, np.ma.MaskedArray) else None
+    return restrict(Pixels(grey), ~hidden if hidden is not None and hidden.any() else None)
 
 
 def _as_path(source: object) -> Path | None:

@@ -185,7 +185,7 @@ class Descriptor(BaseDescriptor):
 
     def __post_init__(self) -> None:
         given = self.settings
-        if self.variant in VARIANTS and VARIANTS[self.variant].neighborhoods == ("window",):
+        if str(self.variant) in VARIANTS and VARIANTS[self.variant].neighborhoods == ("window",):
             # A window is named by its radius or by its number of neighbors, and it is a square.
             given["radius"] = 2 if self.radius is None and self.points == 24 else self.radius
             given["points"] = None if self.points == 8 else self.points
@@ -262,7 +262,11 @@ class Concatenation(BaseDescriptor):
         return Concatenation(self.left.with_terms(terms[:split]), self.right.with_terms(terms[split:]))
 
     def _stages(self) -> tuple[Stage, ...]:
-        return tuple(replace(stage, weight=stage.weight / 2) for stage in self.left.plan.stages + self.right.plan.stages)
+        return tuple(
+            replace(stage, weight=stage.weight / 2) for stage in self.left.plan.stages + self.right.plan.stages
+        )
 
     def __repr__(self) -> str:
-        return f"{self.left!r} + " + (f"({self.right!r})" if isinstance(self.right, Concatenation) else repr(self.right))
+        return f"{self.left!r} + " + (
+            f"({self.right!r})" if isinstance(self.right, Concatenation) else repr(self.right)
+        )

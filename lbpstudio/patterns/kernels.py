@@ -270,7 +270,9 @@ def brighter_less_darker(ring: Ring, use_means: bool, gain: float, offset: float
 
 
 @kernel
-def weighted_pairs(plane: Array, pairs: Array, weights: Array, divisor: float, first: int, stop: int, out: Array) -> None:
+def weighted_pairs(
+    plane: Array, pairs: Array, weights: Array, divisor: float, first: int, stop: int, out: Array
+) -> None:
     for start in range(first, stop, CHUNK):
         _clear(out, start)
         for pair in range(len(weights)):

@@ -104,7 +104,7 @@ def _smallest_rotation(codes: Array, bits: int, turned: Array) -> None:
 @inline
 def _slot(code: Any, bits: int) -> Any:
     """Number the candidates for a smallest rotation: 0, the odd codes with a clear top bit, and all ones."""
-    return _at((min(np.int64(code), 1 << (bits - 1)) + 1) >> 1) + _at(code == _all_ones(bits))
+    return _at((min(int(code), 1 << (bits - 1)) + 1) >> 1) + _at(code == _all_ones(bits))
 
 
 @kernel

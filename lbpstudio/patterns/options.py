@@ -3,6 +3,8 @@
 `Descriptor` validates with this table and the window builds its controls from it.
 """
 
+import math
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -17,7 +19,6 @@ from lbpstudio.runtime.checks import one_of, real_in, whole_in
 Settings = Mapping[str, Any]
 
 MAX_RADII = 64
-_ANY_THRESHOLD = 1e300
 _JOINS = {"joint": "One histogram over all combinations", "concatenated": "A histogram for each, side by side"}
 _DENOISERS = {"gaussian": "Gaussian blur", "median": "Median filter"}
 
@@ -86,9 +87,9 @@ def _cross_radius(settings: Settings) -> Domain | None:
 
 def _threshold(settings: Settings) -> Domain | None:
     variant = _variant(settings)
-    low = {"any": -_ANY_THRESHOLD, "non-negative": 0, "positive": 1 / _ANY_THRESHOLD}[variant.threshold_range]
+    low = {"any": -math.inf, "non-negative": 0, "positive": sys.float_info.min}[variant.threshold_range]
     reason = "" if variant.threshold_range == "any" else f"{variant.name} needs a {variant.threshold_range} threshold"
-    return None if variant.threshold is None else Domain(variant.threshold, None, low, _ANY_THRESHOLD, reason=reason)
+    return None if variant.threshold is None else Domain(variant.threshold, None, low, math.inf, reason=reason)
 
 
 def _components(settings: Settings) -> Domain | None:
@@ -193,7 +194,9 @@ OPTIONS = (
         lambda _: Domain(False),
     ),
     Option("denoise", "Denoise", "Filter the image first.", "optional choice", lambda _: Domain(None, _DENOISERS)),
-    Option("denoise_size", "Filter size", "The Gaussian's σ or the median's width.", "number", _denoise_size, "denoise"),
+    Option(
+        "denoise_size", "Filter size", "The Gaussian's σ or the median's width.", "number", _denoise_size, "denoise"
+    ),
     Option(
         "grid",
         "Grid",

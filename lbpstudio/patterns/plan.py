@@ -144,7 +144,7 @@ class Plan:
         remedy = (
             f"Use mapping {' or '.join(fitting)}."
             if fitting
-            else "Use mapping riu2 where the variant has it, or fewer points, cells or joint parts."
+            else "Use fewer points, cells or joint parts; for a 5×5 census, use the rank variant."
         )
         raise ValueError(f"This histogram would have {total:,} bins, and the limit is {MAX_BINS:,}. {remedy}")
 

@@ -59,7 +59,7 @@ VARIANTS = {
         Variant(
             "clbp",
             "Completed LBP",
-            "sign p = [gₚ ≥ c]; magnitude p = [|gₚ − c| ≥ its image mean]; center = [c ≥ its image mean]",
+            "sign p = [gₚ ≥ c]; magnitude p = [|gₚ − c| ≥ its mean]; center = [c ≥ image mean]",
             "Guo, Zhang and Zhang 2010",
             parts={"sign": "pattern", "magnitude": "pattern", "center": "bit"},
             join="joint",
@@ -91,7 +91,7 @@ VARIANTS = {
         Variant(
             "mrelbp",
             "Median robust extended LBP",
-            "On median-filtered samples: center = [c ≥ its image mean]; neighbor p = [gₚ ≥ mean of the ring]; "
+            "On median-filtered samples; center = [c ≥ image mean]; neighbor p = [gₚ ≥ mean of the ring]; "
             "radial p = [gₚ ≥ gₚ of the next inner ring]",
             "Liu et al. 2016",
             parts={"center": "bit", "neighbor": "pattern", "radial": "pattern"},

@@ -1,5 +1,6 @@
 """Checks of parameter values, with messages that name the parameter and what it accepts."""
 
+import math
 from collections.abc import Collection
 from numbers import Real
 
@@ -11,8 +12,9 @@ def one_of(name: str, value: object, choices: Collection[str]) -> str:
 
 
 def real_in(name: str, value: object, low: float, high: float) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high:
-        raise ValueError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}.")
+    if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high or math.isinf(value):
+        wanted = f"a number from {low:g} to {high:g}" if math.isfinite(high) else "a finite number in range"
+        raise ValueError(f"{name} must be {wanted}, not {value!r}.")
     return float(value)
 
 

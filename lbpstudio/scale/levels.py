@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from lbpstudio.runtime.arrays import Array
+
 LEVELS_PER_OCTAVE = 8
-SIGMAS = 2.1214 * np.sqrt(2) ** np.linspace(-4, 8, 49)
+SIGMAS: Array = 2.1214 * np.sqrt(2) ** np.linspace(-4, 8, 49)
 SIGMAS.flags.writeable = False
 
 METHODS = {

@@ -140,7 +140,9 @@ def _decimation(start: int, count: int, length: int, step: int) -> tuple[Array, 
 def _interpolation(count: int, step: int) -> tuple[Array, Array]:
     """Lagrange weights over six coarse samples."""
     whole, part = np.divmod(np.arange(count), step)
-    weights = [math.prod((part / step - other) / (node - other) for other in _NODES if other != node) for node in _NODES]
+    weights = [
+        math.prod((part / step - other) / (node - other) for other in _NODES if other != node) for node in _NODES
+    ]
     return (whole + _COARSE_PAD - _PAD)[:, None] + _NODES, np.stack(weights, axis=1).astype(np.float32)
 
 

@@ -77,7 +77,9 @@ class Workspace:
             return
         known = {entry.identity: entry for entry in self.images}
         self.images += tuple(entry for entry in entries if entry.identity not in known)
-        self.classes = {entry.identity: label for entry, label in zip(entries, classes, strict=False)} | {**self.classes}
+        self.classes = {entry.identity: label for entry, label in zip(entries, classes, strict=False)} | {
+            **self.classes
+        }
         self.current = known.get(entries[0].identity, entries[0])
         self._announce(Change.IMAGES | Change.CLASSES | Change.CURRENT)
 

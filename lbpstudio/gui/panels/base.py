@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QLabel, QVBoxLayout, QWidget
 from lbpstudio.gui.jobs import JobRunner, describe_error
 from lbpstudio.gui.opening import Opener
 from lbpstudio.gui.thumbnails import Thumbnails
-from lbpstudio.gui.widgets import Notice, button
+from lbpstudio.gui.widgets import Notice, button, configured
 from lbpstudio.patterns.descriptor import NotFitted
 from lbpstudio.workspace.state import Change, Workspace
 
@@ -58,7 +58,7 @@ class LivePanel(Panel):
         self.retry = button("Compute again", "Start the cancelled computation again", self.refresh)
         self.retry.hide()
         self.column.addWidget(self.retry)
-        self.badge = QLabel("stale", self, visible=False, toolTip="This result is for earlier settings")
+        self.badge = configured(QLabel("stale", self), visible=False, toolTip="This result is for earlier settings")
         self.badge.setStyleSheet("QLabel { background: #ddcc77; color: black; border-radius: 3px; padding: 0 5px }")
         self.workspace.listen(follows, self.refresh)
 

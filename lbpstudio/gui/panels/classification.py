@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QLabel, QListView, QSpinBox
 from lbpstudio.classify.settings import DISTANCES
 from lbpstudio.gui.panels.base import LivePanel, Services, Work
 from lbpstudio.gui.tables import Column, Role, RowsModel, table_view
-from lbpstudio.gui.widgets import Chooser, button, plain_label, plain_tip, row
+from lbpstudio.gui.widgets import Chooser, button, configured, plain_label, plain_tip, row
 from lbpstudio.workspace.state import Change
 from lbpstudio.workspace.verdicts import Explanation, Neighbor, RankedClass, explain
 
@@ -23,7 +23,9 @@ class ClassificationPanel(LivePanel):
         super().__init__(services, "Describing the references", MODEL_CHANGES | Change.CURRENT, delay_ms=80)
         self.distance = Chooser("The distance between histograms", DISTANCES)
         self.distance.textActivated.connect(lambda name: self.workspace.configure(distance=name))
-        self.k = QSpinBox(minimum=1, maximum=999, keyboardTracking=False, toolTip="How many nearest references vote")
+        self.k = configured(
+            QSpinBox(), minimum=1, maximum=999, keyboardTracking=False, toolTip="How many nearest references vote"
+        )
         self.k.valueChanged.connect(lambda k: self.workspace.configure(k=k))
         self.verdict = plain_label(wrap=False)
         self.verdict.setStyleSheet("QLabel { font-weight: bold }")
@@ -43,7 +45,7 @@ class ClassificationPanel(LivePanel):
             Role.ToolTipRole: lambda near: plain_tip(f"{near.reference.entry.name}\ndistance {near.distance:.4g}"),
         }
         self.nearest = RowsModel[Neighbor](self, [Column("Nearest", lambda neighbor: neighbor.reference.label, roles)])
-        self.pictures = QListView(iconSize=QSize(52, 52), accessibleName="Nearest references")
+        self.pictures = configured(QListView(), iconSize=QSize(52, 52), accessibleName="Nearest references")
         self.pictures.setModel(self.nearest)
         self.pictures.setViewMode(QListView.ViewMode.IconMode)
         self.pictures.setMovement(QListView.Movement.Static)
@@ -52,7 +54,9 @@ class ClassificationPanel(LivePanel):
         self.pictures.setGridSize(QSize(64, 60 + self.fontMetrics().height()))
         self.pictures.setFixedHeight(self.pictures.gridSize().height() + 2)
         self.pictures.setToolTip("The nearest references. Double-click one to look at it.")
-        self.pictures.activated.connect(lambda index: self.workspace.show(self.nearest.rows[index.row()].reference.entry))
+        self.pictures.activated.connect(
+            lambda index: self.workspace.show(self.nearest.rows[index.row()].reference.entry)
+        )
         services.thumbnails.arrived.connect(self.pictures.viewport().update)
 
         self.column.insertLayout(0, row(QLabel("Distance"), self.distance, QLabel("k"), self.k, grow=self.distance))

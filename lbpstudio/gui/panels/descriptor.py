@@ -6,12 +6,13 @@ from functools import partial, reduce
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QFormLayout, QFrame, QLabel, QScrollArea, QTabBar, QToolButton, QWidget
 
 from lbpstudio.classify.settings import PRESETS
 from lbpstudio.gui.controls import CONTROLS
 from lbpstudio.gui.panels.base import Panel, Services
-from lbpstudio.gui.widgets import Chooser, plain_label, row
+from lbpstudio.gui.widgets import Chooser, configured, plain_label, row
 from lbpstudio.patterns.descriptor import Descriptor
 from lbpstudio.patterns.options import OPTIONS, Domain
 from lbpstudio.patterns.variants import VARIANTS
@@ -27,14 +28,18 @@ class DescriptorPanel(Panel):
         self._grey_span = _BYTE_SPAN
         self.preset = Chooser("Ready-made settings for the descriptor and the classifier")
         self.preset.textActivated.connect(self._adopt_preset)
-        self.add_button = QToolButton(text="+", toolTip="Add another descriptor; their histograms are concatenated")
+        self.add_button = configured(
+            QToolButton(), text="+", toolTip="Add another descriptor; their histograms are concatenated"
+        )
         self.add_button.clicked.connect(self._add_term)
-        self.tabs = QTabBar(tabsClosable=True, expanding=False, drawBase=False, toolTip="The descriptor being edited")
+        self.tabs = configured(
+            QTabBar(), tabsClosable=True, expanding=False, drawBase=False, toolTip="The descriptor being edited"
+        )
         self.tabs.currentChanged.connect(self._display)
         self.tabs.tabCloseRequested.connect(self._remove_term)
         self.formula = plain_label()
         self.citation = plain_label()
-        self.citation.setEnabled(False)
+        self.citation.setForegroundRole(QPalette.ColorRole.PlaceholderText)
 
         sheet = QWidget()
         self.form = QFormLayout(sheet, verticalSpacing=4)
@@ -49,7 +54,7 @@ class DescriptorPanel(Panel):
                 self.form.addRow(option.label, control)
         self.form.insertRow(1, self.formula)
         self.form.insertRow(2, self.citation)
-        scroller = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        scroller = configured(QScrollArea(), widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
         scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         scroller.setWidget(sheet)
         scroller.setMinimumWidth(self.fontMetrics().averageCharWidth() * 40)
@@ -79,13 +84,15 @@ class DescriptorPanel(Panel):
 
         term = terms[self.tabs.currentIndex()]
         variant, values = VARIANTS[term.variant], term.settings
-        self.formula.setText(variant.formula)
-        self.citation.setText(f"{variant.title}. {variant.citation}")
+        self.formula.setText(variant.formula.replace("; ", "\n"))
+        self.citation.setText(variant.citation)
         for option in OPTIONS:
             control, domain = self.controls[option.name], option.domain(values)
             self.form.setRowVisible(control, domain is not None)
             if domain is not None:
-                control.display(values[option.name], self._within_image(domain) if option.name == "threshold" else domain)
+                control.display(
+                    values[option.name], self._within_image(domain) if option.name == "threshold" else domain
+                )
                 control.setEnabled(not domain.is_fixed)
                 control.setToolTip(f"{option.help} Here {domain.reason}." if domain.is_fixed else option.help)
         too_high = term.threshold is not None and not term.normalize and term.threshold > self._grey_span

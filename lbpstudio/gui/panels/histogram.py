@@ -1,6 +1,7 @@
 """The histogram: bars for one part, a heat map for joint parts, or the whole feature vector."""
 
 import math
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -31,7 +32,7 @@ class HistogramPanel(LivePanel):
     def __init__(self, services: Services) -> None:
         super().__init__(services, "Counting", Change.CURRENT | Change.DESCRIPTOR | Change.REFERENCES)
         self._wanted_mode = _PART
-        self._describe_at = lambda x, y: ""
+        self._describe_at: Callable[[float, float], str] = lambda x, y: ""
         self._summary = ""
         self.mode = Chooser("What to plot")
         self.mode.textActivated.connect(self._choose_mode)
@@ -88,7 +89,9 @@ class HistogramPanel(LivePanel):
         shares = joint.sum(axis=tuple(axis for axis in range(joint.ndim) if axis != position + 1))
         ranked = part.mapping == "dominant"
         colored = is_categorical(part) and not ranked
-        self._draw_bars(shares, [QColor(*rgb) for rgb in label_colors(part, True)[: part.bins].tolist()] if colored else None)
+        self._draw_bars(
+            shares, [QColor(*rgb) for rgb in label_colors(part, True)[: part.bins].tolist()] if colored else None
+        )
         self.plot.name_axes("Rank by frequency" if ranked else f"Label of {section.names[position]}", "Share of pixels")
         if len(shares) <= 18:
             ticks = [(n, "non-uni." if is_catch_all(part, n) else str(n)) for n in range(len(shares))]
@@ -96,7 +99,9 @@ class HistogramPanel(LivePanel):
 
         def describe(x: float, y: float) -> str:
             label = min(max(round(x), 0), len(shares) - 1)
-            return f"{label} {'' if ranked else bin_name(section.stage, part, label)}".strip() + f": {shares[label]:.2%}"
+            return (
+                f"{label} {'' if ranked else bin_name(section.stage, part, label)}".strip() + f": {shares[label]:.2%}"
+            )
 
         self._describe_at = describe
 

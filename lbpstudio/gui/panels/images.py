@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QAbstractItemView, QLineEdit, QListView
 
 from lbpstudio.gui.panels.base import Panel, Services
 from lbpstudio.gui.tables import Column, Role, RowsModel
-from lbpstudio.gui.widgets import action, button, plain_label, plain_tip, row
+from lbpstudio.gui.widgets import action, button, configured, plain_label, plain_tip, row
 from lbpstudio.workspace.state import Change, Entry, Reference
 
 
@@ -19,7 +19,7 @@ class ImagesPanel(Panel):
         self.count = plain_label(wrap=False)
         roles = {Role.DecorationRole: services.thumbnails.icon, Role.ToolTipRole: self._tip}
         self.model = RowsModel[Entry](self, [Column("Image", self._caption, roles)])
-        self.list = QListView(uniformItemSizes=True, iconSize=QSize(40, 40), accessibleName="Open images")
+        self.list = configured(QListView(), uniformItemSizes=True, iconSize=QSize(40, 40), accessibleName="Open images")
         self.list.setModel(self.model)
         self.list.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -29,9 +29,13 @@ class ImagesPanel(Panel):
         self.list.selectionModel().selectionChanged.connect(self._selection_changed)
         action(self.list, "Use as references…", self.use_as_references, local=True)
         action(self.list, "Set classes…", self.correct_classes, "F2", local=True)
-        action(self.list, "Remove from list", lambda: self.workspace.remove_images(self.workspace.selection), "Del", True)
+        action(
+            self.list, "Remove from list", lambda: self.workspace.remove_images(self.workspace.selection), "Del", True
+        )
         self.reference_button = button(
-            "As references…", "Use the selected images as references, or all listed ones (Ctrl+R)", self.use_as_references
+            "As references…",
+            "Use the selected images as references, or all listed ones (Ctrl+R)",
+            self.use_as_references,
         )
         self.classes_button = button("Classes…", "See and correct the images' true classes", self.correct_classes)
 
@@ -53,7 +57,9 @@ class ImagesPanel(Panel):
         self.services.opener.correct_classes(self._chosen())
 
     def _chosen(self) -> list[Reference]:
-        return [Reference(entry, self.workspace.class_of(entry)) for entry in self.workspace.selection or self.model.rows]
+        return [
+            Reference(entry, self.workspace.class_of(entry)) for entry in self.workspace.selection or self.model.rows
+        ]
 
     def _caption(self, entry: Entry) -> str:
         label = self.workspace.class_of(entry)

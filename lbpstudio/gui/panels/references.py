@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QAbstractItemView, QListView
 from lbpstudio.gui.opening import local_paths
 from lbpstudio.gui.panels.base import Panel, Services
 from lbpstudio.gui.tables import Column, Role, RowsModel
-from lbpstudio.gui.widgets import action, button, plain_label, plain_tip, row
+from lbpstudio.gui.widgets import action, button, configured, plain_label, plain_tip, row
 from lbpstudio.workspace.state import Change, Reference
 
 
@@ -24,7 +24,7 @@ class ReferencesPanel(Panel):
             Role.ToolTipRole: lambda reference: plain_tip(f"{reference.label}: {self._sizes[reference.label]} in all"),
         }
         self.model = RowsModel[Reference](self, [Column("Reference", lambda r: f"{r.label}\n{r.entry.name}", roles)])
-        self.list = QListView(uniformItemSizes=True, iconSize=QSize(32, 32), accessibleName="References")
+        self.list = configured(QListView(), uniformItemSizes=True, iconSize=QSize(32, 32), accessibleName="References")
         self.list.setModel(self.model)
         self.list.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -35,8 +35,12 @@ class ReferencesPanel(Panel):
         action(self.list, "Set classes…", lambda: services.opener.correct_classes(self._chosen()), "F2", local=True)
         action(self.list, "Remove", self._remove, "Del", local=True)
         self.summary = plain_label(wrap=False)
-        add = button("Add folder…", "Class folders, or files named after their class", services.opener.ask_for_references)
-        self.remove_button = button("Clear", "Remove the selected references, or all. No file is deleted.", self._remove)
+        add = button(
+            "Add folder…", "Class folders, or files named after their class", services.opener.ask_for_references
+        )
+        self.remove_button = button(
+            "Clear", "Remove the selected references, or all. No file is deleted.", self._remove
+        )
 
         self.column.addWidget(self.list, 1)
         self.column.addWidget(self.summary)

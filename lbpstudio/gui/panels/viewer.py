@@ -11,7 +11,7 @@ from lbpstudio.gui.canvas import Canvas, link
 from lbpstudio.gui.colors import is_categorical, label_colors
 from lbpstudio.gui.legend import Legend
 from lbpstudio.gui.panels.base import LivePanel, Services, Work
-from lbpstudio.gui.widgets import Chooser, button, plain_label, plain_tip, row
+from lbpstudio.gui.widgets import Chooser, button, configured, plain_label, plain_tip, row
 from lbpstudio.images.decoding import SeveralPages
 from lbpstudio.patterns.bins import bin_name
 from lbpstudio.workspace.state import Change
@@ -27,7 +27,9 @@ class ImagePanel(LivePanel):
         super().__init__(services, "Reading the image", Change.CURRENT)
         self._page_count = 0
         self.title = plain_label(wrap=False)
-        self.stretch = QCheckBox("Stretch", toolTip="Raise the contrast on screen. The analysis is not affected.")
+        self.stretch = configured(
+            QCheckBox("Stretch"), toolTip="Raise the contrast on screen. The analysis is not affected."
+        )
         self.stretch.toggled.connect(self.refresh)
         self.pages_button = button("Open its pages", "List each page as an image", self._open_pages)
         self.pages_button.hide()
@@ -73,7 +75,9 @@ class MapPanel(LivePanel):
         super().__init__(services, "Labelling", Change.CURRENT | Change.DESCRIPTOR | Change.PART | Change.REFERENCES)
         self.part = Chooser("Which of the descriptor's label maps to show")
         self.part.activated.connect(self.workspace.show_part)
-        self.grey = QCheckBox("Grey", toolTip="Show the labels as shades from lowest to highest, not as colors")
+        self.grey = configured(
+            QCheckBox("Grey"), toolTip="Show the labels as shades from lowest to highest, not as colors"
+        )
         self.grey.toggled.connect(lambda: self.display(self.result))
         self.canvas = Canvas("Label map")
         self._left_out = self.canvas.add_overlay()
@@ -89,7 +93,10 @@ class MapPanel(LivePanel):
         parts = workspace.descriptor.plan.parts
         names = [f"{part.name}, R = {stage.radius:g}" for stage, part in parts.values()]
         if len(workspace.descriptor.terms) > 1:
-            names = [f"{n}. {stage.variant} {name}" for n, (name, (stage, _)) in enumerate(zip(names, parts.values(), strict=True), 1)]
+            names = [
+                f"{n}. {stage.variant} {name}"
+                for n, (name, (stage, _)) in enumerate(zip(names, parts.values(), strict=True), 1)
+            ]
         self.part.offer(dict(zip(names, parts, strict=True)), names[workspace.part])
         self.part.setEnabled(len(names) > 1)
         if workspace.current is None:
@@ -119,7 +126,7 @@ class Viewer(QWidget):
     def __init__(self, services: Services) -> None:
         super().__init__()
         self.image, self.map = ImagePanel(services), MapPanel(services)
-        layout = QHBoxLayout(self, spacing=0)
+        layout = configured(QHBoxLayout(self), spacing=0)
         layout.setContentsMargins(0, 2, 0, 0)
         for panel in (self.image, self.map):
             layout.addWidget(panel, 1)

@@ -1,0 +1,74 @@
+import subprocess
+import sys
+import threading
+
+import numpy as np
+import pytest
+
+from lbpstudio.runtime.cache import ResultCache
+from lbpstudio.runtime.tasks import Cancelled, Task, spread, thread_count
+
+
+def test_results_keep_their_order_and_nested_calls_finish():
+    task = Task()
+    with task.running():
+        assert spread(lambda n: spread(lambda m: m * n, range(3)), range(40)) == [[0, n, 2 * n] for n in range(40)]
+    assert task.progress == (40, 40)
+
+
+def test_cancelling_stops_the_remaining_items():
+    task, started = Task(), []
+
+    def work(item):
+        started.append(item)
+        task.cancelled = True
+
+    with task.running(), pytest.raises(Cancelled):
+        spread(work, range(1000))
+    assert len(started) <= thread_count()
+
+
+def test_the_first_failure_is_raised():
+    with pytest.raises(ValueError, match="'a'"):
+        spread(int, ["1", "a", "b"])
+
+
+def test_the_thread_cap(monkeypatch):
+    monkeypatch.setenv("LBPSTUDIO_THREADS", "1")
+    assert set(spread(lambda _: threading.get_ident(), range(99))) == {threading.get_ident()}
+    monkeypatch.setenv("LBPSTUDIO_THREADS", "many")
+    with pytest.raises(ValueError, match="LBPSTUDIO_THREADS"):
+        spread(str, range(2))
+
+
+def test_the_cache_is_bounded_in_bytes():
+    cache = ResultCache(25_000)
+    first, second, third = (cache.fetch(key, lambda: np.zeros(10_000, np.uint8)) for key in "abc")
+    assert cache.fetch("c", list) is third
+    assert cache.fetch("b", list) is second
+    assert cache.fetch("a", list) is not first
+    assert cache.fetch("huge", lambda: np.zeros(10**5)).size == 10**5
+
+
+@pytest.mark.parametrize(
+    ("script", "unwanted"),
+    [
+        ("import lbpstudio.gui.app", "numba scipy sklearn"),
+        ("from lbpstudio import *; import lbpstudio.cli.main", "PySide6"),
+        ("import lbpstudio", "numpy"),
+    ],
+)
+def test_slow_libraries_load_only_when_needed(script, unwanted):
+    loaded = subprocess.check_output([sys.executable, "-c", f"{script}; import sys; print(*sys.modules)"], text=True)
+    assert not set(loaded.split()) & set(unwanted.split())
+
+
+def test_a_second_launch_compiles_nothing():
+    script = """
+from numba.core import event
+from lbpstudio.workspace.warm_up import warm_up
+with event.install_recorder("numba:compile") as compiled:
+    warm_up()
+print(len(compiled.buffer))"""
+    launches = [subprocess.check_output([sys.executable, "-c", script], text=True) for _ in range(2)]
+    assert int(launches[1]) == 0
