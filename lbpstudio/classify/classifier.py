@@ -1,5 +1,6 @@
 """`TextureClassifier`: k nearest neighbors over histograms, as a scikit-learn estimator."""
 
+import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import fields
 from typing import Any, NamedTuple, Self
@@ -9,16 +10,24 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from lbpstudio.classify.adaptive import AdaptiveMatcher, PerPixelMatcher
+from lbpstudio.classify.augmented import AugmentedMatcher
 from lbpstudio.classify.matching import Comparison, Matcher
-from lbpstudio.classify.settings import DISTANCES, PRESETS, SCALES, Settings
+from lbpstudio.classify.settings import DISTANCES, PRESETS, SCALES, ScaleWarning, Settings
 from lbpstudio.images.sample import ImageLike, as_samples
 from lbpstudio.patterns.descriptor import BaseDescriptor
 from lbpstudio.runtime.arrays import Array
-from lbpstudio.runtime.checks import one_of, whole_in
+from lbpstudio.runtime.checks import one_of, real_in, whole_in
 from lbpstudio.scale.levels import METHODS
 
-_MATCHERS: dict[str, type[Matcher]] = {"fixed": Matcher}
+_MATCHERS: dict[str, type[Matcher]] = {
+    "fixed": Matcher,
+    "adaptive": AdaptiveMatcher,
+    "augmented": AugmentedMatcher,
+    "per-pixel": PerPixelMatcher,
+}
 _VALUES_AT_ONCE = 1 << 22  # bounds the queries' histograms and their block of the distance matrix
+_HELD = "A radius did not fit an image and was held at the limit. explain() tells which, in comparison.held."
 
 
 class Verdict(NamedTuple):
@@ -37,6 +46,9 @@ class TextureClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     The `k` nearest vote, and a tie goes to the tied class with the nearest member. Images are 2-D arrays, paths or
     `Sample`s, of any sizes. With no descriptor it uses the default preset's. docs/reference.md lists the choices.
 
+    With `scale="adaptive"`, `base_radius` is the radius at a class's base scale. By default it is the descriptor's
+    first radius, or the paper's 3 if the descriptor has the single radius 1.
+
     After `fit`, `classes_` holds the sorted classes and `descriptor_` the descriptor with what it learned.
     """
 
@@ -47,12 +59,14 @@ class TextureClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         k: int = 1,
         scale: str = "fixed",
         scale_method: str = "peak",
+        base_radius: float | None = None,
     ) -> None:
         self.descriptor = descriptor
         self.distance = distance
         self.k = k
         self.scale = scale
         self.scale_method = scale_method
+        self.base_radius = base_radius
 
     @classmethod
     def preset(cls, name: str = "default") -> Self:
@@ -79,10 +93,13 @@ class TextureClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             _neighbor_count(self.k, len(references)),
             one_of("scale", self.scale, SCALES),
             one_of("scale method", self.scale_method, METHODS),
+            None if self.base_radius is None else real_in("base_radius", self.base_radius, 0.5, 64),
         )
         names, numbers = np.unique(classes, return_inverse=True)
-        self.matcher_ = _MATCHERS[settings.scale](settings, references, numbers)
+        self.matcher_ = _MATCHERS[settings.scale](settings, references, numbers, names)
         self.classes_, self.descriptor_ = names, self.matcher_.descriptor
+        for note in self.matcher_.notes:
+            warnings.warn(note, ScaleWarning, stacklevel=2)
         return self
 
     def explain(self, X: Iterable[ImageLike]) -> Iterator[Verdict]:
@@ -90,10 +107,14 @@ class TextureClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         queries, numbers = as_samples(X), self.matcher_.class_numbers
         k = _neighbor_count(self.k, len(numbers))
-        block = max(1, _VALUES_AT_ONCE // max(len(numbers), self.descriptor_.plan.sections[-1].bins.stop))
+        bins = self.descriptor_.plan.sections[-1].bins.stop
+        block = max(1, _VALUES_AT_ONCE // max(len(numbers) * self.matcher_.rows_per_reference, bins))
         for first in range(0, len(queries), block):
             for comparison in self.matcher_.compare(queries[first : first + block]):
-                yield decide(comparison, numbers, len(self.classes_), k)
+                verdict = decide(comparison, numbers, len(self.classes_), k)
+                if comparison.held is not None and comparison.held[verdict.winner]:
+                    warnings.warn(_HELD, ScaleWarning, stacklevel=2)
+                yield verdict
 
     def predict(self, X: Iterable[ImageLike]) -> Array:
         winners = [verdict.winner for verdict in self.explain(X)]

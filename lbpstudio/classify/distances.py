@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lbpstudio.classify.settings import DISTANCES
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.runtime.checks import one_of
 from lbpstudio.runtime.jit import kernel
@@ -57,7 +56,8 @@ class ReferenceTable:
     """Reference histograms, laid out for one distance."""
 
     def __init__(self, histograms: Array, distance: str) -> None:
-        self.distance = one_of("distance", distance, DISTANCES)
+        one_of("distance", distance, _RECIPES)
+        self.distance, self.nbytes = distance, histograms.nbytes
         self.count, self.bins = histograms.shape
         prepared = _RECIPES[distance].reference(histograms)
         # Transposed, so that the kernel's inner loop runs over references and needs no reordered sum to vectorize.

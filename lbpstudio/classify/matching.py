@@ -1,67 +1,96 @@
 """Measuring how far queries are from each reference, with every image described at the same radius."""
 
-from collections.abc import Callable, Hashable
-from typing import NamedTuple
+from collections.abc import Callable, Hashable, Sequence
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from lbpstudio.classify.distances import ReferenceTable
 from lbpstudio.classify.settings import Settings
+from lbpstudio.classify.whitening import WhitenedTable
 from lbpstudio.images.reading import Pixels
 from lbpstudio.images.sample import Sample
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.runtime.cache import remember
 from lbpstudio.runtime.tasks import spread
 
+Features = TypeVar("Features")
 
-class Described(NamedTuple):
-    histograms: Array
+
+class Described(NamedTuple, Generic[Features]):
+    features: Features
     depth: str
 
     @property
     def nbytes(self) -> int:
-        return self.histograms.nbytes
+        return int(getattr(self.features, "nbytes", 0))
 
 
 class Comparison(NamedTuple):
     """One query against all references."""
 
-    distances: Array
+    distances: Array  # to each reference
+    radii: Array | None = None  # adaptive: the query's radius for each class, at its estimated scale
+    held: Array | None = None  # adaptive: for each class, whether a radius did not fit and was held at the limit
+    zooms: Array | None = None  # augmented: how much larger the query's texture is than each reference's
 
 
 class Matcher:
     """Holds the references' histograms. Subclasses cope with changes of scale."""
 
-    def __init__(self, settings: Settings, references: list[Sample], class_numbers: Array) -> None:
-        self.settings, self.class_numbers = settings, class_numbers
-        self.descriptor = settings.descriptor.fit(references)
-        self.depth: str | None = None
-        self._fit(references)
+    rows_per_reference = 1
 
-    def _fit(self, references: list[Sample]) -> None:
-        self._table = ReferenceTable(self._describe_plainly(references), self.settings.distance)
+    def __init__(self, settings: Settings, references: list[Sample], class_numbers: Array, classes: Array) -> None:
+        self.settings, self.class_numbers, self.classes = settings, class_numbers, classes
+        self.descriptor = self._prepare().descriptor.fit(references)
+        self.notes: list[str] = []  # doubts about the references
+        self.depth: str | None = None
+        self._tables = self._fit(references)
+
+    @property
+    def nbytes(self) -> int:
+        return sum(table.nbytes for table in self._tables)
 
     def compare(self, queries: list[Sample]) -> list[Comparison]:
-        return [Comparison(row) for row in self._table.distances(self._describe_plainly(queries))]
+        return [Comparison(row) for row in self._tables[0].distances(self._histograms(queries))]
 
-    def _describe_plainly(self, samples: list[Sample]) -> Array:
+    def _prepare(self) -> Settings:
+        """The settings as this matcher uses them."""
+        return self.settings
+
+    def _fit(self, references: list[Sample]) -> list[ReferenceTable | WhitenedTable]:
+        return [self._table(self._histograms(references), self.class_numbers)]
+
+    def _table(self, histograms: Array, class_numbers: Array) -> ReferenceTable | WhitenedTable:
+        distance = self.settings.distance
+        return (
+            WhitenedTable(histograms, class_numbers) if distance == "learned" else ReferenceTable(histograms, distance)
+        )
+
+    def _histograms(self, samples: list[Sample]) -> Array:
         return np.array(self._describe(samples, self.descriptor, self.descriptor.describe))
 
-    def _describe(self, samples: list[Sample], recipe: Hashable, compute: Callable[[Pixels], Array]) -> list[Array]:
+    def _describe(
+        self, samples: list[Sample], recipe: Hashable, compute: Callable[[Pixels], Features]
+    ) -> list[Features]:
         """`compute` on each sample. `recipe` must say all that the result depends on besides the pixels."""
+        return self._describe_each([(sample, recipe, compute) for sample in samples])
 
-        def describe(sample: Sample) -> Described:
-            def afresh() -> Described:
+    def _describe_each(self, jobs: Sequence[tuple[Sample, Hashable, Callable[[Pixels], Features]]]) -> list[Features]:
+        def describe(job: tuple[Sample, Hashable, Callable[[Pixels], Features]]) -> Described[Features]:
+            sample, recipe, compute = job
+
+            def afresh() -> Described[Features]:
                 pixels = sample.load()
                 return Described(compute(pixels), pixels.depth)
 
             with sample.named_in_errors():
                 return remember(lambda: ("described", recipe, sample.key), afresh)
 
-        described = spread(describe, samples)
-        for sample, found in zip(samples, described, strict=True):
+        described = spread(describe, jobs)
+        for (sample, _, _), found in zip(jobs, described, strict=True):
             self._check_depth(sample, found.depth)
-        return [found.histograms for found in described]
+        return [found.features for found in described]
 
     def _check_depth(self, sample: Sample, depth: str) -> None:
         self.depth = self.depth or depth

@@ -14,11 +14,19 @@ DISTANCES = {
     "log-likelihood": "−Σ query · log reference",
     "kl": "Σ reference · log(reference / query)",
     "ordinal": "Σ |running sum of a − b|",
+    "learned": "Discounts the ways in which references of one class differ from each other",
 }
 
 SCALES = {
     "fixed": "Every image is described at the same radius",
+    "adaptive": "The radius follows the image's estimated scale, relative to each class's (Hegenbart and Uhl)",
+    "augmented": "The references are also described zoomed, blurred and turned",
+    "per-pixel": "Each pixel's radius is its own strongest scale: the baseline that adaptive improves on",
 }
+
+
+class ScaleWarning(UserWarning):
+    """The adaptive method met a case in which its assumptions do not hold."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +38,7 @@ class Settings:
     k: int = 1
     scale: str = "fixed"
     scale_method: str = "peak"
+    base_radius: float | None = None
 
 
 class Preset(NamedTuple):
@@ -37,10 +46,22 @@ class Preset(NamedTuple):
     settings: Settings
 
 
+_RADII = (1, 2, 4, 7)
+_COMPLETED = Descriptor("clbp", radius=_RADII, smooth=True)
+
 PRESETS = {
     "default": Preset(
         "For images taken at one magnification, at any rotation",
-        Settings(Descriptor("clbp", radius=(1, 2, 4, 7), smooth=True), "hellinger"),
+        Settings(_COMPLETED, "hellinger"),
+    ),
+    "robust": Preset(
+        "For images whose magnification or focus differs from the references', by up to 2× either way",
+        Settings(
+            _COMPLETED
+            + Descriptor("ltp", radius=_RADII, mapping="min", smooth=True, threshold=3, relative_threshold=True),
+            "learned",
+            scale="augmented",
+        ),
     ),
     "classic": Preset("The textbook operator: lbp with riu2 at P = 8, R = 1", Settings(Descriptor())),
 }

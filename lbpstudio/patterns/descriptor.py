@@ -10,8 +10,9 @@ import numpy as np
 
 from lbpstudio.images.reading import Pixels
 from lbpstudio.images.sample import ImageLike, Sample, Source, as_samples, load
+from lbpstudio.patterns.errors import NotFitted
 from lbpstudio.patterns.options import OPTIONS, as_radii, resolve
-from lbpstudio.patterns.plan import CONTRAST, Learned, Part, Plan, Stage
+from lbpstudio.patterns.plan import Learned, Part, Plan, Stage
 from lbpstudio.patterns.stages import build_stages
 from lbpstudio.patterns.variants import VARIANTS
 from lbpstudio.runtime.arrays import Array
@@ -21,10 +22,6 @@ from lbpstudio.runtime.tasks import spread
 
 if TYPE_CHECKING:
     from lbpstudio.patterns.engine import Run
-
-
-class NotFitted(ValueError):
-    """The descriptor has something to learn from references first."""
 
 
 class BaseDescriptor(ABC):
@@ -77,7 +74,7 @@ class BaseDescriptor(ABC):
         `part` is a name or position in `parts`; the first by default. Pixels near the edge see the image mirrored.
         """
         stage, chosen = self.find_part(part)
-        if chosen.name == CONTRAST:
+        if stage.learns_labels_of(chosen):
             self._check_fitted()
         return self._run(load(image)).labels(stage, chosen)
 
@@ -115,7 +112,7 @@ class BaseDescriptor(ABC):
         return histogram(self.plan, self._run(pixels).counts())
 
     def fit(self, references: Iterable[ImageLike]) -> Self:
-        """A copy with its contrast edges and dominant counts learned from these images alone."""
+        """A copy with its contrast edges, dominant counts and relative threshold learned from these images alone."""
         from lbpstudio.patterns.learning import learn
 
         samples = as_samples(references)
@@ -142,7 +139,7 @@ class BaseDescriptor(ABC):
     def _check_fitted(self) -> None:
         if self.needs_fit:
             raise NotFitted(
-                "This descriptor learns its contrast bins or dominant patterns from references. "
+                "This descriptor learns its contrast bins, dominant patterns or threshold from references. "
                 "Call descriptor.fit(references) first and use the descriptor that it returns."
             )
 
@@ -177,6 +174,7 @@ class Descriptor(BaseDescriptor):
     contrast_join: str | None = None
     smooth: bool = False
     normalize: bool = False
+    relative_threshold: bool | None = None
     denoise: str | None = None
     denoise_size: float | None = None
     grid: tuple[int, int] = (1, 1)

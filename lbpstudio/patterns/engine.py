@@ -8,6 +8,7 @@ import numpy as np
 
 from lbpstudio.images.reading import Pixels
 from lbpstudio.patterns import counting, rules
+from lbpstudio.patterns.errors import NothingToCount, TooSmall
 from lbpstudio.patterns.mapping_kernels import apply_mapping, mapping_table
 from lbpstudio.patterns.plan import CONTRAST, Part, Plan, Stage
 from lbpstudio.patterns.rules import MEASURES, RULES, View
@@ -20,23 +21,14 @@ Means = dict[str, float]
 _SMALL_HISTOGRAM = 4096  # bins; up to here the extra tallies stay in cache
 
 
-class NothingToCount(ValueError):
-    """No pixel of the image is usable with this descriptor."""
-
-    def __init__(self, margin: int | str) -> None:
-        super().__init__(
-            margin
-            if isinstance(margin, str)  # when unpickled
-            else f"Nothing is left to count: no pixel in the mask is at least {margin} from the edge and has only "
-            "usable samples. Widen the mask or use a smaller radius."
-        )
-
-
 class Run:
     """A plan at work on one image."""
 
-    def __init__(self, plan: Plan, pixels: Pixels) -> None:
+    def __init__(self, plan: Plan, pixels: Pixels, only: Array | None = None) -> None:
+        """`only` narrows which centers count, without making the rest foreign to the image as its mask does."""
         self.plan, self.scene = plan, Scene(pixels, plan.margin, any(stage.normalize for stage in plan.stages))
+        if only is not None:
+            self.scene.selected = only if pixels.mask is None else only & pixels.mask
         self._strict_mask = any(stage.strict_mask for stage in plan.stages)
 
     def labels(self, stage: Stage, part: Part) -> Array:
@@ -80,11 +72,11 @@ class Run:
 
         counts = [sum(batches[1:], batches[0]) for batches in zip(*self.scene.visit(boxes, count_batch), strict=True)]
         if not counts or not counts[0].any():
-            raise NothingToCount(self.plan.margin)
+            raise NothingToCount.within(self.plan.margin)
         return counts
 
     def _counted(self, tile: Tile) -> Array | None:
-        if self.scene.finite and self.scene.mask is None:
+        if self.scene.finite and self.scene.selected is None:
             return None
         with tile.temporarily():
             return tile.counted([probe for stage in self.plan.stages for probe in stage.probes], self._strict_mask)
@@ -114,7 +106,7 @@ class Run:
             return {}
         tiles = [(count, means) for count, means in tiles if count]
         if not tiles:
-            raise NothingToCount(self.plan.margin)
+            raise NothingToCount.within(self.plan.margin)
         total = sum(count for count, _ in tiles)
         return {
             name: pivot + math.fsum(count * (means[name] - pivot) for count, means in tiles) / total
@@ -198,7 +190,7 @@ def _cell_numbers(tile: Tile, grid: tuple[int, int]) -> Array:
     area, centers = tile.scene.interior, tile.centers
     if area.bottom - area.top < grid[0] or area.right - area.left < grid[1]:
         rows, columns = (cells + 2 * tile.scene.margin for cells in grid)
-        raise ValueError(f"A grid of {grid[0]}×{grid[1]} cells needs an image of at least {rows} rows × {columns}.")
+        raise TooSmall(f"A grid of {grid[0]}×{grid[1]} cells needs an image of at least {rows} rows × {columns}.")
     row = (np.arange(centers.top, centers.bottom) - area.top) * grid[0] // (area.bottom - area.top)
     column = (np.arange(centers.left, centers.right) - area.left) * grid[1] // (area.right - area.left)
     numbers = tile.new(np.uint32)

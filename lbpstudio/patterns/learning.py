@@ -1,4 +1,4 @@
-"""What a descriptor learns from references: contrast bin edges and the number of dominant patterns."""
+"""What a descriptor learns from references: contrast edges, the count of dominant patterns, a threshold's unit."""
 
 import math
 from dataclasses import replace
@@ -6,8 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from lbpstudio.images.sample import Sample
-from lbpstudio.patterns.engine import NothingToCount, Run
+from lbpstudio.patterns.engine import Run
+from lbpstudio.patterns.errors import NothingToCount
 from lbpstudio.patterns.plan import CONTRAST, Learned, Plan, Stage
+from lbpstudio.patterns.tiles import NORMAL_DEVIATION, Scene
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.runtime.tasks import spread
 
@@ -20,15 +22,30 @@ def learn(plan: Plan, references: list[Sample]) -> list[Learned | None]:
     """One result for each stage; None where there is nothing to learn."""
     if not references:
         raise ValueError("There are no references to learn from.")
+    relative = any(stage.relative_threshold for stage in plan.stages)
+    gain = _typical_gain(references) if relative else 1.0
     return [
         Learned(
             _contrast_edges(plan, stage, references) if stage.contrast else (),
-            _dominant_counts(stage, plan.margin, references) if stage.is_dominant else (),
+            _dominant_counts(replace(stage, learned=Learned(gain=gain)), plan.margin, references)
+            if stage.is_dominant
+            else (),
+            gain,
         )
-        if stage.contrast or stage.is_dominant
+        if stage.needs_fit
         else None
         for stage in plan.stages
     ]
+
+
+def _typical_gain(references: list[Sample]) -> float:
+    """The factor that brings the median reference to the standard deviation of `normalize`. Flat ones have no say."""
+
+    def deviation_of(reference: Sample) -> float:
+        return Scene(reference.load(), 0).grey_statistics()[1]
+
+    deviations = [deviation for deviation in spread(deviation_of, references) if deviation]
+    return NORMAL_DEVIATION / float(np.median(deviations)) if deviations else 1.0
 
 
 def _contrast_edges(plan: Plan, stage: Stage, references: list[Sample]) -> tuple[float, ...]:
@@ -38,7 +55,7 @@ def _contrast_edges(plan: Plan, stage: Stage, references: list[Sample]) -> tuple
             run.scene.check_large_enough()
             found = run.contrast(stage)[run.valid()]
             if not found.size:
-                raise NothingToCount(plan.margin)
+                raise NothingToCount.within(plan.margin)
         step = math.ceil(found.size * len(references) / _MAX_CONTRAST_VALUES)
         return found[::step].copy(), step
 
@@ -57,7 +74,7 @@ def _contrast_edges(plan: Plan, stage: Stage, references: list[Sample]) -> tuple
 
 def _dominant_counts(stage: Stage, margin: int, references: list[Sample]) -> tuple[int, ...]:
     groups = tuple(group for group in stage.groups if group[0].mapping == "dominant")
-    plan = Plan((replace(stage, groups=groups, margin=margin, contrast=None, grid=(1, 1), learned=None),))
+    plan = Plan((replace(stage, groups=groups, margin=margin, contrast=None, grid=(1, 1)),))
     plan.check_size()
 
     def needed(reference: Sample) -> list[int]:

@@ -193,6 +193,15 @@ OPTIONS = (
         "switch",
         lambda _: Domain(False),
     ),
+    Option(
+        "relative_threshold",
+        "Threshold relative to references",
+        "Measure t on a scale where the median reference has deviation 20. Unlike normalize, this keeps the "
+        "differences in contrast between images.",
+        "switch",
+        lambda settings: Domain(False) if settings["threshold"] is not None and not settings["normalize"] else None,
+        "a variant with a threshold, and no normalize",
+    ),
     Option("denoise", "Denoise", "Filter the image first.", "optional choice", lambda _: Domain(None, _DENOISERS)),
     Option(
         "denoise_size", "Filter size", "The Gaussian's σ or the median's width.", "number", _denoise_size, "denoise"
@@ -220,7 +229,7 @@ def resolve(given: Settings, lenient: Iterable[str] = ()) -> dict[str, Any]:
     for option in OPTIONS:
         domain, value = option.domain(settings), given.get(option.name)
         if domain is None:
-            if value is not None and option.name not in lenient:
+            if value is not None and value is not False and option.name not in lenient:
                 raise ValueError(f"{option.name} does not apply here: it needs {option.needs}.")
             settings[option.name] = None
             continue

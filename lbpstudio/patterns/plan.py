@@ -19,6 +19,7 @@ class Learned(NamedTuple):
 
     contrast_edges: tuple[float, ...] = ()
     dominant_counts: tuple[int, ...] = ()  # one for each pattern part
+    gain: float = 1.0  # from grey units to those of a relative threshold
 
 
 class Probe(NamedTuple):
@@ -48,6 +49,7 @@ class Stage:
     groups: tuple[tuple[Part, ...], ...]  # the parts of a group are counted jointly
     threshold: float = 0.0
     normalize: bool = False
+    relative_threshold: bool = False
     contrast: str | None = None
     grid: tuple[int, int] = (1, 1)
     strict_mask: bool = False
@@ -71,7 +73,11 @@ class Stage:
 
     @property
     def needs_fit(self) -> bool:
-        return self.learned is None and (self.contrast is not None or self.is_dominant)
+        return self.learned is None and (self.contrast is not None or self.is_dominant or self.relative_threshold)
+
+    def learns_labels_of(self, part: Part) -> bool:
+        """Whether this label map, and not only the histogram, depends on the references."""
+        return part.name == CONTRAST or self.relative_threshold
 
     @property
     def cells(self) -> int:

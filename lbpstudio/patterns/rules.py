@@ -21,7 +21,8 @@ class View:
         self.means = means or {}  # of what MEASURES gives, over the counted pixels
         self.normalization = tile.scene.normalization if stage.normalize else (1.0, 0.0)
         # In the image's own units: scaling the threshold in place of the pixels keeps ties exact.
-        self.threshold = stage.threshold / self.normalization[0]
+        gain = stage.learned.gain if stage.learned and stage.relative_threshold else self.normalization[0]
+        self.threshold = stage.threshold / gain
 
     @property
     def ring(self) -> Ring:

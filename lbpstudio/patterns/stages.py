@@ -32,6 +32,7 @@ def build_stages(descriptor: "Descriptor") -> tuple[Stage, ...]:
                 groups=_groups(descriptor, len(probe.offsets)),
                 threshold=descriptor.threshold or 0.0,
                 normalize=descriptor.normalize,
+                relative_threshold=bool(descriptor.relative_threshold),
                 contrast=descriptor.contrast,
                 grid=descriptor.grid,
                 strict_mask=descriptor.strict_mask,

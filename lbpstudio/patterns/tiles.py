@@ -11,6 +11,7 @@ import numpy as np
 
 from lbpstudio.images.reading import Pixels
 from lbpstudio.patterns import kernels
+from lbpstudio.patterns.errors import TooSmall
 from lbpstudio.patterns.filters import Filter, Median, Separable, box, median_network, paired_taps
 from lbpstudio.patterns.kernels import CHUNK, Ring
 from lbpstudio.patterns.neighborhoods import bilinear_taps
@@ -25,7 +26,7 @@ Result = TypeVar("Result")
 _TILE_ROWS, _TILE_COLUMNS = 256, 576
 _MAX_BATCHES = 32
 _MEDIAN_ROW_BYTES = 512  # the 81 rows of a 9×9 median then fit the first-level cache
-_NORMAL_MEAN, _NORMAL_DEVIATION = 128, 20
+_NORMAL_MEAN, NORMAL_DEVIATION = 128, 20
 _scratch = Scratch()
 
 
@@ -45,6 +46,7 @@ class Scene:
 
     def __init__(self, pixels: Pixels, margin: int, normalize: bool = False, zero_border: bool = False) -> None:
         self.grey, self.mask = pixels.grey, pixels.mask
+        self.selected = self.mask  # the centers that may count
         self.margin, self.zero_border = margin, zero_border
         self.finite, self.rounding = survey(self.grey)
         rows, columns = self.grey.shape
@@ -56,7 +58,7 @@ class Scene:
         if min(self.grey.shape) <= 2 * self.margin:
             rows, columns = self.grey.shape
             side = 2 * self.margin + 1
-            raise ValueError(
+            raise TooSmall(
                 f"The image is {columns}×{rows} pixels, but this descriptor needs at least {side}×{side}. "
                 "Use a smaller radius or a larger image."
             )
@@ -64,14 +66,14 @@ class Scene:
     def counted_boxes(self) -> list[Box]:
         """The tiles that can hold counted pixels."""
         self.check_large_enough()
-        if self.mask is None:
+        if self.selected is None:
             return cut(self.interior, self.margin)
-        inside = self.mask[self.interior.slices]
+        inside = self.selected[self.interior.slices]
         rows, columns = (np.flatnonzero(inside.any(axis=axis)) + self.margin for axis in (1, 0))
         if not len(rows):
             return []
         bounds = Box(int(rows[0]), int(rows[-1]) + 1, int(columns[0]), int(columns[-1]) + 1)
-        return [part for part in cut(bounds, self.margin) if self.mask[part.slices].any()]
+        return [part for part in cut(bounds, self.margin) if self.selected[part.slices].any()]
 
     def visit(self, boxes: list[Box], work: Callable[[Iterator["Tile"]], Result]) -> list[Result]:
         """Give `work` the tiles in batches, on all threads. The batches are the same for any number of threads."""
@@ -87,6 +89,12 @@ class Scene:
 
     def _normalization(self) -> tuple[float, float]:
         """The gain and offset that give the pixels in the mask the standard mean and deviation."""
+        mean, deviation = self.grey_statistics()
+        gain = NORMAL_DEVIATION / deviation if deviation else 1.0
+        return gain, _NORMAL_MEAN - gain * mean
+
+    def grey_statistics(self) -> tuple[float, float]:
+        """The mean and deviation of the finite pixels in the mask."""
         pivot, count, total, squares = None, 0, 0.0, 0.0
         for part in cut(self.whole, 0):
             values = self.grey[part.slices] if self.mask is None else self.grey[part.slices][self.mask[part.slices]]
@@ -97,9 +105,7 @@ class Scene:
                 count, total = count + values.size, total + float(values.sum())
                 squares += float(np.square(values, out=values).sum())
         mean = total / max(count, 1)
-        deviation = math.sqrt(max(squares / max(count, 1) - mean * mean, 0))
-        gain = _NORMAL_DEVIATION / deviation if deviation else 1.0
-        return gain, _NORMAL_MEAN - gain * (mean + (pivot or 0))
+        return mean + (pivot or 0), math.sqrt(max(squares / max(count, 1) - mean * mean, 0))
 
 
 @lru_cache(maxsize=64)
@@ -155,7 +161,7 @@ class Tile:
     def counted(self, probes: list[Probe], strict_mask: bool) -> Array | None:
         """Which centers count, leaving the image's margin aside; None if all do."""
         scene = self.scene
-        counted = None if scene.mask is None else scene.mask[self.centers.slices].copy()
+        counted = None if scene.selected is None else scene.selected[self.centers.slices].copy()
         if scene.finite and (counted is None or not strict_mask):
             return counted
         # Spoil the unusable pixels and sample as usual: the NaN reaches exactly the centers that depend on them.

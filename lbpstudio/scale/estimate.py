@@ -64,10 +64,10 @@ class ScaleEstimate:
         return np.asarray(np.exp(-0.5 * ((levels - self.level) / self.deviation) ** 2))
 
     @property
-    def weighted_scales(self) -> list[tuple[float, float]]:
-        """(σ, weight) of each level where the Gaussian is at least 0.9; the estimate alone if there is none."""
-        found = zip(SIGMAS.tolist(), self.gaussian().tolist(), strict=True)
-        return [(sigma, weight) for sigma, weight in found if weight >= _MIN_WEIGHT] or [(self.scale, 1.0)]
+    def weighted_levels(self) -> dict[int, float]:
+        """Each level where the Gaussian is at least 0.9, with that weight; the nearest level alone if there is none."""
+        found = {level: weight for level, weight in enumerate(self.gaussian().tolist()) if weight >= _MIN_WEIGHT}
+        return found or ({} if math.isnan(self.level) else {round(self.level): 1.0})
 
 
 def estimate_scale(image: ImageLike, method: str = "peak", mask: "Source | None" = None) -> ScaleEstimate:

@@ -7,7 +7,8 @@ import numpy as np
 
 from lbpstudio.images.reading import Pixels
 from lbpstudio.images.sample import Sample
-from lbpstudio.patterns.descriptor import BaseDescriptor, NotFitted
+from lbpstudio.patterns.descriptor import BaseDescriptor
+from lbpstudio.patterns.errors import NotFitted
 from lbpstudio.patterns.plan import CONTRAST, Part, Stage
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.workspace.state import Entry, Reference
@@ -82,7 +83,7 @@ def thumbnail(sample: Sample, side: int) -> Array:
 
 def fitted(descriptor: BaseDescriptor, references: Sequence[Reference]) -> BaseDescriptor:
     if descriptor.needs_fit and not references:
-        raise NotFitted("This descriptor learns its bins from references, and there are none yet. Add some.")
+        raise NotFitted("This descriptor learns from references, and there are none yet. Add some.")
     return descriptor.fit([entry.sample for entry, _ in references]) if descriptor.needs_fit else descriptor
 
 
@@ -98,7 +99,7 @@ def map_view(entry: Entry, descriptor: BaseDescriptor, position: int, references
         values = descriptor.contrast_map(image, position)
         limits = finite_range(values, stretch=True)
         return MapView(entry, values, to_shades(values, *limits), left_out, descriptor.margin, stage, None, limits)
-    if part.name == CONTRAST:
+    if stage.learns_labels_of(part):
         descriptor = fitted(descriptor, references)
         stage, _ = descriptor.find_part(position)
     labels = descriptor.labels(image, position)

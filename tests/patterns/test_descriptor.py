@@ -106,6 +106,7 @@ CHANGES = {
     "contrast_join": "concatenated",
     "smooth": True,
     "normalize": True,
+    "relative_threshold": True,
     "denoise": "gaussian",
     "denoise_size": 5,
     "grid": (2, 1),

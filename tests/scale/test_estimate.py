@@ -65,8 +65,7 @@ def test_a_scale_out_of_range_is_unreliable():
 
 def test_levels_near_the_estimate_get_its_weight(photographs):
     estimate = estimate_scale(photographs["gravel"])
-    for sigma, weight in estimate.weighted_scales:
-        assert (
-            0.9 <= weight == pytest.approx(np.exp(-0.5 * (np.log2(sigma / estimate.scale) / estimate.uncertainty) ** 2))
-        )
-    assert len(estimate.weighted_scales) > 1
+    for level, weight in estimate.weighted_levels.items():
+        octaves = np.log2(estimate.sigmas[level] / estimate.scale)
+        assert 0.9 <= weight == pytest.approx(np.exp(-0.5 * (octaves / estimate.uncertainty) ** 2))
+    assert len(estimate.weighted_levels) > 1

@@ -11,7 +11,7 @@ from lbpstudio.gui.jobs import JobRunner, describe_error
 from lbpstudio.gui.opening import Opener
 from lbpstudio.gui.thumbnails import Thumbnails
 from lbpstudio.gui.widgets import Notice, button, configured
-from lbpstudio.patterns.descriptor import NotFitted
+from lbpstudio.patterns.errors import NotFitted
 from lbpstudio.workspace.state import Change, Workspace
 
 Work = Callable[[], Any]

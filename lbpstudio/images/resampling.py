@@ -1,0 +1,98 @@
+"""Zoomed, turned, blurred and noisy versions of an image. The mask follows, and no invented pixel ever counts."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from lbpstudio.images.reading import Pixels
+from lbpstudio.runtime.arrays import Array
+
+_LANCZOS_REACH = 3
+
+
+class Standardized(NamedTuple):
+    """An image as float32 of mean 0 and deviation 1, in which resampling loses nothing whatever the grey units."""
+
+    values: Array
+    mask: Array | None
+    mean: float
+    deviation: float
+
+    def restored(self) -> Pixels:
+        grey = np.multiply(self.values, self.deviation, dtype=np.float64)
+        grey += self.mean
+        return Pixels(grey, self.mask)
+
+
+def standardize(pixels: Pixels) -> Standardized:
+    """NaN and infinite pixels take the mean and leave the mask, as do those that resampling would mix with them."""
+    grey, mask = pixels.grey.astype(np.float64), pixels.mask
+    bad = ~np.isfinite(grey)
+    if bad.any():
+        from scipy.ndimage import maximum_filter
+
+        usable = ~maximum_filter(bad, 2 * _LANCZOS_REACH + 1)
+        mask = usable if mask is None else mask & usable
+    inside = grey if mask is None else grey[mask]
+    if not inside.size:
+        raise ValueError("Nothing is left to count: every pixel in the mask is at or beside a NaN or an infinity.")
+    low, high = float(inside.min()), float(inside.max())
+    mean, deviation = (float(inside.mean()), float(inside.std())) if high > low else (low, 0.0)
+    grey[bad] = mean
+    if mask is not None:  # a no-data value outside the mask must not ring into it
+        np.clip(grey, 2 * low - high, 2 * high - low, out=grey)
+    return Standardized(((grey - mean) / (deviation or 1)).astype(np.float32), mask, mean, deviation)
+
+
+def zoom(image: Standardized, factor: float) -> Standardized:
+    """Lanczos, which also filters before shrinking. Bilinear resampling blurs enough to cost accuracy."""
+    if factor == 1:
+        return image
+    rows, columns = (max(1, round(length * factor)) for length in image.values.shape)
+    values = np.asarray(Image.fromarray(image.values).resize((columns, rows), Image.Resampling.LANCZOS))
+    if image.mask is None:
+        return image._replace(values=values)
+    mask = np.asarray(Image.fromarray(image.mask).resize((columns, rows), Image.Resampling.NEAREST))
+    return image._replace(values=values, mask=mask != 0)
+
+
+def turn(image: Standardized, degrees: float) -> Standardized:
+    """Turn counterclockwise, bicubic, and keep the largest central rectangle that needs no fill."""
+    if degrees % 90 == 0:
+        quarters = round(degrees / 90)
+        mask = None if image.mask is None else np.rot90(image.mask, quarters).copy()
+        return image._replace(values=np.rot90(image.values, quarters).copy(), mask=mask)
+    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+    height, width = image.values.shape
+    columns, rows = (max(1, int(side)) for side in _inscribed(width - 3, height - 3, abs(cos), abs(sin)))
+    left, top = (width - cos * columns + sin * rows) / 2, (height - sin * columns - cos * rows) / 2
+
+    def resampled(values: Array, how: Image.Resampling) -> Array:
+        matrix = (cos, -sin, left, sin, cos, top)
+        return np.asarray(Image.fromarray(values).transform((columns, rows), Image.Transform.AFFINE, matrix, how))
+
+    mask = None if image.mask is None else resampled(image.mask, Image.Resampling.NEAREST) != 0
+    return image._replace(values=resampled(image.values, Image.Resampling.BICUBIC), mask=mask)
+
+
+def _inscribed(width: float, height: float, cos: float, sin: float) -> tuple[float, float]:
+    """The width and height of the largest upright rectangle inside a turned one."""
+    short, long = sorted((width, height))
+    if short <= 2 * sin * cos * long or math.isclose(sin, cos):  # it touches only the two long sides
+        return (short / 2 / sin, short / 2 / cos) if width >= height else (short / 2 / cos, short / 2 / sin)
+    determinant = cos * cos - sin * sin
+    return (width * cos - height * sin) / determinant, (height * cos - width * sin) / determinant
+
+
+def blur(image: Standardized, sigma: float) -> Standardized:
+    from scipy.ndimage import gaussian_filter
+
+    return image._replace(values=gaussian_filter(image.values, sigma)) if sigma else image
+
+
+def add_noise(image: Standardized, deviations: float, seed: int) -> Standardized:
+    """Gaussian noise, measured in the image's own deviation."""
+    noise = np.random.default_rng(seed).standard_normal(image.values.shape, np.float32)
+    return image._replace(values=image.values + np.float32(deviations) * noise)
