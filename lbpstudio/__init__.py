@@ -5,6 +5,9 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from lbpstudio.classify.classifier import TextureClassifier
+    from lbpstudio.classify.evaluation import evaluate
+    from lbpstudio.classify.features import TextureFeatures
+    from lbpstudio.images.perturbation import Perturbation
     from lbpstudio.images.reading import read_image
     from lbpstudio.images.sample import Sample
     from lbpstudio.patterns.descriptor import Descriptor
@@ -12,13 +15,26 @@ if TYPE_CHECKING:
     from lbpstudio.scale.estimate import estimate_scale
 
 __version__ = "0.1.0.dev0"
-__all__ = ["Descriptor", "Sample", "TextureClassifier", "estimate_scale", "local_binary_pattern", "read_image"]
+__all__ = [
+    "Descriptor",
+    "Perturbation",
+    "Sample",
+    "TextureClassifier",
+    "TextureFeatures",
+    "estimate_scale",
+    "evaluate",
+    "local_binary_pattern",
+    "read_image",
+]
 
 # Loaded on first use: numba, SciPy and scikit-learn each take about as long to import as the window takes to open.
 _HOMES = {
     "Descriptor": "patterns.descriptor",
     "Sample": "images.sample",
     "TextureClassifier": "classify.classifier",
+    "TextureFeatures": "classify.features",
+    "Perturbation": "images.perturbation",
+    "evaluate": "classify.evaluation",
     "estimate_scale": "scale.estimate",
     "local_binary_pattern": "patterns.drop_in",
     "read_image": "images.reading",

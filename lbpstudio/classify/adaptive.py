@@ -15,12 +15,13 @@ from lbpstudio.classify.settings import Settings
 from lbpstudio.classify.whitening import WhitenedTable
 from lbpstudio.images.reading import Pixels
 from lbpstudio.images.sample import Sample
-from lbpstudio.patterns.descriptor import BaseDescriptor
-from lbpstudio.patterns.engine import Run, histogram
+from lbpstudio.patterns.descriptor import BaseDescriptor, join_channels
+from lbpstudio.patterns.engine import Run
 from lbpstudio.patterns.errors import NothingToCount, TooSmall
+from lbpstudio.patterns.tallying import histogram
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.scale.estimate import ScaleEstimate, estimate_pixels
-from lbpstudio.scale.levels import LEVELS_PER_OCTAVE, SIGMAS, sigma_at
+from lbpstudio.scale.levels import LEVELS_PER_OCTAVE, REACH, SIGMAS, sigma_at
 from lbpstudio.scale.space import strongest_levels
 
 _PAPER_RADIUS = 3
@@ -65,6 +66,8 @@ class Adapted(NamedTuple):
 
 class AdaptiveMatcher(Matcher):
     """A class's base scale is rounded to a level. Every radius is then b·2^(n/8), so classes and levels share them."""
+
+    context = REACH
 
     def _prepare(self) -> Settings:
         _check_scalable(self.settings.descriptor)
@@ -171,6 +174,8 @@ class AdaptiveMatcher(Matcher):
 class PerPixelMatcher(Matcher):
     """Each pixel's radius is its own strongest σ, with no support filter (after Li et al. 2012)."""
 
+    context = REACH
+
     def _prepare(self) -> Settings:
         descriptor = self.settings.descriptor
         _check_scalable(descriptor)
@@ -178,7 +183,7 @@ class PerPixelMatcher(Matcher):
             self.settings, descriptor=descriptor.with_terms([replace(t, smooth=False) for t in descriptor.terms])
         )
 
-    def _histograms(self, samples: list[Sample]) -> Array:
+    def histograms(self, samples: list[Sample]) -> Array:
         return np.array(self._describe(samples, ("per-pixel", self.descriptor), self._describe_per_pixel))
 
     def _describe_per_pixel(self, pixels: Pixels) -> Array:
@@ -189,7 +194,7 @@ class PerPixelMatcher(Matcher):
             descriptor = _scaled(self.descriptor, float(SIGMAS[level]) / self.descriptor.terms[0].radii[0])
             if descriptor is not None:
                 with suppress(NothingToCount, TooSmall):
-                    found.append(Run(descriptor.plan, pixels, only=levels == level).counts())
+                    found.append([Run(descriptor.plan, plane, levels == level).counts() for plane in pixels.planes])
         if not found:
             raise ValueError("No pixel's strongest scale gives a radius that fits the image. Use a larger image.")
-        return histogram(self.descriptor.plan, [np.sum(counts, axis=0) for counts in zip(*found, strict=True)])
+        return join_channels([histogram(self.descriptor.plan, counts) for counts in np.sum(found, axis=0)])

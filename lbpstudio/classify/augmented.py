@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from lbpstudio.classify.distances import ReferenceTable
-from lbpstudio.classify.matching import Comparison, Matcher
+from lbpstudio.classify.matching import Comparison, Matcher, make_table
 from lbpstudio.classify.whitening import WhitenedTable
 from lbpstudio.images import resampling
 from lbpstudio.images.reading import Pixels
 from lbpstudio.images.sample import Sample
+from lbpstudio.patterns.descriptor import join_channels
 from lbpstudio.patterns.errors import NothingToCount, TooSmall
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.runtime.tasks import spread
@@ -50,6 +51,7 @@ class Copies(NamedTuple):
 
 class AugmentedMatcher(Matcher):
     rows_per_reference = len(REFERENCE_COPIES)
+    context = 32
 
     def _fit(self, references: list[Sample]) -> list[ReferenceTable | WhitenedTable]:
         copies = self._copies(references, REFERENCE_COPIES)
@@ -57,7 +59,8 @@ class AugmentedMatcher(Matcher):
         self._starts = np.cumsum([0, *counts[:-1]])
         self._owners = np.repeat(np.arange(len(references)), counts)
         self._octaves = np.concatenate([own.octaves for own in copies])
-        return [self._table(np.concatenate([own.histograms for own in copies]), self.class_numbers[self._owners])]
+        histograms = np.concatenate([own.histograms for own in copies])
+        return [make_table(histograms, self.class_numbers[self._owners], self.settings.distance)]
 
     def compare(self, queries: list[Sample]) -> list[Comparison]:
         copies = self._copies(queries, QUERY_COPIES)
@@ -77,7 +80,7 @@ class AugmentedMatcher(Matcher):
     def _copies(self, samples: list[Sample], wanted: tuple[Copy, ...]) -> list[Copies]:
         descriptor = self.descriptor
 
-        def describe(pixels: Pixels) -> Copies:
+        def describe_plane(pixels: Pixels) -> dict[Copy, Array]:
             found = {wanted[0]: descriptor.describe(pixels)}
             image = resampling.standardize(pixels)
 
@@ -93,7 +96,12 @@ class AugmentedMatcher(Matcher):
                                 found[copy] = descriptor.describe(altered.restored())
 
             spread(at_zoom, sorted({copy.octaves for copy in wanted[1:]}, reverse=True))
-            made = [copy for copy in wanted if copy in found]
-            return Copies(np.array([found[copy] for copy in made]), np.array([copy.octaves for copy in made], float))
+            return found
+
+        def describe(pixels: Pixels) -> Copies:
+            planes = [describe_plane(plane) for plane in pixels.planes]
+            made = [copy for copy in wanted if all(copy in found for found in planes)]
+            histograms = join_channels([np.array([found[copy] for copy in made]) for found in planes])
+            return Copies(histograms, np.array([copy.octaves for copy in made], float))
 
         return self._describe(samples, (descriptor, wanted), describe)

@@ -1,24 +1,28 @@
 """`TextureClassifier`: k nearest neighbors over histograms, as a scikit-learn estimator."""
 
+import math
 import warnings
 from collections.abc import Iterable, Iterator
-from dataclasses import fields
-from typing import Any, NamedTuple, Self
+from dataclasses import fields, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from lbpstudio.classify.adaptive import AdaptiveMatcher, PerPixelMatcher
 from lbpstudio.classify.augmented import AugmentedMatcher
+from lbpstudio.classify.features import ImageEstimator
 from lbpstudio.classify.matching import Comparison, Matcher
-from lbpstudio.classify.settings import DISTANCES, PRESETS, SCALES, ScaleWarning, Settings
-from lbpstudio.images.sample import ImageLike, as_samples
+from lbpstudio.classify.segmentation import Segmenter, TextureMap
+from lbpstudio.classify.settings import PRESETS, ScaleWarning, Settings
+from lbpstudio.classify.voting import nearest, vote
+from lbpstudio.images.sample import SAME_SIZE, ImageLike, Sample, as_sample, as_samples, common_pixel_size
 from lbpstudio.patterns.descriptor import BaseDescriptor
 from lbpstudio.runtime.arrays import Array
-from lbpstudio.runtime.checks import one_of, real_in, whole_in
-from lbpstudio.scale.levels import METHODS
+from lbpstudio.runtime.cache import remember
+from lbpstudio.runtime.checks import one_of, whole_in
 
 _MATCHERS: dict[str, type[Matcher]] = {
     "fixed": Matcher,
@@ -36,11 +40,24 @@ class Verdict(NamedTuple):
     winner: int
     votes: Array  # for each class, among the k nearest
     class_distances: Array  # to each class's nearest reference
-    ranking: Array  # the references, nearest first
     comparison: Comparison
+    matcher: Matcher
+
+    def ranking(self, count: int) -> Array:
+        """The nearest references, nearest first."""
+        return nearest(self.comparison.distances, count)
+
+    @property
+    def distance(self) -> float:
+        return float(self.class_distances[self.winner])
+
+    @property
+    def unlike(self) -> bool:
+        """Whether it is farther from every reference than their own distances make plausible."""
+        return bool(self.class_distances.min() > self.matcher.unlike_limit)
 
 
-class TextureClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class TextureClassifier(ClassifierMixin, ImageEstimator):  # type: ignore[misc]
     """Give an image the class of the references whose histograms are nearest.
 
     The `k` nearest vote, and a tie goes to the tied class with the nearest member. Images are 2-D arrays, paths or
@@ -48,6 +65,8 @@ class TextureClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     With `scale="adaptive"`, `base_radius` is the radius at a class's base scale. By default it is the descriptor's
     first radius, or the paper's 3 if the descriptor has the single radius 1.
+
+    Images of known pixel size are compared at the coarsest size among the references and the query.
 
     After `fit`, `classes_` holds the sorted classes and `descriptor_` the descriptor with what it learned.
     """
@@ -84,37 +103,65 @@ class TextureClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise ValueError("There are no references. Give at least one image of each class.")
         if classes.shape != (len(references),):
             raise ValueError(f"Give one class for each of the {len(references)} images, not {classes.shape} classes.")
-        descriptor = PRESETS["default"].settings.descriptor if self.descriptor is None else self.descriptor
-        if not isinstance(descriptor, BaseDescriptor):
-            raise ValueError(f"descriptor must be a Descriptor, such as Descriptor('lbp'), not {descriptor!r}.")
-        settings = Settings(
-            descriptor,
-            one_of("distance", self.distance, DISTANCES),
-            _neighbor_count(self.k, len(references)),
-            one_of("scale", self.scale, SCALES),
-            one_of("scale method", self.scale_method, METHODS),
-            None if self.base_radius is None else real_in("base_radius", self.base_radius, 0.5, 64),
-        )
-        names, numbers = np.unique(classes, return_inverse=True)
-        self.matcher_ = _MATCHERS[settings.scale](settings, references, numbers, names)
-        self.classes_, self.descriptor_ = names, self.matcher_.descriptor
+        self.settings_ = self.checked_settings()
+        _neighbor_count(self.k, len(references))
+        self.classes_, self._numbers = np.unique(classes, return_inverse=True)
+        self._references, self.pixel_size_ = references, common_pixel_size(references)
+        self._matchers: dict[float | None, Matcher] = {}
+        self.matcher_ = self._matcher_at(self.pixel_size_)
+        self.descriptor_ = self.matcher_.descriptor
         for note in self.matcher_.notes:
             warnings.warn(note, ScaleWarning, stacklevel=2)
         return self
 
+    def checked_settings(self) -> Settings:
+        return Settings(
+            self.chosen_descriptor(), self.distance, self.k, self.scale, self.scale_method, self.base_radius
+        )
+
+    def _matcher_at(self, size: float | None) -> Matcher:
+        if size not in self._matchers:
+            references = [reference.at_pixel_size(size) for reference in self._references]
+            self._matchers[size] = _MATCHERS[self.settings_.scale](
+                self.settings_, references, self._numbers, self.classes_
+            )
+        return self._matchers[size]
+
+    def _size_for(self, query: Sample) -> float | None:
+        """A coarser query takes the references down to it, by quarter octaves so that queries can share them."""
+        common = self.pixel_size_
+        own = common and query.known_pixel_size
+        if not common or not own or own <= common * (1 + SAME_SIZE):
+            return common
+        return float(common * 2 ** (math.ceil(4 * math.log2(own / common / (1 + SAME_SIZE))) / 4))
+
     def explain(self, X: Iterable[ImageLike]) -> Iterator[Verdict]:
         """The verdict on each image, with the evidence for it."""
         check_is_fitted(self)
-        queries, numbers = as_samples(X), self.matcher_.class_numbers
+        queries, numbers = as_samples(X), self._numbers
         k = _neighbor_count(self.k, len(numbers))
-        bins = self.descriptor_.plan.sections[-1].bins.stop
-        block = max(1, _VALUES_AT_ONCE // max(len(numbers) * self.matcher_.rows_per_reference, bins))
-        for first in range(0, len(queries), block):
-            for comparison in self.matcher_.compare(queries[first : first + block]):
-                verdict = decide(comparison, numbers, len(self.classes_), k)
-                if comparison.held is not None and comparison.held[verdict.winner]:
+        length = max(
+            1, _VALUES_AT_ONCE // max(len(numbers) * self.matcher_.rows_per_reference, self.descriptor_.plan.bins)
+        )
+        for first in range(0, len(queries), length):
+            block = queries[first : first + length]
+            sizes = [self._size_for(query) for query in block]
+            compared = {
+                size: iter(
+                    self._matcher_at(size).compare(
+                        [query.at_pixel_size(size) for query, own in zip(block, sizes, strict=True) if own == size]
+                    )
+                )
+                for size in set(sizes)
+            }
+            for size in sizes:
+                comparison = next(compared[size])
+                voters, class_distances = numbers[nearest(comparison.distances, k)], np.full(len(self.classes_), np.inf)
+                np.minimum.at(class_distances, numbers, comparison.distances)
+                winner, votes = int(vote(voters[None])[0]), np.bincount(voters, minlength=len(self.classes_))
+                if comparison.held is not None and comparison.held[winner]:
                     warnings.warn(_HELD, ScaleWarning, stacklevel=2)
-                yield verdict
+                yield Verdict(winner, votes, class_distances, comparison, self._matchers[size])
 
     def predict(self, X: Iterable[ImageLike]) -> Array:
         winners = [verdict.winner for verdict in self.explain(X)]
@@ -130,23 +177,36 @@ class TextureClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         count = _neighbor_count(self.k if n_neighbors is None else n_neighbors, len(self.matcher_.class_numbers))
         distances, positions = [], []
         for verdict in self.explain(X):
-            positions.append(verdict.ranking[:count].copy())
+            positions.append(verdict.ranking(count))
             distances.append(verdict.comparison.distances[positions[-1]])
         return np.reshape(distances, (-1, count)), np.array(positions, np.intp).reshape(-1, count)
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.two_d_array, tags.input_tags.string = False, True
-        return tags
+    def segment(self, image: ImageLike, window: int = 48) -> Array:
+        """Classify the windows around each pixel: the image's shape, indices into `classes_`, −1 outside the mask."""
+        return self.texture_map(image, window).labels
 
+    def texture_map(self, image: ImageLike, window: int = 48) -> TextureMap:
+        """`segment`'s labels with the evidence for them.
 
-def decide(comparison: Comparison, class_numbers: Array, class_count: int, k: int) -> Verdict:
-    ranking = np.argsort(comparison.distances, kind="stable")
-    voters = class_numbers[ranking[:k]]
-    votes = np.bincount(voters, minlength=class_count)
-    nearest = np.full(class_count, np.inf)
-    np.minimum.at(nearest, class_numbers, comparison.distances)
-    return Verdict(int(voters[votes[voters].argmax()]), votes, nearest, ranking, comparison)
+        The window is rounded to a multiple of 6 pixels. References of known pixel size are brought to the image's.
+        """
+        check_is_fitted(self)
+        sample = as_sample(image)
+        size = sample.known_pixel_size
+        with sample.named_in_errors():
+            pixels = sample.load()
+            self.matcher_.check_alike(sample, pixels.depth)
+        return replace(self.segmenter(window, size).map(pixels), pixel_size=size)
+
+    def segmenter(self, window: int, pixel_size: float | None = None) -> Segmenter:
+        references = [reference.at_pixel_size(pixel_size) for reference in self._references]
+        settings, numbers = replace(self.settings_, k=1), self._numbers
+
+        def build() -> Segmenter:
+            fitted = replace(settings, descriptor=settings.descriptor.fit(references))
+            return Segmenter.from_references(fitted, references, numbers, window)
+
+        return remember(lambda: (settings, window, numbers.tobytes(), *(own.key for own in references)), build)
 
 
 def _neighbor_count(k: int, references: int) -> int:

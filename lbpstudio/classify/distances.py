@@ -81,6 +81,17 @@ class ReferenceTable:
         spread(fill, range(0, len(queries), _QUERIES_AT_ONCE))
         return recipe.finish(np.maximum(totals - self._entropy, 0))
 
+    def rough_distances(self, queries: Array) -> Array:
+        """For very many float32 queries: by a matrix product where the distance allows one, to about three digits."""
+        recipe = _RECIPES[self.distance]
+        if recipe.term not in (_SQUARED, _PRODUCT):
+            return self.distances(queries)
+        prepared, references = recipe.query(queries), np.hstack(self._blocks).astype(queries.dtype)
+        totals = prepared @ references
+        if recipe.term == _SQUARED:
+            totals = np.einsum("ij,ij->i", prepared, prepared)[:, None] - 2 * totals + (references**2).sum(axis=0)
+        return recipe.finish(np.maximum(totals - self._entropy, 0))
+
 
 def distances(queries: ArrayLike, references: ArrayLike, distance: str = "chi2") -> Array:
     """The matrix queries × references. Each is one histogram or one a row, and each histogram sums to 1."""

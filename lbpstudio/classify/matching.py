@@ -1,11 +1,13 @@
 """Measuring how far queries are from each reference, with every image described at the same radius."""
 
 from collections.abc import Callable, Hashable, Sequence
+from functools import cached_property
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from lbpstudio.classify.distances import ReferenceTable
+from lbpstudio.classify.novelty import unlike_limit
 from lbpstudio.classify.settings import Settings
 from lbpstudio.classify.whitening import WhitenedTable
 from lbpstudio.images.reading import Pixels
@@ -15,6 +17,8 @@ from lbpstudio.runtime.cache import remember
 from lbpstudio.runtime.tasks import spread
 
 Features = TypeVar("Features")
+
+_PROBES = 128  # references whose distances to the others say what is usual
 
 
 class Described(NamedTuple, Generic[Features]):
@@ -35,39 +39,48 @@ class Comparison(NamedTuple):
     zooms: Array | None = None  # augmented: how much larger the query's texture is than each reference's
 
 
+def make_table(histograms: Array, class_numbers: Array, distance: str) -> ReferenceTable | WhitenedTable:
+    return WhitenedTable(histograms, class_numbers) if distance == "learned" else ReferenceTable(histograms, distance)
+
+
 class Matcher:
     """Holds the references' histograms. Subclasses cope with changes of scale."""
 
     rows_per_reference = 1
+    context = 0  # the pixels that a region needs around it, if more than the descriptor's margin
 
     def __init__(self, settings: Settings, references: list[Sample], class_numbers: Array, classes: Array) -> None:
         self.settings, self.class_numbers, self.classes = settings, class_numbers, classes
+        self.references = references
         self.descriptor = self._prepare().descriptor.fit(references)
         self.notes: list[str] = []  # doubts about the references
         self.depth: str | None = None
+        self._channels = len(references[0].channels)
         self._tables = self._fit(references)
 
     @property
     def nbytes(self) -> int:
         return sum(table.nbytes for table in self._tables)
 
+    @cached_property
+    def unlike_limit(self) -> float:
+        probes = np.unique(np.linspace(0, len(self.references) - 1, _PROBES).astype(np.intp))
+        distances = np.array([found.distances for found in self.compare([self.references[n] for n in probes])])
+        distances[np.arange(len(probes)), probes] = np.inf
+        own = self.class_numbers[probes, None] == self.class_numbers
+        return unlike_limit(*(distances.min(axis=1, where=where, initial=np.inf) for where in (own, ~own)))
+
     def compare(self, queries: list[Sample]) -> list[Comparison]:
-        return [Comparison(row) for row in self._tables[0].distances(self._histograms(queries))]
+        return [Comparison(row) for row in self._tables[0].distances(self.histograms(queries))]
 
     def _prepare(self) -> Settings:
         """The settings as this matcher uses them."""
         return self.settings
 
     def _fit(self, references: list[Sample]) -> list[ReferenceTable | WhitenedTable]:
-        return [self._table(self._histograms(references), self.class_numbers)]
+        return [make_table(self.histograms(references), self.class_numbers, self.settings.distance)]
 
-    def _table(self, histograms: Array, class_numbers: Array) -> ReferenceTable | WhitenedTable:
-        distance = self.settings.distance
-        return (
-            WhitenedTable(histograms, class_numbers) if distance == "learned" else ReferenceTable(histograms, distance)
-        )
-
-    def _histograms(self, samples: list[Sample]) -> Array:
+    def histograms(self, samples: list[Sample]) -> Array:
         return np.array(self._describe(samples, self.descriptor, self.descriptor.describe))
 
     def _describe(
@@ -81,7 +94,7 @@ class Matcher:
             sample, recipe, compute = job
 
             def afresh() -> Described[Features]:
-                pixels = sample.load()
+                pixels = sample.load(max(self.context, self.descriptor.margin))
                 return Described(compute(pixels), pixels.depth)
 
             with sample.named_in_errors():
@@ -89,10 +102,15 @@ class Matcher:
 
         described = spread(describe, jobs)
         for (sample, _, _), found in zip(jobs, described, strict=True):
-            self._check_depth(sample, found.depth)
+            self.check_alike(sample, found.depth)
         return [found.features for found in described]
 
-    def _check_depth(self, sample: Sample, depth: str) -> None:
+    def check_alike(self, sample: Sample, depth: str) -> None:
+        if len(sample.channels) != self._channels:
+            raise ValueError(
+                f"{sample.path or 'An image'} has {len(sample.channels)} channels chosen, but the first reference has "
+                f"{self._channels}. Choose the same for all."
+            )
         self.depth = self.depth or depth
         if depth != self.depth and self.descriptor.depends_on_grey_units:
             raise ValueError(

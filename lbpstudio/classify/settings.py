@@ -4,6 +4,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from lbpstudio.patterns.descriptor import BaseDescriptor, Descriptor
+from lbpstudio.runtime.checks import one_of, real_in, whole_in
+from lbpstudio.scale.levels import METHODS
+
+MIN_WINDOW, MAX_WINDOW = 12, 384  # of a texture map
+MAX_CLUSTERS = 32
 
 DISTANCES = {
     "chi2": "Σ (a − b)² / (a + b)",
@@ -39,6 +44,19 @@ class Settings:
     scale: str = "fixed"
     scale_method: str = "peak"
     base_radius: float | None = None
+
+    def __post_init__(self) -> None:
+        one_of("distance", self.distance, DISTANCES)
+        one_of("scale", self.scale, SCALES)
+        one_of("scale method", self.scale_method, METHODS)
+        vars(self)["k"] = whole_in("k", self.k, 1, 10**6)
+        if self.base_radius is not None:
+            real_in("base_radius", self.base_radius, 0.5, 64)
+
+    @property
+    def learns(self) -> bool:
+        """Whether the distance between two images depends on which others are references."""
+        return self.descriptor.needs_fit or self.distance == "learned" or self.scale == "adaptive"
 
 
 class Preset(NamedTuple):

@@ -39,6 +39,8 @@ class WhitenedTable:
         distances[distances < 1e-12] = 0  # what rounding leaves of a perfect match
         return distances
 
+    rough_distances = distances
+
     def _embed(self, histograms: Array) -> Array:
         points = np.sqrt(histograms) - self._center
         points -= (points @ self._directions * self._damping) @ self._directions.T

@@ -1,1 +1,1 @@
-"""The protocols of the two papers."""
+"""Work on whole sets: batches, evaluations, sweeps and the protocols of the two papers."""

@@ -8,13 +8,21 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from lbpstudio.classify.classifier import TextureClassifier, decide
-from lbpstudio.files.folders import find_images
+from lbpstudio.classify.classifier import TextureClassifier
+from lbpstudio.classify.voting import vote
+from lbpstudio.files.charts import Lines
+from lbpstudio.files.entries import Reference
+from lbpstudio.files.exports import Table
+from lbpstudio.files.report import Block
 from lbpstudio.images.reading import read_image
+from lbpstudio.patterns.descriptor import Descriptor
 from lbpstudio.runtime.arrays import Array
-from lbpstudio.runtime.tasks import spread
+from lbpstudio.runtime.tasks import in_steps, spread
+from lbpstudio.scale.levels import METHODS
 
 CROP = 128
+_FIXED_RADII = (1, 2.43, 5.44)
+_LARGEST_K = 9
 _STEPS = range(-4, 5)  # quarter octaves from the training scale
 
 
@@ -33,12 +41,12 @@ def central_crop(image: Array) -> Array:
     return image[top : top + CROP, left : left + CROP].copy()
 
 
-def kth_tips(folder: Path) -> ScaledSet:
-    """Scale 1 is the nearest and 5 trains."""
-    numbered = [(file, re.search(r"scale_([1-9])_", file.name)) for file in find_images([folder]).files]
+def kth_tips(files: Sequence[Path]) -> ScaledSet | None:
+    """None unless the files are named like 15-scale_5_im_1.png. Scale 1 is the nearest and 5 trains."""
+    numbered = [(file, re.search(r"scale_([1-9])_", file.name)) for file in files]
     scales = {file: int(found[1]) for file, found in numbered if found}
-    if 5 not in scales.values():
-        raise ValueError(f"{folder} is not KTH-TIPS: it needs class folders of files named like 15-scale_5_im_1.png.")
+    if 5 not in scales.values() or len(set(scales.values())) < 2:
+        return None
     octaves = (5 - np.array(list(scales.values()))) / 4
     images = spread(lambda file: central_crop(read_image(file)), list(scales))
     return ScaledSet(images, np.array([file.parent.name for file in scales]), octaves, octaves == 0)
@@ -68,9 +76,65 @@ def right_by_k(model: TextureClassifier, data: ScaledSet, largest_k: int) -> Arr
     """Whether each query is classified rightly: queries × k, from 1 up."""
     model.fit(*data.chosen(data.is_reference))
     queries, classes = data.chosen(~data.is_reference)
-    numbers, count = model.matcher_.class_numbers, len(model.classes_)
-    winners = [
-        [decide(verdict.comparison, numbers, count, k).winner for k in range(1, largest_k + 1)]
-        for verdict in model.explain(queries)
+    voters = model.matcher_.class_numbers[model.kneighbors(queries, largest_k)[1]]
+    winners = np.transpose([vote(voters[:, :k]) for k in range(1, largest_k + 1)])
+    return np.asarray(model.classes_[winners] == classes[:, None])
+
+
+def methods() -> dict[str, TextureClassifier]:
+    """The paper's fixed and adaptive forms (P = 8, no mapping, intersection), its baseline, and our presets."""
+    models = {}
+    for variant in ("lbp", "ltp", "fuzzy"):
+        single = Descriptor(variant, mapping="none")
+        models[f"{variant}, fixed"] = TextureClassifier(
+            single.replace(radius=_FIXED_RADII, smooth=True), "intersection"
+        )
+        for method in METHODS:
+            models[f"{variant}, adaptive, {method}"] = TextureClassifier(
+                single, "intersection", scale="adaptive", scale_method=method
+            )
+    models["lbp, per-pixel"] = TextureClassifier(Descriptor(mapping="none"), "intersection", scale="per-pixel")
+    return models | {f"{name} preset": TextureClassifier.preset(name) for name in ("default", "robust")}
+
+
+def scale(labelled: Sequence[Reference]) -> list[Block]:
+    data = apart = kth_tips([entry.sample.path for entry, _ in labelled if entry.sample.path])
+    origin = "KTH-TIPS: scale 5 trains and the other scales are tested, on central 128² crops."
+    if data is None or apart is None:
+        images, classes = spread(lambda own: own.entry.sample.load().grey, labelled), [label for _, label in labelled]
+        data = simulated(images, classes)
+        if min(map(classes.count, classes)) < 2:
+            images = [
+                half for image in images for half in np.array_split(image, 2, axis=int(image.shape[1] > len(image)))
+            ]
+            classes = np.repeat(classes, 2).tolist()
+        apart = simulated(images, classes, separate=True)
+        origin = (
+            "Simulated: each image is shrunk by 1 to ¼, and ½ trains, on central 128² crops. The presets train and are "
+            "tested on separate images, since zoomed references would recreate the queries."
+        )
+    steps, rows, curves = np.unique(data.octaves[~data.is_reference]), [], {}
+    for name, model in in_steps(list(methods().items())):
+        own = apart if name.endswith("preset") else data
+        largest_k = min(_LARGEST_K, int(np.unique(own.classes[own.is_reference], return_counts=True)[1].min()))
+        right, octaves = 100 * right_by_k(model, own, largest_k), own.octaves[~own.is_reference]
+        curves[name] = [float(right[octaves == step, 0].mean()) for step in steps]
+        rows.append([name, float(right[:, 0].mean()), float(right.mean()), largest_k, *curves[name]])
+    header = ("method", "k = 1", "mean over k", "largest k", *(f"{step:+g} octaves" for step in steps))
+    return [
+        f"{origin} The paper has only plots; it reports gains above 40 points at the largest changes of scale.",
+        Table("Percent right", header, rows),
+        *(
+            Lines(
+                f"{title} at k = 1",
+                "Magnification (octaves)",
+                "Right (%)",
+                steps.tolist(),
+                {n: c for n, c in curves.items() if n.startswith(starts)},
+            )
+            for title, starts in (
+                ("LBP and the presets", ("lbp", "default", "robust")),
+                ("LTP and fuzzy LBP", ("ltp", "fuzzy")),
+            )
+        ),
     ]
-    return np.asarray(model.classes_[np.array(winners)] == classes[:, None])

@@ -1,1 +1,1 @@
-"""Folders and the classes that their names spell."""
+"""Folders, class lists, the project file and exports."""

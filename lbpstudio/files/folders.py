@@ -9,7 +9,23 @@ from natsort import natsorted, ns
 
 from lbpstudio.runtime.tasks import check_cancelled
 
-IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".pgm", ".ppm", ".pbm", ".webp", ".gif", ".ras")
+IMAGE_SUFFIXES = (
+    ".png",
+    ".jpg",
+    ".jpeg",
+    ".tif",
+    ".tiff",
+    ".bmp",
+    ".pgm",
+    ".ppm",
+    ".pbm",
+    ".pnm",
+    ".webp",
+    ".gif",
+    ".ras",
+    ".npy",
+    ".btf",
+)
 
 
 class Found(NamedTuple):

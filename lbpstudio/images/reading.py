@@ -2,17 +2,15 @@
 
 import os
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from lbpstudio.images.decoding import Decoded, SeveralPages, Unsuitable, decode
-from lbpstudio.runtime.arrays import Array
-from lbpstudio.runtime.checks import one_of, whole_in
-
-COLOR_CHANNELS = ("red", "green", "blue")
-
-_PIXELS_AT_ONCE = 1 << 18  # keeps the temporaries of the grey conversion small
+from lbpstudio.images.channels import Channel, plane
+from lbpstudio.images.decoding import decode
+from lbpstudio.images.pages import Decoded, SeveralPages, Unsuitable
+from lbpstudio.runtime.arrays import Array, Box
+from lbpstudio.runtime.checks import whole_in
 
 
 class Pixels(NamedTuple):
@@ -21,10 +19,27 @@ class Pixels(NamedTuple):
     grey: Array
     mask: Array | None = None
     notes: tuple[str, ...] = ()
+    others: tuple[Array, ...] = ()  # further channels, whose histograms follow the first's
+    foreground: Array | None = None  # False where the image is transparent, blank or an information bar
+    origin: tuple[int, int] = (0, 0)  # the first pixel's row and column in the file
 
     @property
     def nbytes(self) -> int:
-        return self.grey.nbytes + (0 if self.mask is None else self.mask.nbytes)
+        return sum(values.nbytes for values in (self.grey, self.mask, *self.others) if values is not None)
+
+    @property
+    def planes(self) -> list["Pixels"]:
+        """Each channel as an image of its own."""
+        return [self._replace(grey=grey, others=()) for grey in (self.grey, *self.others)] if self.others else [self]
+
+    def cut(self, box: Box) -> "Pixels":
+        """A view of a part. Nothing is copied."""
+        mask, foreground = (None if values is None else values[box.slices] for values in (self.mask, self.foreground))
+        others, origin = (
+            tuple(o[box.slices] for o in self.others),
+            (self.origin[0] + box.top, self.origin[1] + box.left),
+        )
+        return Pixels(self.grey[box.slices], mask, self.notes, others, foreground, origin)
 
     @property
     def depth(self) -> str:
@@ -33,16 +48,20 @@ class Pixels(NamedTuple):
         return "floating-point" if dtype.kind == "f" else f"{1 if dtype.kind == 'b' else 8 * dtype.itemsize}-bit"
 
 
-def read_image(path: str | os.PathLike[str], page: int | None = None, channel: int | str | None = None) -> Array:
+def read_image(path: str | os.PathLike[str], page: int | None = None, channel: Channel = None) -> Array:
     """Read a file as a 2-D grey array, upright and at its own bit depth.
 
-    Color becomes grey by BT.601 unless `channel` (an index, or "red", "green" or "blue") picks one. A stack needs
-    `page`, counted from 0. Raises `OSError` if the file cannot be opened and `ValueError` if it cannot be decoded.
+    Color becomes grey by BT.601 unless `channel` picks one: an index, "red", "green", "blue", "hematoxylin" or
+    "eosin". A stack needs `page`, counted from 0.
+
+    Raises `OSError` if the file cannot be opened and `ValueError` if it cannot be decoded.
     """
+    if isinstance(channel, tuple | list):
+        raise ValueError("read_image gives one plane. For several channels, use Sample(path, channel=(...)).")
     return read_pixels(Path(path), page, channel).grey
 
 
-def read_pixels(path: Path, page: int | None, channel: int | str | None) -> Pixels:
+def read_pixels(path: Path, page: int | None, channel: Channel | tuple[Channel, ...]) -> Pixels:
     page = None if page is None else whole_in("page", page, 0, 2**31)
     try:
         decoded = decode(path, page)
@@ -61,38 +80,17 @@ def read_pixels(path: Path, page: int | None, channel: int | str | None) -> Pixe
         raise ValueError(f"Cannot read {path}: {error}") from None
 
 
-def to_grey(decoded: Decoded, channel: int | str | None) -> Pixels:
-    values, is_rgb, alpha, notes = decoded
-    count = values.shape[2]
-    if values.dtype.kind not in "buif":
-        raise ValueError(f"pixels must be real numbers, not {values.dtype}.")
-    if isinstance(channel, str):
-        if not is_rgb:
-            raise ValueError(f"it is not an RGB image, so it has no {channel!r} channel.")
-        channel = COLOR_CHANNELS.index(one_of("channel", channel, COLOR_CHANNELS))
-    if channel is not None:
-        grey, notes = values[..., whole_in("channel", channel, 0, count - 1)], (*notes, f"channel {channel}")
-    elif is_rgb:
-        grey, notes = _luma(values), (*notes, "color to grey (BT.601)")
-    elif count == 1:
-        grey = values[..., 0]
-    else:
-        raise ValueError(f"it has {count} channels that are not RGB. Choose one with channel=0 to {count - 1}.")
+def to_grey(decoded: Decoded, channel: Channel | tuple[Channel, ...]) -> Pixels:
+    if decoded.values.dtype.kind not in "buif":
+        raise ValueError(f"pixels must be real numbers, not {decoded.values.dtype}.")
+    planes, notes = zip(*(plane(decoded, one) for one in as_channels(channel)), strict=True)
+    grey, *others = (np.require(values, requirements=["C", "W"]) for values in planes)
+    alpha = decoded.alpha
     # Some writers leave an unused alpha channel at zero throughout; that is not a transparent image.
     mask = None if alpha is None or alpha.all() or not alpha.any() else alpha != 0
-    notes = notes if mask is None else (*notes, "transparent pixels left out")
-    return Pixels(np.require(grey, requirements=["C", "W"]), mask, notes)
+    notes = (*decoded.notes, *notes, "" if mask is None else "transparent pixels left out")
+    return Pixels(grey, mask, tuple(filter(None, notes)), tuple(others), mask)
 
 
-def _luma(rgb: Array) -> Array:
-    grey = np.empty(rgb.shape[:2], rgb.dtype)
-    work_type: np.dtype[Any] = np.dtype(
-        np.float64 if rgb.dtype.kind == "f" else np.int32 if rgb.itemsize <= 2 else np.int64
-    )
-    rows = max(1, _PIXELS_AT_ONCE // rgb.shape[1])
-    for top in range(0, len(rgb), rows):
-        red, green, blue = (rgb[top : top + rows, :, channel].astype(work_type) for channel in range(3))
-        # Written around green, so that equal channels give exactly their own value.
-        thousandths = 299 * (red - green) + 114 * (blue - green)
-        grey[top : top + rows] = green + (thousandths / 1000 if rgb.dtype.kind == "f" else (thousandths + 500) // 1000)
-    return grey
+def as_channels(channel: Channel | tuple[Channel, ...]) -> tuple[Channel, ...]:
+    return channel if isinstance(channel, tuple) else (channel,)

@@ -1,14 +1,15 @@
 """Zoomed, turned, blurred and noisy versions of an image. The mask follows, and no invented pixel ever counts."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image
 
 from lbpstudio.images.reading import Pixels
 from lbpstudio.runtime.arrays import Array
 
+MAX_RESAMPLED = 1 << 26  # pixels; resampling holds several floating-point copies
 _LANCZOS_REACH = 3
 
 
@@ -28,6 +29,7 @@ class Standardized(NamedTuple):
 
 def standardize(pixels: Pixels) -> Standardized:
     """NaN and infinite pixels take the mean and leave the mask, as do those that resampling would mix with them."""
+    _check_size(pixels.grey.size)
     grey, mask = pixels.grey.astype(np.float64), pixels.mask
     bad = ~np.isfinite(grey)
     if bad.any():
@@ -46,8 +48,36 @@ def standardize(pixels: Pixels) -> Standardized:
     return Standardized(((grey - mean) / (deviation or 1)).astype(np.float32), mask, mean, deviation)
 
 
+def _check_size(count: float) -> None:
+    if count > MAX_RESAMPLED:
+        raise ValueError(
+            f"Resampling is limited to {MAX_RESAMPLED:,} pixels, and this needs {count:,.0f}. Use a region or a crop."
+        )
+
+
+def resampled(pixels: Pixels, change: Callable[[Standardized, Array], Standardized]) -> Pixels:
+    """Change each channel, which is also given as stored, and round it to its own type as a camera would."""
+    planes = []
+    for plane in pixels.planes:
+        grey, mask, *_ = change(standardize(plane), plane.grey).restored()
+        if plane.grey.dtype.kind in "iu":
+            limits = np.iinfo(plane.grey.dtype)
+            np.rint(grey.clip(limits.min, limits.max, out=grey), out=grey)
+        planes.append(grey >= 0.5 if plane.grey.dtype.kind == "b" else grey.astype(plane.grey.dtype))
+    if mask is not None and not mask.any():
+        raise ValueError("Nothing of the mask is left after zooming or turning.")
+    return Pixels(planes[0], mask, pixels.notes, tuple(planes[1:]), None if pixels.foreground is None else mask)
+
+
+def zoomed(pixels: Pixels, factor: float) -> Pixels:
+    return resampled(pixels, lambda image, _: zoom(image, factor))
+
+
 def zoom(image: Standardized, factor: float) -> Standardized:
     """Lanczos, which also filters before shrinking. Bilinear resampling blurs enough to cost accuracy."""
+    from PIL import Image
+
+    _check_size(image.values.size * factor**2 / 4)
     if factor == 1:
         return image
     rows, columns = (max(1, round(length * factor)) for length in image.values.shape)
@@ -60,6 +90,8 @@ def zoom(image: Standardized, factor: float) -> Standardized:
 
 def turn(image: Standardized, degrees: float) -> Standardized:
     """Turn counterclockwise, bicubic, and keep the largest central rectangle that needs no fill."""
+    from PIL import Image
+
     if degrees % 90 == 0:
         quarters = round(degrees / 90)
         mask = None if image.mask is None else np.rot90(image.mask, quarters).copy()
@@ -69,12 +101,12 @@ def turn(image: Standardized, degrees: float) -> Standardized:
     columns, rows = (max(1, int(side)) for side in _inscribed(width - 3, height - 3, abs(cos), abs(sin)))
     left, top = (width - cos * columns + sin * rows) / 2, (height - sin * columns - cos * rows) / 2
 
-    def resampled(values: Array, how: Image.Resampling) -> Array:
+    def turned(values: Array, how: Image.Resampling) -> Array:
         matrix = (cos, -sin, left, sin, cos, top)
         return np.asarray(Image.fromarray(values).transform((columns, rows), Image.Transform.AFFINE, matrix, how))
 
-    mask = None if image.mask is None else resampled(image.mask, Image.Resampling.NEAREST) != 0
-    return image._replace(values=resampled(image.values, Image.Resampling.BICUBIC), mask=mask)
+    mask = None if image.mask is None else turned(image.mask, Image.Resampling.NEAREST) != 0
+    return image._replace(values=turned(image.values, Image.Resampling.BICUBIC), mask=mask)
 
 
 def _inscribed(width: float, height: float, cos: float, sin: float) -> tuple[float, float]:

@@ -3,79 +3,172 @@
 import hashlib
 import os
 from collections.abc import Hashable, Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
 
-from lbpstudio.images.decoding import Decoded
-from lbpstudio.images.reading import Pixels, read_pixels, to_grey
-from lbpstudio.runtime.arrays import Array
+from lbpstudio.images import resampling
+from lbpstudio.images.background import find_background
+from lbpstudio.images.calibration import read_pixel_size
+from lbpstudio.images.channels import Channel
+from lbpstudio.images.files import file_state, read_cached
+from lbpstudio.images.pages import Decoded
+from lbpstudio.images.perturbation import Perturbation
+from lbpstudio.images.reading import Pixels, as_channels, to_grey
+from lbpstudio.images.regions import Labelled, Region
+from lbpstudio.runtime.arrays import Array, Box
 from lbpstudio.runtime.cache import remember
-from lbpstudio.runtime.checks import real_in
+from lbpstudio.runtime.checks import real_in, whole_in
 
 Source: TypeAlias = "str | os.PathLike[str] | Array"
+Mask: TypeAlias = "Source | Region | None"
 ImageLike: TypeAlias = "Source | Sample"
+
+SAME_SIZE = 0.01  # pixel sizes that differ by less than this share are not resampled
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
     """A file or an array, accepted wherever an image is. A file is read only when its pixels are needed.
 
-    `mask` (an array or an image file of the same shape) is nonzero on the pixels that count. `page` and `channel`
-    are as in `read_image`; an array may be rows × columns × channels. `pixel_size` (µm) and `group` describe the
-    specimen and travel with it.
+    - `mask`: an array or image file of the same shape that is nonzero on the pixels that count, or a region.
+    - `page`, `channel`: as in `read_image`. With a tuple of channels, their histograms are concatenated. An array may
+      be rows × columns × channels.
+    - `pixel_size`: in µm; by default what a microscope wrote into the file. `group`: the patient or specimen.
+    - `crop`: how many pixels to trim from the top, bottom, left and right.
+    - `skip_background`: leave out information bars and large blank areas.
+    - `resample_to`: bring a known pixel size to this one. `perturbation`: applied last.
     """
 
     source: Source
-    mask: "Source | None" = None
+    mask: Mask = None
     page: int | None = None
-    channel: int | str | None = None
+    channel: Channel | tuple[Channel, ...] = None
     pixel_size: float | None = None
     group: Hashable = None
+    _: KW_ONLY
+    crop: tuple[int, int, int, int] | None = None
+    skip_background: bool = False
+    resample_to: float | None = None
+    perturbation: Perturbation | None = None
 
     def __post_init__(self) -> None:
-        if self.pixel_size is not None:
-            real_in("pixel_size", self.pixel_size, 1e-12, 1e12)
+        for name in ("pixel_size", "resample_to"):
+            if getattr(self, name) is not None:
+                real_in(name, getattr(self, name), 1e-12, 1e12)
         if self.page is not None and self.path is None:
             raise ValueError("page chooses from a file. For an array, pass the slice that you want.")
+        if isinstance(self.channel, list | tuple):
+            vars(self)["channel"] = tuple(self.channel) if len(self.channel) > 1 else next(iter(self.channel), None)
+        if self.crop is not None:
+            if np.shape(self.crop) != (4,):
+                raise ValueError(f"crop must be (top, bottom, left, right), not {self.crop!r}.")
+            vars(self)["crop"] = tuple(whole_in("crop", side, 0, 2**31) for side in self.crop)
 
     @cached_property
     def path(self) -> Path | None:
         return _as_path(self.source)
 
     @property
-    def key(self) -> Hashable:
-        """Equal for two samples only if their pixels are. It changes when a file is edited."""
-        files = tuple(_file_state(path) for path in (self.path, _as_path(self.mask)) if path is not None)
-        return files, self._array_digests, self.page, self.channel
+    def channels(self) -> tuple[Channel, ...]:
+        return as_channels(self.channel)
 
     @cached_property
-    def _array_digests(self) -> Hashable:
-        return tuple(None if part is None or _as_path(part) else _digest(part) for part in (self.source, self.mask))
+    def left_out(self) -> tuple[str, ...]:
+        """What `skip_background` finds. Any load sets it, so that a report need not read the file again."""
+        if self.skip_background:
+            with suppress(ValueError, OSError):
+                self._masked(0)
+        return vars(self).get("left_out", ())  # type: ignore[no-any-return]
 
-    def load(self) -> Pixels:
-        return self._load() if self.path is None else remember(lambda: ("pixels", self.key), self._load)
+    @cached_property
+    def known_pixel_size(self) -> float | None:
+        """As given, or else as the file has it; before any resampling."""
+        path = self.path
+        if self.pixel_size is not None or path is None:
+            return self.pixel_size
+        return remember(lambda: ("pixel size", file_state(path)), lambda: read_pixel_size(path))
 
-    def _load(self) -> Pixels:
-        if self.path is not None:
-            pixels = read_pixels(self.path, self.page, self.channel)
-        elif np.asarray(self.source).ndim == 3:
-            values = np.asarray(self.source)
-            count = values.shape[2]
-            alpha = values[..., 3] if count == 4 and self.channel is None else None
-            try:
-                pixels = to_grey(Decoded(values, count in (3, 4), alpha, ()), self.channel)
-            except ValueError as error:
-                raise ValueError(f"Cannot use this array: {error}") from None
-        elif self.channel not in (None, 0):
-            raise ValueError(f"This array is grey, so it has no channel {self.channel!r}.")
-        else:
-            pixels = _array_pixels(self.source)
-        return restrict(pixels, self.mask)
+    def at_pixel_size(self, size: float | None) -> "Sample":
+        """This sample at a common pixel size, if its own is known and differs."""
+        own = size and self.known_pixel_size
+        return replace(self, resample_to=size) if size and own and abs(own / size - 1) > SAME_SIZE else self
+
+    @property
+    def key(self) -> Hashable:
+        """Equal for two samples only if their pixels are. It changes when a file is edited."""
+        mask_file = Path(self.mask.path) if isinstance(self.mask, Labelled) else _as_path(self.mask)
+        mask = (
+            mask_file and file_state(mask_file),
+            self._array_digests[1],
+            isinstance(self.mask, Region) and self.mask,
+        )
+        return self._cropped_key, mask, self.skip_background, self._zoom, self.perturbation or None
+
+    @property
+    def _cropped_key(self) -> Hashable:
+        return file_state(self.path) if self.path else self._array_digests[0], self.page, self.channel, self.crop
+
+    @cached_property
+    def _array_digests(self) -> tuple[Hashable, ...]:
+        parts = (self.source, self.mask)
+        return tuple(None if isinstance(p, str | os.PathLike | Region | None) else _digest(p) for p in parts)
+
+    @property
+    def _zoom(self) -> float:
+        return (self.known_pixel_size or self.resample_to) / self.resample_to if self.resample_to else 1
+
+    def load(self, context: int | None = None) -> Pixels:
+        """With `context`, a region comes with only that many pixels around it, not with its whole image."""
+        if self._zoom == 1 and not self.perturbation:
+            return self._masked(context)
+
+        def altered() -> Pixels:
+            pixels = self._masked(None if context is None else round((context + 4) / min(self._zoom, 1)))
+            if self._zoom != 1:
+                pixels = resampling.zoomed(pixels, self._zoom)
+            return self.perturbation.apply(pixels) if self.perturbation else pixels
+
+        return remember(lambda: (self.key, isinstance(self.mask, Region) and context), altered, pixels=True)
+
+    def _masked(self, context: int | None) -> Pixels:
+        pixels = read_cached(self.path, self.page, self.channel) if self.path else self._from_array()
+        if isinstance(self.mask, Labelled):
+            _check_mask_shape(self.mask.labels, pixels)
+        elif not isinstance(self.mask, Region):
+            pixels = restrict(pixels, self.mask)
+        if self.crop and any(self.crop):
+            (top, bottom, left, right), (rows, columns) = self.crop, pixels.grey.shape
+            if top + bottom >= rows or left + right >= columns:
+                raise ValueError(f"The crop leaves nothing of this {columns}×{rows} image.")
+            pixels = pixels.cut(Box(top, rows - bottom, left, columns - right))
+        foreground, grey = None, pixels.grey
+        if self.skip_background:
+            foreground, notes = remember(lambda: ("blank", self._cropped_key), lambda: find_background(grey), True)
+            pixels, vars(self)["left_out"] = pixels._replace(notes=pixels.notes + notes), notes
+        part = Box.of(grey.shape)
+        if isinstance(self.mask, Region):
+            if context is not None:
+                part = self.mask.bounds.moved(-pixels.origin[0], -pixels.origin[1]).grown(context).within(part)
+            pixels = restrict(pixels.cut(part), self.mask)
+        return pixels if foreground is None else _without_background(pixels, foreground[part.slices])
+
+    def _from_array(self) -> Pixels:
+        values = np.asarray(self.source)
+        if values.ndim != 3:
+            if self.channel not in (None, 0, "grey"):
+                raise ValueError(f"This array is grey, so it has no channel {self.channel!r}.")
+            return _array_pixels(self.source)
+        count = values.shape[2]
+        alpha = values[..., 3] if count == 4 and not any(isinstance(one, int) for one in self.channels) else None
+        try:
+            return to_grey(Decoded(values, count in (3, 4), alpha, ()), self.channel)
+        except ValueError as error:
+            raise ValueError(f"Cannot use this array: {error}") from None
 
     @contextmanager
     def named_in_errors(self) -> Iterator[None]:
@@ -88,9 +181,11 @@ class Sample:
             raise ValueError(f"{self.path}: {error}") from error
 
 
-def load(image: ImageLike, mask: "Source | None" = None) -> Pixels:
+def load(image: ImageLike, mask: Mask = None, context: int | None = None) -> Pixels:
     """The pixels of anything that counts as an image, narrowed by a further mask."""
-    return restrict(_array_pixels(image) if isinstance(image, np.ndarray) else as_sample(image).load(), mask)
+    if isinstance(image, np.ndarray):
+        return restrict(_array_pixels(image), mask)
+    return restrict(as_sample(image).load(context if mask is None else None), mask)
 
 
 def as_sample(image: ImageLike) -> Sample:
@@ -112,18 +207,44 @@ def as_samples(images: "Iterable[ImageLike] | Array") -> list[Sample]:
     return [as_sample(image) for image in images]
 
 
-def restrict(pixels: Pixels, mask: "Source | None") -> Pixels:
+def common_pixel_size(samples: Iterable[Sample]) -> float | None:
+    """The coarsest known size, so that no image is given detail that it does not have."""
+    return max(filter(None, (sample.known_pixel_size for sample in samples)), default=None)
+
+
+def at_common_size(samples: list[Sample]) -> list[Sample]:
+    size = common_pixel_size(samples)
+    return [sample.at_pixel_size(size) for sample in samples]
+
+
+def restrict(pixels: Pixels, mask: Mask) -> Pixels:
     if mask is None:
         return pixels
-    path = _as_path(mask)
-    inside = (np.asarray(mask) if path is None else read_pixels(path, None, None).grey).astype(bool, copy=False)
-    if inside.shape != pixels.grey.shape:
-        raise ValueError(f"The mask's shape is {inside.shape}, but the image's is {pixels.grey.shape}.")
+    if isinstance(mask, Region):
+        inside = mask.paint(Box.of(pixels.grey.shape).moved(*pixels.origin))
+        if not inside.any():
+            raise ValueError("The region is empty or lies outside the image.")
+    else:
+        path = _as_path(mask)
+        inside = (np.asarray(mask) if path is None else read_cached(path).grey).astype(bool, copy=False)
+        _check_mask_shape(inside, pixels)
     if pixels.mask is not None:
         inside = inside & pixels.mask
     if not inside.any():
         raise ValueError("The mask is empty: it must be nonzero on the pixels to count.")
     return pixels._replace(mask=inside)
+
+
+def _check_mask_shape(mask: Array, pixels: Pixels) -> None:
+    if mask.shape != pixels.grey.shape:
+        raise ValueError(f"The mask's shape is {mask.shape}, but the image's is {pixels.grey.shape}.")
+
+
+def _without_background(pixels: Pixels, foreground: Array) -> Pixels:
+    mask = foreground if pixels.mask is None else pixels.mask & foreground
+    if pixels.mask is not None and 10 * np.count_nonzero(mask) < np.count_nonzero(pixels.mask):
+        return pixels  # a mask that lies on the background asks for just that
+    return pixels._replace(mask=mask, foreground=foreground if pixels.foreground is None else mask)
 
 
 def _array_pixels(source: object) -> Pixels:
@@ -139,14 +260,6 @@ def _array_pixels(source: object) -> Pixels:
 
 def _as_path(source: object) -> Path | None:
     return Path(source) if isinstance(source, str | os.PathLike) else None
-
-
-def _file_state(path: Path) -> Hashable:
-    try:
-        status = path.stat()
-    except OSError:
-        return str(path)  # reading will name the cause
-    return str(path), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def _digest(source: object) -> Hashable:

@@ -1,6 +1,9 @@
 """What a bin stands for: a pattern that falls in it, and its name."""
 
-from lbpstudio.patterns.plan import CONTRAST, Part, Stage
+from collections.abc import Sequence
+from itertools import product
+
+from lbpstudio.patterns.plan import CONTRAST, Part, Plan, Stage
 
 
 def transitions(code: int, bits: int) -> int:
@@ -52,3 +55,16 @@ def bin_name(stage: Stage, part: Part, label: int) -> str:
     if share in (0, 1):
         return "flat" if share else "spot"
     return "line end" if abs(share - 0.5) >= 0.25 else "corner" if abs(share - 0.5) > 0.0625 else "edge"
+
+
+def column_names(plan: Plan, channels: Sequence[object] = (None,)) -> list[str]:
+    """A name for each bin of the histogram, such as "sign@2=3 magnitude@2=7 center@2=1"."""
+    plan.check_size()
+    names = []
+    for section in plan.sections:
+        axes = [
+            [f"{name}={n}" for n in range(length)]
+            for name, length in zip(("cell", *section.names), section.shape, strict=True)
+        ]
+        names += [" ".join(words) for words in product(*axes[section.shape[0] == 1 :])]
+    return names if len(channels) == 1 else [f"{channel} {name}" for channel in channels for name in names]

@@ -19,33 +19,46 @@ def join(keys: Array, labels: Array, bins: int, out: Array) -> None:
 
 
 @kernel
-def count(keys: Array, stride: int, counted: Array, tallies: Array) -> None:
-    """Tally the pixels where `counted` is set. `tallies` has COPIES rows, or one."""
+def count(keys: Array, stride: int, counted: Array, first: int, tallies: Array) -> None:
+    """Tally the pixels where `counted` is set, from bin `first` on. `tallies` has COPIES rows, or one."""
     rows, columns = counted.shape
     last_copy = len(tallies) - 1
     for row in range(rows):
         for column in range(columns):
-            tallies[column & last_copy, keys[_at(row * stride + column)]] += counted[row, column]
+            tallies[column & last_copy, _at(first + keys[_at(row * stride + column)])] += counted[row, column]
 
 
 @kernel
-def count_all(keys: Array, stride: int, rows: int, columns: int, tallies: Array) -> None:
+def count_all(keys: Array, stride: int, rows: int, columns: int, first: int, tallies: Array) -> None:
     last_copy = len(tallies) - 1
     for row in range(rows):
         line = keys[row * stride : row * stride + columns]
         for group in range(columns // COPIES):
             for copy in range(COPIES):
-                tallies[_at(copy & last_copy), line[_at(COPIES * group + copy)]] += 1
+                tallies[_at(copy & last_copy), _at(first + line[_at(COPIES * group + copy)])] += 1
         for column in range(columns - columns % COPIES, columns):
-            tallies[0, line[_at(column)]] += 1
+            tallies[0, _at(first + line[_at(column)])] += 1
 
 
 @kernel
-def add_columns(values: Array, stride: int, counted: Array, pivot: float, sums: Array) -> None:
-    """Sum value − pivot down each column. A sum along a row would not vectorize without reordering it."""
-    for row in range(len(counted)):
-        for column in range(len(sums)):
+def mean_of(values: Array, stride: int, counted: Array, sums: Array) -> float:
+    """Taken around the first counted value, so that equal values give exactly their own.
+
+    `sums` is scratch for each column: a sum along a row would not vectorize without reordering it.
+    """
+    rows, columns = counted.shape
+    first = 0
+    while first < counted.size - 1 and not counted[first // columns, first % columns]:
+        first += 1
+    pivot, total, count = values[first // columns * stride + first % columns], 0.0, 0
+    sums[:] = 0
+    for row in range(rows):
+        for column in range(columns):
             sums[column] += values[_at(row * stride + column)] - pivot if counted[row, column] else 0.0
+            count += counted[row, column]
+    for column in range(columns):
+        total += sums[column]
+    return float(pivot + total / max(count, 1))
 
 
 @kernel

@@ -1,15 +1,15 @@
 """`Descriptor`: a frozen choice of settings, and all that can be computed with it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
 from lbpstudio.images.reading import Pixels
-from lbpstudio.images.sample import ImageLike, Sample, Source, as_samples, load
+from lbpstudio.images.sample import ImageLike, Mask, Sample, as_samples, load
 from lbpstudio.patterns.errors import NotFitted
 from lbpstudio.patterns.options import OPTIONS, as_radii, resolve
 from lbpstudio.patterns.plan import Learned, Part, Plan, Stage
@@ -22,6 +22,16 @@ from lbpstudio.runtime.tasks import spread
 
 if TYPE_CHECKING:
     from lbpstudio.patterns.engine import Run
+
+
+class Statistics(NamedTuple):
+    means: tuple[Mapping[str, float], ...]  # for each radius
+    normalization: tuple[float, float]  # gain and offset
+
+
+def join_channels(histograms: Sequence[Array]) -> Array:
+    """Side by side along the last axis, with equal weight."""
+    return histograms[0] if len(histograms) == 1 else np.concatenate(histograms, axis=-1) / len(histograms)
 
 
 class BaseDescriptor(ABC):
@@ -53,7 +63,7 @@ class BaseDescriptor(ABC):
         """How many pixels from the edge are not counted."""
         return self.plan.margin
 
-    @property
+    @cached_property
     def needs_fit(self) -> bool:
         return any(stage.needs_fit for stage in self.plan.stages)
 
@@ -68,30 +78,42 @@ class BaseDescriptor(ABC):
             return parts[one_of("part", part, parts)]
         return list(parts.values())[0 if part is None else whole_in("part", part, 0, len(parts) - 1)]
 
-    def labels(self, image: ImageLike, part: str | int | None = None) -> Array:
+    def labels(self, image: ImageLike, part: str | int | None = None, statistics: "Statistics | None" = None) -> Array:
         """The bin of every pixel, in the image's shape and the smallest unsigned dtype that holds the bins.
 
         `part` is a name or position in `parts`; the first by default. Pixels near the edge see the image mirrored.
+        For a chunk of a larger image, pass that image's `statistics`.
         """
         stage, chosen = self.find_part(part)
         if stage.learns_labels_of(chosen):
-            self._check_fitted()
-        return self._run(load(image)).labels(stage, chosen)
+            self.check_fitted()
+        if statistics is None:
+            return self.run(load(image)).labels(stage, chosen)
+        means = statistics.means[self.plan.stages.index(stage)]
+        return self.run(load(image), statistics.normalization).labels(stage, chosen, means)
+
+    def statistics(self, image: ImageLike) -> "Statistics":
+        """All that labels depend on beyond a pixel's neighborhood."""
+        run = self.run(load(image))
+        return Statistics(tuple(run.means(stage) for stage in self.plan.stages), run.scene.normalization)
 
     def contrast_map(self, image: ImageLike, part: str | int | None = None) -> Array:
         """The contrast measure before binning, as float64, at the radius of `part`. It needs no fit."""
         stage, _ = self.find_part(part)
         if stage.contrast is None:
             raise ValueError("This descriptor has no contrast measure. Set contrast to var, ci or mean-ci.")
-        return self._run(load(image)).contrast(stage)
+        return self.run(load(image)).contrast(stage)
 
-    def valid(self, image: ImageLike, mask: "Source | None" = None) -> Array:
+    def valid(self, image: ImageLike, mask: Mask = None) -> Array:
         """True at the pixels that a histogram counts."""
-        return self._run(load(image, mask)).valid()
+        return self.run(load(image, mask)).valid()
 
-    def histogram(self, image: ImageLike, mask: "Source | None" = None) -> Array:
-        """The share of the counted pixels in each bin: 1-D float64 that sums to 1, laid out as `plan.sections`."""
-        return self.describe(load(image, mask))
+    def histogram(self, image: ImageLike, mask: Mask = None) -> Array:
+        """The share of the counted pixels in each bin: 1-D float64 that sums to 1, laid out as `plan.sections`.
+
+        A `Sample` with several channels gives their histograms one after another.
+        """
+        return self.describe(load(image, mask, self.margin))
 
     def histograms(self, images: Iterable[ImageLike]) -> Array:
         """One histogram a row, computed on all threads."""
@@ -100,16 +122,15 @@ class BaseDescriptor(ABC):
             with sample.named_in_errors():
                 return self.histogram(sample)
 
-        samples = as_samples(images)
-        return np.array(spread(row, samples)).reshape(len(samples), self.plan.sections[-1].bins.stop)
+        return np.array(spread(row, as_samples(images)) or np.empty((0, self.plan.bins)))
 
     def describe(self, pixels: Pixels) -> Array:
         """The histogram of pixels that are already loaded."""
-        from lbpstudio.patterns.engine import histogram
+        from lbpstudio.patterns.tallying import histogram
 
         self.plan.check_size()
-        self._check_fitted()
-        return histogram(self.plan, self._run(pixels).counts())
+        self.check_fitted()
+        return join_channels([histogram(self.plan, self.run(plane).counts()) for plane in pixels.planes])
 
     def fit(self, references: Iterable[ImageLike]) -> Self:
         """A copy with its contrast edges, dominant counts and relative threshold learned from these images alone."""
@@ -131,12 +152,12 @@ class BaseDescriptor(ABC):
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "plan"}
 
-    def _run(self, pixels: Pixels) -> "Run":
+    def run(self, pixels: Pixels, normalization: tuple[float, float] | None = None) -> "Run":
         from lbpstudio.patterns.engine import Run  # brings in numba, which the window must not wait for
 
-        return Run(self.plan, pixels)
+        return Run(self.plan, pixels, normalization=normalization)
 
-    def _check_fitted(self) -> None:
+    def check_fitted(self) -> None:
         if self.needs_fit:
             raise NotFitted(
                 "This descriptor learns its contrast bins, dominant patterns or threshold from references. "

@@ -122,8 +122,10 @@ def ternary(ring: Ring, threshold: float, upper: Array, lower: Array) -> None:
 
 
 @kernel
-def sign_and_magnitude(ring: Ring, mean: float, sign: Array, magnitude: Array) -> None:
+def sign_and_magnitude(ring: Ring, means: Array, sign: Array, magnitude: Array) -> None:
+    """`means` has a value for each center, or for one chunk if they are all the same."""
     for start in range(0, len(sign), CHUNK):
+        mean = means[start % len(means) :]
         _begin(ring, start)
         _clear(sign, start)
         _clear(magnitude, start)
@@ -132,15 +134,16 @@ def sign_and_magnitude(ring: Ring, mean: float, sign: Array, magnitude: Array) -
             for i in range(CHUNK):
                 difference, slack = _difference(ring, tap, i), ring.work[SLACK, i]
                 _set_bit(sign, start + i, p, difference >= -slack)
-                _set_bit(magnitude, start + i, p, abs(difference) >= mean - slack)
+                _set_bit(magnitude, start + i, p, abs(difference) >= mean[i] - slack)
 
 
 @kernel
-def center_at_least(ring: Ring, mean: float, codes: Array) -> None:
+def center_at_least(ring: Ring, means: Array, codes: Array) -> None:
     for start in range(0, len(codes), CHUNK):
+        mean = means[start % len(means) :]
         _begin(ring, start)
         for i in range(CHUNK):
-            codes[_at(start + i)] = ring.work[CENTER, i] >= mean - ring.work[SLACK, i]
+            codes[_at(start + i)] = ring.work[CENTER, i] >= mean[i] - ring.work[SLACK, i]
 
 
 @kernel
@@ -214,6 +217,12 @@ def memberships(ring: Ring, threshold: float, out: Array) -> None:
 
 
 # Measures
+
+
+@kernel
+def sample_first(ring: Ring) -> None:
+    """Leave the first center and its neighbors' differences from it in column 0 of `work`."""
+    _sample_all(ring, 0)
 
 
 @kernel

@@ -22,6 +22,9 @@ def learn(plan: Plan, references: list[Sample]) -> list[Learned | None]:
     """One result for each stage; None where there is nothing to learn."""
     if not references:
         raise ValueError("There are no references to learn from.")
+    references = [
+        replace(s, channel=channel) if len(s.channels) > 1 else s for s in references for channel in s.channels
+    ]
     relative = any(stage.relative_threshold for stage in plan.stages)
     gain = _typical_gain(references) if relative else 1.0
     return [
@@ -42,7 +45,7 @@ def _typical_gain(references: list[Sample]) -> float:
     """The factor that brings the median reference to the standard deviation of `normalize`. Flat ones have no say."""
 
     def deviation_of(reference: Sample) -> float:
-        return Scene(reference.load(), 0).grey_statistics()[1]
+        return Scene(reference.load(0), 0).grey_statistics()[1]
 
     deviations = [deviation for deviation in spread(deviation_of, references) if deviation]
     return NORMAL_DEVIATION / float(np.median(deviations)) if deviations else 1.0
@@ -51,7 +54,7 @@ def _typical_gain(references: list[Sample]) -> float:
 def _contrast_edges(plan: Plan, stage: Stage, references: list[Sample]) -> tuple[float, ...]:
     def values(reference: Sample) -> tuple[Array, float]:
         with reference.named_in_errors():
-            run = Run(plan, reference.load())
+            run = Run(plan, reference.load(plan.margin))
             run.scene.check_large_enough()
             found = run.contrast(stage)[run.valid()]
             if not found.size:
@@ -79,7 +82,8 @@ def _dominant_counts(stage: Stage, margin: int, references: list[Sample]) -> tup
 
     def needed(reference: Sample) -> list[int]:
         with reference.named_in_errors():
-            covered = [np.sort(counts[0])[::-1].cumsum() for counts in Run(plan, reference.load()).counts()]
+            counts = Run(plan, reference.load(margin)).counts()
+        covered = [np.sort(part)[::-1].cumsum() for part in np.split(counts, plan.layout.edges[1:-1])]
         return [int(np.searchsorted(sums / sums[-1], _DOMINANT_SHARE - 1e-12)) + 1 for sums in covered]
 
     return tuple(math.ceil(mean) for mean in np.mean(spread(needed, references), axis=0))

@@ -7,6 +7,7 @@ import math
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Literal
 
 import numpy as np
@@ -221,6 +222,20 @@ OPTIONS = (
         lambda _: Domain(False),
     ),
 )
+
+
+@cache
+def _examples() -> list[dict[str, Any]]:
+    return [resolve({"variant": name, "contrast": "var"}) for name in VARIANTS]
+
+
+def choices_of(option: Option) -> dict[str, str]:
+    """Every choice that the option has with some variant."""
+    return {
+        name: text
+        for settings in _examples()
+        for name, text in ((option.domain(settings) or Domain(None)).choices or {}).items()
+    }
 
 
 def resolve(given: Settings, lenient: Iterable[str] = ()) -> dict[str, Any]:

@@ -5,10 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from lbpstudio.patterns.filters import Filter
 from lbpstudio.patterns.mappings import MAPPINGS
 from lbpstudio.patterns.neighborhoods import Offsets
 from lbpstudio.patterns.variants import VARIANTS
+from lbpstudio.runtime.arrays import Array
 
 MAX_BINS = 1 << 20
 CONTRAST = "contrast"  # the name of the part that holds a contrast measure's bins
@@ -67,7 +70,7 @@ class Stage:
     def probes(self) -> list[Probe]:
         return [probe for probe in (self.probe, self.inner, self.center) if probe is not None]
 
-    @property
+    @cached_property
     def is_dominant(self) -> bool:
         return any(part.mapping == "dominant" for part in self.parts.values())
 
@@ -96,6 +99,16 @@ class Section(NamedTuple):
     @property
     def bins(self) -> slice:
         return slice(self.start, self.start + math.prod(self.shape))
+
+
+class Layout(NamedTuple):
+    """Where pixels are tallied, and what each cell of the histogram weighs."""
+
+    edges: list[int]  # between the sections' tallies, which `dominant` has yet to sort and cut
+    firsts: list[int]  # each stage's first section
+    cell_lengths: Array  # these three have a value for each cell of each section
+    cell_weights: Array
+    cell_sections: Array
 
 
 @dataclass(frozen=True)
@@ -141,9 +154,37 @@ class Plan:
                 sections.append(Section(stage, group, tuple(names[p.name] for p in group), (stage.cells, *axes), start))
         return sections
 
+    @cached_property
+    def bins(self) -> int:
+        return int(self.sections[-1].bins.stop)
+
+    @cached_property
+    def layout(self) -> "Layout":
+        rows = [
+            (s.shape[0], math.prod(p.bins for p in s.parts), s.stage.weight / len(s.stage.groups))
+            for s in self.sections
+        ]
+        cells, lengths, weights = (np.array(column) for column in zip(*rows, strict=True))
+        edges = np.cumsum([0, *cells * lengths]).tolist()
+        firsts = np.cumsum([0, *(len(stage.groups) for stage in self.stages)]).tolist()
+        return Layout(
+            edges,
+            firsts,
+            np.repeat([math.prod(s.shape[1:]) for s in self.sections], cells),
+            np.repeat(weights, cells),
+            np.repeat(range(len(rows)), cells),
+        )
+
+    @cached_property
+    def by_filters(self) -> list[list[int]]:
+        """The stages' positions, with those together that sample one filtered plane."""
+        groups: dict[tuple[Filter, ...], list[int]] = {}
+        for position, stage in enumerate(self.stages):
+            groups.setdefault(stage.probe.filters, []).append(position)
+        return list(groups.values())
+
     def check_size(self) -> None:
-        total = self._size()
-        if total <= MAX_BINS:
+        if self._small:
             return
         allowed = set.intersection(*(set(VARIANTS[stage.variant].mappings) for stage in self.stages))
         fitting = [name for name in ("riu2", "u2", "min") if name in allowed and self._size(name) <= MAX_BINS]
@@ -152,7 +193,11 @@ class Plan:
             if fitting
             else "Use fewer points, cells or joint parts; for a 5×5 census, use the rank variant."
         )
-        raise ValueError(f"This histogram would have {total:,} bins, and the limit is {MAX_BINS:,}. {remedy}")
+        raise ValueError(f"This histogram would have {self._size():,} bins, and the limit is {MAX_BINS:,}. {remedy}")
+
+    @cached_property
+    def _small(self) -> bool:
+        return self._size() <= MAX_BINS
 
     def _size(self, mapping: str | None = None) -> int:
         return sum(

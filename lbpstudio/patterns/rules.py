@@ -1,6 +1,6 @@
 """Each variant's rule: which kernels give its parts' codes, and which whole-image means they compare with."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
@@ -16,9 +16,10 @@ from lbpstudio.runtime.arrays import Array
 class View:
     """One stage on one tile: all that a rule needs."""
 
-    def __init__(self, tile: Tile, stage: Stage, means: dict[str, float] | None = None) -> None:
+    def __init__(self, tile: Tile, stage: Stage, means: Mapping[str, float | Array] | None = None) -> None:
         self.tile, self.stage = tile, stage
-        self.means = means or {}  # of what MEASURES gives, over the counted pixels
+        self.means = means or {}  # of what MEASURES gives: over the counted pixels, or around each center
+        self._ring: Ring | None = None
         self.normalization = tile.scene.normalization if stage.normalize else (1.0, 0.0)
         # In the image's own units: scaling the threshold in place of the pixels keeps ties exact.
         gain = stage.learned.gain if stage.learned and stage.relative_threshold else self.normalization[0]
@@ -26,11 +27,17 @@ class View:
 
     @property
     def ring(self) -> Ring:
-        return self.tile.ring(self.stage.probe, self.threshold)
+        if self._ring is None:
+            self._ring = self.tile.ring(self.stage.probe, self.threshold)
+        return self._ring
 
     @property
     def center(self) -> Ring:
-        return self.tile.ring(self.stage.center or self.stage.probe)
+        return self.tile.ring(self.stage.center) if self.stage.center else self.ring
+
+    def mean(self, name: str) -> Array:
+        mean = self.means[name]
+        return np.full(kernels.CHUNK, mean) if isinstance(mean, float) else mean
 
     def run(self, kernel: Callable[..., None], *arguments: object, dtype: type = np.uint32) -> Array:
         """Call a kernel whose last argument is its output."""
@@ -55,8 +62,8 @@ def _clbp(view: View) -> Parts:
     sign = view.tile.new(np.uint32)
     return {
         "sign": sign,
-        "magnitude": view.run(kernels.sign_and_magnitude, view.ring, view.means["magnitude"], sign),
-        "center": view.run(kernels.center_at_least, view.center, view.means["center"]),
+        "magnitude": view.run(kernels.sign_and_magnitude, view.ring, view.mean("magnitude"), sign),
+        "center": view.run(kernels.center_at_least, view.center, view.mean("center")),
     }
 
 
@@ -79,7 +86,7 @@ def _fuzzy(view: View) -> Parts:
 def _mrelbp(view: View) -> Parts:
     assert view.stage.inner is not None
     return {
-        "center": view.run(kernels.center_at_least, view.center, view.means["center"]),
+        "center": view.run(kernels.center_at_least, view.center, view.mean("center")),
         "neighbor": view.run(kernels.at_least_mean, view.ring),
         "radial": view.run(kernels.at_least_inner, view.ring, view.tile.ring(view.stage.inner)),
     }

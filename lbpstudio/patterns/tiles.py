@@ -3,9 +3,9 @@
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import pairwise
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from lbpstudio.patterns.kernels import CHUNK, Ring
 from lbpstudio.patterns.neighborhoods import bilinear_taps
 from lbpstudio.patterns.plan import Probe
 from lbpstudio.patterns.rounding import Rounding, survey
-from lbpstudio.runtime.arrays import Array, Scratch
+from lbpstudio.runtime.arrays import Array, Box, Scratch
 from lbpstudio.runtime.jit import inline, kernel
 from lbpstudio.runtime.tasks import check_cancelled, spread
 
@@ -26,19 +26,8 @@ Result = TypeVar("Result")
 _TILE_ROWS, _TILE_COLUMNS = 256, 576
 _MAX_BATCHES = 32
 _MEDIAN_ROW_BYTES = 512  # the 81 rows of a 9×9 median then fit the first-level cache
-_NORMAL_MEAN, NORMAL_DEVIATION = 128, 20
+NORMAL_MEAN, NORMAL_DEVIATION = 128, 20
 _scratch = Scratch()
-
-
-class Box(NamedTuple):
-    top: int
-    bottom: int
-    left: int
-    right: int
-
-    @property
-    def slices(self) -> tuple[slice, slice]:
-        return slice(self.top, self.bottom), slice(self.left, self.right)
 
 
 class Scene:
@@ -68,30 +57,28 @@ class Scene:
         self.check_large_enough()
         if self.selected is None:
             return cut(self.interior, self.margin)
-        inside = self.selected[self.interior.slices]
-        rows, columns = (np.flatnonzero(inside.any(axis=axis)) + self.margin for axis in (1, 0))
-        if not len(rows):
+        bounds = Box.around(self.selected[self.interior.slices]).moved(self.margin, self.margin)
+        if not all(bounds.shape):
             return []
-        bounds = Box(int(rows[0]), int(rows[-1]) + 1, int(columns[0]), int(columns[-1]) + 1)
         return [part for part in cut(bounds, self.margin) if self.selected[part.slices].any()]
+
+    def tiles(self, boxes: list[Box]) -> Iterator["Tile"]:
+        """One after another on this thread, each in the buffers of the one before."""
+        for part in boxes:
+            check_cancelled()
+            _scratch.taken = 0
+            yield Tile(self, part)
 
     def visit(self, boxes: list[Box], work: Callable[[Iterator["Tile"]], Result]) -> list[Result]:
         """Give `work` the tiles in batches, on all threads. The batches are the same for any number of threads."""
-
-        def tiles(batch: list[Box]) -> Iterator[Tile]:
-            for part in batch:
-                check_cancelled()
-                _scratch.taken = 0
-                yield Tile(self, part)
-
         size = math.ceil(len(boxes) / _MAX_BATCHES) or 1
-        return spread(lambda batch: work(tiles(batch)), [boxes[i : i + size] for i in range(0, len(boxes), size)])
+        return spread(lambda batch: work(self.tiles(batch)), [boxes[i : i + size] for i in range(0, len(boxes), size)])
 
     def _normalization(self) -> tuple[float, float]:
         """The gain and offset that give the pixels in the mask the standard mean and deviation."""
         mean, deviation = self.grey_statistics()
         gain = NORMAL_DEVIATION / deviation if deviation else 1.0
-        return gain, _NORMAL_MEAN - gain * mean
+        return gain, NORMAL_MEAN - gain * mean
 
     def grey_statistics(self) -> tuple[float, float]:
         """The mean and deviation of the finite pixels in the mask."""
@@ -132,6 +119,10 @@ class Tile:
         self._extent = self.length + 2 * self.origin
         self._planes: dict[tuple[Filter, ...], Array] = {}
 
+    @cached_property
+    def everywhere(self) -> Array:
+        return np.ones((self.rows, self.columns), bool)
+
     def new(self, dtype: type, rows: int = 1) -> Array:
         """A value for each center, flat."""
         return _scratch.take(rows * self.length, dtype)
@@ -143,9 +134,9 @@ class Tile:
         return flat[: self.rows * self.stride].reshape(self.rows, self.stride)[:, : self.columns]
 
     @contextmanager
-    def temporarily(self) -> Iterator[None]:
+    def temporarily(self, kept: tuple[Filter, ...] = ()) -> Iterator[None]:
         """Release the buffers taken inside the block, so that the next radius reuses them while they are in cache."""
-        self._plane(())
+        self._plane(kept)
         taken, planes = _scratch.taken, dict(self._planes)
         yield
         _scratch.taken, self._planes = taken, planes

@@ -8,9 +8,13 @@ from typing import Any, TypeVar, cast
 
 from cachetools import LRUCache
 
+from lbpstudio.runtime.tasks import check_cancelled
+
 Result = TypeVar("Result")
 
+CAPACITY = 1 << 30
 _ENTRY_BYTES = 1024  # for the key and the bookkeeping, so that tiny results are bounded too
+_POLL_SECONDS = 0.02
 
 
 def _size(result: object) -> int:
@@ -18,10 +22,17 @@ def _size(result: object) -> int:
 
 
 class ResultCache:
-    """Keeps the results used most recently. A result that holds arrays tells its size in `nbytes`."""
+    """Keeps the results used most recently. A result that holds arrays tells its size in `nbytes`.
 
-    def __init__(self, capacity_bytes: int) -> None:
-        self._results: LRUCache[Hashable, Any] = LRUCache(capacity_bytes, _size)
+    Pixels have a shelf of their own, so that reading a large set never pushes out its histograms. One result that is
+    larger than its whole shelf is kept as well: every panel wants the huge image that is on show.
+    """
+
+    def __init__(self, capacity_bytes: int = CAPACITY) -> None:
+        self._results: LRUCache[Hashable, Any] = LRUCache(capacity_bytes * 3 // 4, _size)
+        self._pixels: LRUCache[Hashable, Any] = LRUCache(capacity_bytes // 4, _size)
+        self._outsize: dict[bool, dict[Hashable, Any]] = {True: {}, False: {}}
+        self._under_way: dict[Hashable, threading.Event] = {}
         self._lock = threading.Lock()
 
     @contextmanager
@@ -33,21 +44,45 @@ class ResultCache:
         finally:
             _active.reset(token)
 
-    def fetch(self, key: Hashable, compute: Callable[[], Result]) -> Result:
-        with self._lock:
-            if key in self._results:
-                return cast(Result, self._results[key])
-        result = compute()
-        if _size(result) <= self._results.maxsize:
+    def fetch(self, key: Hashable, compute: Callable[[], Result], pixels: bool = False) -> Result:
+        """A second caller waits for the first, and takes over if that one fails or is cancelled."""
+        shelf = self._pixels if pixels else self._results
+        while True:
             with self._lock:
-                self._results[key] = result
-        return result
+                for kept in (shelf, self._outsize[pixels]):
+                    if key in kept:
+                        return cast(Result, kept[key])
+                done = self._under_way.get(key)
+                if done is None:
+                    done = self._under_way[key] = threading.Event()
+                    break
+            while not done.wait(_POLL_SECONDS):
+                check_cancelled()
+        try:
+            result = compute()
+            with self._lock:
+                if _size(result) <= shelf.maxsize:
+                    shelf[key] = result
+                else:
+                    self._outsize[pixels] = {key: result}
+            return result
+        finally:
+            with self._lock:
+                del self._under_way[key]
+            done.set()
 
 
 _active: ContextVar[ResultCache | None] = ContextVar("cache", default=None)
 
 
-def remember(key: Callable[[], Hashable], compute: Callable[[], Result]) -> Result:
+def remember(key: Callable[[], Hashable], compute: Callable[[], Result], pixels: bool = False) -> Result:
     """Compute, or take from the active cache. The key is made only if there is one, as it may hash a whole image."""
     cache = _active.get()
-    return compute() if cache is None else cache.fetch(key(), compute)
+    return compute() if cache is None else cache.fetch(key(), compute, pixels)
+
+
+@contextmanager
+def caching() -> Iterator[None]:
+    """Use the active cache inside the block, or a new one if there is none."""
+    with (_active.get() or ResultCache()).active():
+        yield

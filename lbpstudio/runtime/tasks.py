@@ -22,26 +22,42 @@ class Task:
 
     def __init__(self) -> None:
         self.cancelled = False
-        self.progress = (0, 0)  # items done and due in the current step
+        self.progress = (0, 0)  # items done and due
 
     @contextmanager
     def running(self) -> Iterator[None]:
         """Attach this task to all that is computed inside the block."""
-        token = _task.set(self)
+        token, stepping = _task.set(self), _stepping.set(False)
         try:
             yield
         finally:
+            _stepping.reset(stepping)
             _task.reset(token)
 
 
 _task: ContextVar[Task | None] = ContextVar("task", default=None)
 _spreading = ContextVar("spreading", default=False)
+_stepping = ContextVar("stepping", default=False)
 
 
 def check_cancelled() -> None:
     task = _task.get()
     if task is not None and task.cancelled:
         raise Cancelled
+
+
+def in_steps(items: Sequence[Item]) -> Iterator[Item]:
+    """The items one by one, as the task's progress in place of that of the work inside each."""
+    task, outermost = _task.get(), not _stepping.get()
+    _stepping.set(True)
+    try:
+        for position, item in enumerate(items):
+            check_cancelled()
+            if task is not None and outermost:
+                task.progress = (position, len(items))
+            yield item
+    finally:
+        _stepping.set(not outermost)
 
 
 @cache
@@ -92,7 +108,7 @@ def spread(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Re
                 results[position] = run(items[position])
             except BaseException as failure:
                 failures[position] = failure
-            if task is not None:
+            if task is not None and not _stepping.get():
                 task.progress = (len(results), len(items))
 
     # The caller works too and never waits for a helper to start, so a long job that holds the pool blocks nobody.

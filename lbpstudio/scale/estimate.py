@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from lbpstudio.images.reading import Pixels
-from lbpstudio.images.sample import ImageLike, Source, load
+from lbpstudio.images.sample import ImageLike, Mask, load
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.runtime.checks import one_of
-from lbpstudio.scale.levels import LEVELS_PER_OCTAVE, METHODS, SIGMAS, sigma_at
+from lbpstudio.scale.levels import LEVELS_PER_OCTAVE, METHODS, REACH, SIGMAS, sigma_at
 
 _LEVELS = np.arange(len(SIGMAS))
 _INNER = slice(1, -1)  # the end levels collect everything out of range
@@ -70,14 +70,14 @@ class ScaleEstimate:
         return found or ({} if math.isnan(self.level) else {round(self.level): 1.0})
 
 
-def estimate_scale(image: ImageLike, method: str = "peak", mask: "Source | None" = None) -> ScaleEstimate:
+def estimate_scale(image: ImageLike, method: str = "peak", mask: Mask = None) -> ScaleEstimate:
     """Estimate the size σ of a texture's dominant structures, after Hegenbart and Uhl.
 
     `peak` fits a Gaussian to the first peak of the response, and `centroid` takes the response's own mean and
     deviation. A mask selects the pixels whose responses count. A grating of period λ has σ = λ / (π√2).
     """
     one_of("scale method", method, METHODS)
-    return estimate_pixels(load(image, mask), method)
+    return estimate_pixels(load(image, mask, REACH), method)
 
 
 def estimate_pixels(pixels: Pixels, method: str) -> ScaleEstimate:

@@ -14,11 +14,11 @@ from typing import TypeVar
 import numpy as np
 
 from lbpstudio.images.reading import Pixels
-from lbpstudio.patterns.tiles import Box, cut
-from lbpstudio.runtime.arrays import Array, Scratch
+from lbpstudio.patterns.tiles import cut
+from lbpstudio.runtime.arrays import Array, Box, Scratch
 from lbpstudio.runtime.jit import kernel
 from lbpstudio.runtime.tasks import check_cancelled, spread
-from lbpstudio.scale.levels import SIGMAS
+from lbpstudio.scale.levels import REACH, SIGMAS
 
 Result = TypeVar("Result")
 
@@ -27,7 +27,6 @@ _PAD = 16  # the longest filter's reach, in steps of its grid
 _NODES = np.arange(-2, 4)  # the coarse samples around an interpolated one
 _COARSE_PAD = _PAD + 3
 _BLUR_REACH = 4  # in steps; the blur before decimation has σ = 1 step
-_HALO = int(_STEPS[-1]) * (_COARSE_PAD + _BLUR_REACH + 1)
 _CHUNK = 256
 _at = np.uint64
 _scratch = Scratch()
@@ -54,30 +53,40 @@ def strongest_levels(pixels: Pixels) -> Array:
 
 
 def _visit(pixels: Pixels, use: Callable[[Box, Array, Array], Result]) -> list[Result]:
-    grey, counted = pixels.grey, pixels.mask
-    finite = np.isfinite(grey) if grey.dtype.kind == "f" else None
-    if finite is not None and not finite.all():
-        counted = finite if counted is None else counted & finite
-    inside = grey if counted is None else grey[counted]
-    if not inside.size:
+    grey, whole = pixels.grey, Box.of(pixels.grey.shape)
+    boxes = [box for box in cut(whole, 0) if pixels.mask is None or pixels.mask[box.slices].any()]
+
+    def counted_in(box: Box) -> Array | None:
+        counted = None if pixels.mask is None else pixels.mask[box.slices]
+        finite = np.isfinite(grey[box.slices]) if grey.dtype.kind == "f" else None
+        return counted if finite is None or finite.all() else finite if counted is None else counted & finite
+
+    def survey(box: Box) -> tuple[float, float, float, int, bool]:
+        counted = counted_in(box)
+        inside = grey[box.slices] if counted is None else grey[box.slices][counted]
+        if not inside.size:
+            return math.inf, -math.inf, 0.0, 0, True
+        return inside.min(), inside.max(), inside.sum(dtype=np.float64), inside.size, counted is not None
+
+    lows, highs, sums, sizes, partial = np.array(spread(survey, boxes), np.float64).T
+    if not sizes.any():
         raise ValueError("Nothing is left to count: every pixel in the mask is NaN or infinite.")
-    low, high = float(inside.min()), float(inside.max())
-    span = high - low
-    mean = float(inside.mean(dtype=np.float64)) if span else low
+    span = float(highs.max() - lows.min())
+    mean = float(sums.sum() / sizes.sum() if span else lows.min())
 
     def tile(box: Box) -> Result:
-        top, left = max(box.top - _HALO, 0), max(box.left - _HALO, 0)
+        around, counted = box.grown(REACH).within(whole), counted_in(box)
         # Centered and scaled in float64, so that float32 is enough for the rest whatever the grey units.
-        patch = np.subtract(grey[top : box.bottom + _HALO, left : box.right + _HALO], mean, dtype=np.float64)
+        patch = np.subtract(grey[around.slices], mean, dtype=np.float64)
         patch /= span or 1
-        if counted is not None:  # a no-data value outside the mask must not ring into it
+        if pixels.mask is not None or partial.any():  # a no-data value outside the mask must not ring into it
             np.clip(np.nan_to_num(patch, copy=False, posinf=0, neginf=0), -1, 1, out=patch)
-        local = Box(box.top - top, box.bottom - top, box.left - left, box.right - left)
-        strength, level = _strongest(patch.astype(np.float32), local)
-        return use(box, strength * (np.float64(span) if counted is None else span * counted[box.slices]), level)
+        if pixels.foreground is not None:  # nor must the step to a blank area or a bar
+            patch *= pixels.foreground[around.slices]
+        strength, level = _strongest(patch.astype(np.float32), box.seen_from(around))
+        return use(box, strength * (np.float64(span) if counted is None else span * counted), level)
 
-    boxes = cut(Box(0, grey.shape[0], 0, grey.shape[1]), 0)
-    return spread(tile, [box for box in boxes if counted is None or counted[box.slices].any()])
+    return spread(tile, boxes)
 
 
 def _strongest(patch: Array, box: Box) -> tuple[Array, Array]:

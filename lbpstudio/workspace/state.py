@@ -10,8 +10,6 @@ from lbpstudio.images.sample import Sample
 from lbpstudio.patterns.descriptor import BaseDescriptor
 from lbpstudio.runtime.cache import ResultCache
 
-_CACHE_BYTES = 1 << 30
-
 
 class Change(Flag):
     IMAGES = auto()
@@ -53,7 +51,7 @@ class Workspace:
         self.references: tuple[Reference, ...] = ()
         self.settings: Settings = PRESETS["default"].settings
         self.part = 0  # the position, among the descriptor's parts, of the one on show
-        self.cache = ResultCache(_CACHE_BYTES)
+        self.cache = ResultCache()
         self._listeners: list[tuple[Change, Callable[[], None]]] = []
 
     def listen(self, changes: Change, listener: Callable[[], None]) -> None:

@@ -65,7 +65,7 @@ def explain(entry: Entry, settings: Settings, references: Sequence[Reference]) -
     order = sorted(range(len(model.classes_)), key=lambda n: (n != verdict.winner, verdict.class_distances[n]))
     return Explanation(
         [RankedClass(str(model.classes_[n]), float(verdict.class_distances[n]), int(verdict.votes[n])) for n in order],
-        [Neighbor(references[n], float(verdict.comparison.distances[n])) for n in verdict.ranking[:_NEAREST_SHOWN]],
+        [Neighbor(references[n], float(verdict.comparison.distances[n])) for n in verdict.ranking(_NEAREST_SHOWN)],
         any(reference.entry.identity == entry.identity for reference in references),
     )
 
@@ -80,7 +80,7 @@ def classify(entries: Sequence[Entry], settings: Settings, references: Sequence[
         except (ValueError, OSError) as error:
             return Row(entry, "", None, "", entry.identity in known, str(error))
         label, distance = str(model.classes_[verdict.winner]), float(verdict.class_distances[verdict.winner])
-        return Row(entry, label, distance, references[verdict.ranking[0]].entry.name, entry.identity in known)
+        return Row(entry, label, distance, references[verdict.ranking(1)[0]].entry.name, entry.identity in known)
 
     return spread(row, entries)
 

@@ -42,7 +42,7 @@ def test_the_thread_cap(monkeypatch):
 
 
 def test_the_cache_is_bounded_in_bytes():
-    cache = ResultCache(25_000)
+    cache = ResultCache(33_000)
     first, second, third = (cache.fetch(key, lambda: np.zeros(10_000, np.uint8)) for key in "abc")
     assert cache.fetch("c", list) is third
     assert cache.fetch("b", list) is second

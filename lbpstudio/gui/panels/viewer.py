@@ -12,7 +12,7 @@ from lbpstudio.gui.colors import is_categorical, label_colors
 from lbpstudio.gui.legend import Legend
 from lbpstudio.gui.panels.base import LivePanel, Services, Work
 from lbpstudio.gui.widgets import Chooser, button, configured, plain_label, plain_tip, row
-from lbpstudio.images.decoding import SeveralPages
+from lbpstudio.images.pages import SeveralPages
 from lbpstudio.patterns.bins import bin_name
 from lbpstudio.workspace.state import Change
 from lbpstudio.workspace.views import ImageView, MapView, image_view, map_view

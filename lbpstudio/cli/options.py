@@ -1,0 +1,136 @@
+"""The options that commands share. Those of the descriptor come from its table of settings."""
+
+import inspect
+import json
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import typer
+
+from lbpstudio.classify.settings import DISTANCES, PRESETS, SCALES, Settings
+from lbpstudio.files.classes import RULES
+from lbpstudio.files.settings_json import descriptor_from_json
+from lbpstudio.images.channels import CHANNEL_NAMES
+from lbpstudio.patterns.descriptor import Descriptor
+from lbpstudio.patterns.options import OPTIONS, Option, choices_of
+from lbpstudio.runtime.checks import one_of
+from lbpstudio.scale.levels import METHODS
+
+Command = TypeVar("Command", bound=Callable[..., None])
+Flags = Mapping[str, tuple[type, str]]  # each with its type and help
+Given = Mapping[str, Any]
+
+Paths = Annotated[list[Path], typer.Argument(help="Images, folders, class lists or a project.", show_default=False)]
+References = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--references",
+        "-r",
+        help="Class folders, files named after their class, a class list or a project. May be repeated.",
+    ),
+]
+
+
+def _flag(option: Option) -> tuple[type, str]:
+    kind = {"switch": bool, "number": float}.get(option.kind, str)
+    listing = {"numbers": " Such as 1,2,4.", "pair": " Such as 2,3.", "subset": " Such as sign,magnitude."}
+    choices = f" One of {', '.join(choices_of(option))}." if option.kind.endswith("choice") else ""
+    return kind, option.help + choices + listing.get(option.kind, "")
+
+
+GROUPS: dict[str, Flags] = {
+    "Descriptor": {
+        "preset": (str, f"{', '.join(PRESETS)}. With no descriptor option at all, default, or a project's settings."),
+        **{option.name: _flag(option) for option in OPTIONS},
+        "descriptor": (str, 'A whole descriptor as JSON. `{"sum": [A, B]}` concatenates two.'),
+    },
+    "Classifier": {
+        "distance": (str, f"One of {', '.join(DISTANCES)}."),
+        "k": (int, "How many nearest references vote."),
+        "scale": (str, f"How to cope with magnification: {', '.join(SCALES)}."),
+        "scale_method": (str, f"For adaptive: {' or '.join(METHODS)}."),
+        "base_radius": (float, "For adaptive: the radius at a class's base scale."),
+    },
+    "Images": {
+        "channel": (
+            str,
+            f"A number or {', '.join(CHANNEL_NAMES)}. Several, such as hematoxylin,eosin, are concatenated.",
+        ),
+        "page": (str, "The page of every stack, from 0, or all."),
+        "crop": (str, "Pixels to trim from every image: top,bottom,left,right."),
+        "pixel_size": (float, "In µm, in place of what the files or the class list say."),
+        "keep_background": (bool, "Count information bars and large blank areas too."),
+        "classes_from": (str, f"Where the class is written: {', '.join(RULES)}. Guessed by default."),
+        "group_folder": (int, "Take the group from a folder: 1 holds the file, 2 is above it."),
+        "group_pattern": (str, "Take the group from the name, by a regular expression such as `patient(\\d+)`."),
+    },
+}
+
+
+def taking(*groups: str) -> Callable[[Command], Command]:
+    """Give a command these groups of options in place of its `**given`."""
+
+    def decorate(command: Command) -> Command:
+        *own, _ = inspect.signature(command).parameters.values()
+        added = [
+            inspect.Parameter(
+                name,
+                inspect.Parameter.KEYWORD_ONLY,
+                default=None,
+                annotation=Annotated[
+                    kind | None,
+                    typer.Option(
+                        "--" + name.replace("_", "-"), *["-k"] * (name == "k"), help=text, rich_help_panel=group
+                    ),
+                ],
+            )
+            for group in groups
+            for name, (kind, text) in GROUPS[group].items()
+        ]
+        vars(command)["__signature__"] = inspect.Signature([*own, *added])
+        command.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own, *added)}
+        return command
+
+    return decorate
+
+
+def words_of(text: str) -> list[Any]:
+    """A comma-separated list, with numbers as numbers."""
+    words = re.findall(r"[^,\s]+", text)
+    return [
+        int(word) if word.isdecimal() else float(word) if re.fullmatch(r"\d*\.\d*\d(e-?\d+)?", word) else word
+        for word in words
+    ]
+
+
+def settings_from(given: Given, stored: Settings | None = None) -> Settings:
+    """Descriptor options change a preset if one is named, and otherwise describe a new descriptor."""
+    chosen: dict[str, Any] = {
+        option.name: words_of(given[option.name])
+        if option.kind in ("numbers", "pair", "subset")
+        else given[option.name]
+        for option in OPTIONS
+        if given.get(option.name) is not None
+    }
+    if given.get("preset") is not None:
+        base = PRESETS[one_of("preset", given["preset"], PRESETS)].settings
+    else:
+        base = stored or (Settings(Descriptor()) if chosen or given.get("descriptor") else PRESETS["default"].settings)
+    descriptor = base.descriptor
+    if given.get("descriptor"):
+        try:
+            descriptor = descriptor_from_json(json.loads(given["descriptor"]))
+        except json.JSONDecodeError as error:
+            raise ValueError(f"--descriptor is not JSON: {error}.") from None
+    if chosen and (given.get("preset") or given.get("descriptor")):
+        descriptor = descriptor.with_terms([term.replace(**chosen) for term in descriptor.terms])
+    elif chosen:
+        descriptor = Descriptor(**chosen)
+    return replace(
+        base,
+        descriptor=descriptor,
+        **{name: given[name] for name in GROUPS["Classifier"] if given.get(name) is not None},
+    )

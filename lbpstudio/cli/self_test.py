@@ -1,0 +1,94 @@
+"""`lbpstudio --self-test`: does this installation have all its parts?"""
+
+import os
+import sys
+import traceback
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from lbpstudio.classify.settings import PRESETS
+from lbpstudio.files.bundled import bundled
+from lbpstudio.files.collection import collect
+from lbpstudio.files.entries import Reference
+
+
+def _require(condition: object, failure: str) -> None:
+    if not condition:
+        raise RuntimeError(failure)
+
+
+def _tissue() -> list[Reference]:
+    return collect([bundled("samples", "tissue")]).labelled
+
+
+def _decode(folder: Path) -> None:
+    """Decoding LZW TIFF, 16-bit PNG, JPEG and PNM"""
+    import imagecodecs
+    import tifffile
+
+    from lbpstudio import read_image
+
+    color = np.random.default_rng(0).integers(0, 1 << 16, (24, 32, 3), np.uint16)
+    tifffile.imwrite(folder / "lzw.tif", color, compression="lzw")
+    (folder / "deep.png").write_bytes(imagecodecs.png_encode(color))
+    (folder / "deep.ppm").write_bytes(b"P6 32 24 65535\n" + color.astype(">u2").tobytes())
+    for name in ("lzw.tif", "deep.png", "deep.ppm"):
+        _require(np.array_equal(read_image(folder / name, channel=1), color[..., 1]), f"{name} was misread")
+    tifffile.imwrite(folder / "jpeg.tif", np.full((32, 32, 3), 99, np.uint8), compression="jpeg")
+    _require((read_image(folder / "jpeg.tif") == 99).all(), "jpeg.tif was misread")
+
+
+def _describe(folder: Path) -> None:
+    """Running every variant"""
+    from lbpstudio import Descriptor, Sample, estimate_scale, read_image
+    from lbpstudio.patterns.variants import VARIANTS
+
+    image = read_image(bundled("samples", "photographs", "gravel.png"))[:96, :96]
+    for name in VARIANTS:
+        _require(np.isclose(Descriptor(name).histogram(image).sum(), 1), f"the histogram of {name} does not sum to 1")
+    _require(np.allclose(Descriptor().histogram(image), Descriptor().histogram(np.rot90(image))), "riu2 turned")
+    _require(estimate_scale(image).reliable, "gravel has no scale")
+    _require(np.ptp(Sample(_tissue()[-1].entry.sample.source, channel="eosin").load().grey), "no eosin was found")
+
+
+def _export(folder: Path) -> None:
+    """Classifying, mapping and exporting"""
+    from lbpstudio.experiments import batches, study
+    from lbpstudio.files.project import Project
+    from lbpstudio.files.project_file import load_project, save_project
+    from lbpstudio.files.scripts import Scheme
+
+    tiles, settings = _tissue(), PRESETS["default"].settings
+    found = study.run_study(settings, tiles, (), Scheme("folds", 3))
+    _require(found.evaluation.accuracy > 0.4, found.evaluation.summary)
+    study.write_study(folder / "study", found)
+    _require(not batches.export_features(folder / "features.csv", tiles, settings, ()), "a tile was not described")
+    _require(len((folder / "features.csv").read_text("utf-8").splitlines()) == len(tiles) + 1, "rows are missing")
+    _require(batches.fit(settings, tiles[-6:]).segment(tiles[-1].entry.sample).mean() > 0.5, "a tile was not mapped")
+    save_project(Project(references=tuple(tiles), classes={e.identity: c for e, c in tiles}), folder / "a.lbpstudio")
+    _require(len(load_project(folder / "a.lbpstudio").references) == len(tiles), "the project lost references")
+
+
+def _window(folder: Path) -> None:
+    """Opening the window and classifying the samples"""
+    if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
+        os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    from lbpstudio.gui.self_test import try_window
+
+    print(f"({try_window(folder)})", end=" ")
+
+
+def run() -> int:
+    failures = 0
+    with TemporaryDirectory() as folder:
+        for check in (_decode, _describe, _export, _window):
+            print(f"{check.__doc__}:", end=" ", flush=True)
+            try:
+                check(Path(folder))
+                print("ok")
+            except Exception:
+                failures += 1
+                print("FAILED", traceback.format_exc(), sep="\n")
+    return int(failures > 0)

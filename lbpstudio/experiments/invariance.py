@@ -1,0 +1,42 @@
+"""The invariance curve: how far a histogram moves as one perturbation grows."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from lbpstudio.files.charts import Lines
+from lbpstudio.images.perturbation import KINDS, Perturbation
+from lbpstudio.images.sample import Sample
+from lbpstudio.patterns.descriptor import BaseDescriptor, Descriptor
+from lbpstudio.patterns.errors import NothingToCount, TooSmall
+from lbpstudio.runtime.tasks import spread
+
+COMPARED = {
+    "lbp, none": Descriptor(mapping="none"),
+    "lbp, riu2": Descriptor(),
+    "ltp, riu2": Descriptor("ltp"),
+    "mrelbp": Descriptor("mrelbp"),
+}
+_STEPS = 17
+
+
+def invariance_curve(sample: Sample, kind: str, descriptors: Mapping[str, BaseDescriptor]) -> Lines:
+    """The Hellinger distance is used for all, since it runs from 0 to 1 whatever the number of bins."""
+    from lbpstudio.classify.distances import distances
+
+    amounts = KINDS[kind].steps(25 if kind == "rotation" else _STEPS)
+    originals = [descriptor.histogram(sample) for descriptor in descriptors.values()]
+    context = max(descriptor.margin for descriptor in descriptors.values())
+
+    def at(amount: float) -> list[float]:
+        pixels, found = replace(sample, perturbation=Perturbation(**{kind: amount})).load(context), []  # type: ignore[arg-type]
+        for descriptor, original in zip(descriptors.values(), originals, strict=True):
+            try:
+                found.append(distances(descriptor.describe(pixels), original, "hellinger").item())
+            except (TooSmall, NothingToCount):
+                found.append(np.nan)
+        return found
+
+    curves = dict(zip(descriptors, np.transpose(spread(at, amounts)).tolist(), strict=True))
+    return Lines("Invariance", KINDS[kind].label, "Hellinger distance", amounts, curves, KINDS[kind].geometric)

@@ -1,0 +1,160 @@
+"""Trying many settings on one set, and an honest estimate of how the best of them will do."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from lbpstudio.classify.settings import Settings
+from lbpstudio.experiments.study import with_classes
+from lbpstudio.files.entries import Reference, unzip
+from lbpstudio.files.exports import Table
+from lbpstudio.images.perturbation import Perturbation
+from lbpstudio.patterns.descriptor import BaseDescriptor
+from lbpstudio.runtime.arrays import Array
+from lbpstudio.runtime.cache import caching
+from lbpstudio.runtime.tasks import in_steps
+
+MAX_ROWS = 2000
+
+
+class Grid(NamedTuple):
+    descriptors: Sequence[BaseDescriptor]
+    radii: Sequence[float] = ()  # each replaces a descriptor's radii; with none, it keeps its own
+    distances: Sequence[str] = ("chi2",)
+    perturbations: Sequence[Perturbation] = (Perturbation(),)  # of the test images only
+
+
+class SweepRow(NamedTuple):
+    settings: Settings
+    perturbation: Perturbation
+    accuracy: float | None
+    error: str = ""
+
+    @property
+    def name(self) -> str:
+        return " + ".join(f"{term.variant}/{term.mapping} P={term.points}" for term in self.settings.descriptor.terms)
+
+    @property
+    def radii(self) -> str:
+        return ", ".join(f"{radius:g}" for radius in self.settings.descriptor.terms[0].radii)
+
+
+class Sweep(NamedTuple):
+    rows: list[SweepRow]
+    nested: dict[Perturbation, float]  # the accuracy of choosing the best row without the fold that then tests it
+    scheme: str
+    problems: list[str]
+
+    @property
+    def summary(self) -> str:
+        perturbation, nested = next(iter(self.nested.items()))
+        best = max(row.accuracy or 0 for row in self.rows if row.perturbation == perturbation)
+        under = f" under {perturbation}" if perturbation else ""
+        return (
+            f"Best{under}: {best:.1%}, which is optimistic because it "
+            f"was picked from many. Nested estimate: {nested:.1%}. {self.scheme}."
+        )
+
+    @property
+    def table(self) -> Table:
+        header = (
+            "descriptor",
+            "radius",
+            "distance",
+            "perturbation",
+            "accuracy",
+            "nested_estimate_of_best",
+            "error",
+            "full",
+        )
+        return Table(
+            "Sweep",
+            header,
+            [
+                [
+                    row.name,
+                    row.radii,
+                    row.settings.distance,
+                    str(row.perturbation),
+                    row.accuracy,
+                    self.nested.get(row.perturbation),
+                    row.error,
+                    repr(row.settings.descriptor),
+                ]
+                for row in self.rows
+            ],
+        )
+
+
+def _at_radius(descriptor: BaseDescriptor, radius: float | None) -> BaseDescriptor | None:
+    try:
+        return (
+            descriptor
+            if radius is None
+            else descriptor.with_terms([term.replace(radius=radius) for term in descriptor.terms])
+        )
+    except ValueError:  # such as a census window of radius 3
+        return None
+
+
+def sweep(base: Settings, grid: Grid, labelled: Sequence[Reference], folds: int = 5, seed: int = 0) -> Sweep:
+    """Every combination on the same folds. k and the handling of scale are those of `base`."""
+    from lbpstudio.classify.evaluation import held_out_neighbors, screen
+    from lbpstudio.classify.scores import predictions
+    from lbpstudio.classify.splits import related_sets, stratified_folds
+
+    size = len(grid.descriptors) * max(len(grid.radii), 1) * len(grid.distances) * len(grid.perturbations)
+    if not 0 < size <= MAX_ROWS:
+        raise ValueError(f"A sweep has 1 to {MAX_ROWS:,} rows, and this one would have {size:,}.")
+    if folds < 3:
+        raise ValueError("The nested estimate needs at least 3 folds.")
+    radii: Sequence[float | None] = grid.radii or [None]
+    descriptors = dict.fromkeys(filter(None, (_at_radius(*pair) for pair in product(grid.descriptors, radii))))
+    if not descriptors:
+        raise ValueError("None of these descriptors can have these radii. A radius is from 0.5 to 64.")
+    samples, labels = unzip(with_classes(labelled))
+    with caching():
+        kept, problems = screen(samples, min(descriptors, key=lambda descriptor: descriptor.margin))
+        if len({labels[n] for n in kept}) < 2:
+            raise ValueError(" ".join(["A sweep needs usable images of at least two classes.", *problems[:3]]))
+        samples, truth = [samples[n] for n in kept], np.unique([labels[n] for n in kept], return_inverse=True)[1]
+        fold_of = stratified_folds(truth, related_sets(samples), folds, seed)
+        rows, outcomes = [], []
+        # In this order, a descriptor's histograms are wanted only while they are fresh in the cache.
+        for descriptor, perturbation, distance in in_steps(
+            list(product(descriptors, grid.perturbations, grid.distances))
+        ):
+            settings = replace(base, descriptor=descriptor, distance=distance)
+            queries = (
+                [replace(sample, perturbation=replace(perturbation, seed=seed + n)) for n, sample in enumerate(samples)]
+                if perturbation
+                else None
+            )
+            try:
+                found = held_out_neighbors(settings, samples, truth, fold_of, base.k, queries, range(folds))
+            except ValueError as error:
+                rows.append(SweepRow(settings, perturbation, None, str(error)))
+                continue
+            right = np.array([predictions(truth, layer, base.k) == truth for layer in found.positions])
+            rows.append(SweepRow(settings, perturbation, float(right[0].mean())))
+            outcomes.append((perturbation, np.array([np.bincount(fold_of, layer, folds) for layer in right])))
+    if not outcomes:
+        raise ValueError(f"No setting could be used. {rows[0].error}")
+    nested = {
+        perturbation: _nested(np.array([counts for own, counts in outcomes if own == perturbation])) / len(samples)
+        for perturbation in dict.fromkeys(own for own, _ in outcomes)
+    }
+    grouped = any(sample.group not in (None, "") for sample in samples)
+    return Sweep(
+        rows, nested, f"{folds} folds, seed {seed}, {'groups kept whole' if grouped else 'no groups'}", problems
+    )
+
+
+def _nested(right: Array) -> float:
+    """`right` counts right answers: settings × (no fold withheld, then each) × the fold tested."""
+    folds = np.arange(right.shape[2])
+    inner = right[:, 1:].sum(axis=2) - right[:, 1 + folds, folds]
+    return float(right[inner.argmax(axis=0), 0, folds].sum())

@@ -1,0 +1,114 @@
+"""Charts as values. The window plots them live, and reports draw them with matplotlib."""
+
+import io
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from lbpstudio.runtime.arrays import Array
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# Paul Tol's vibrant and muted colors, which people with any common color blindness can tell apart.
+SERIES = (
+    "#3388cc",
+    "#ee7733",
+    "#009988",
+    "#ee3377",
+    "#33bbee",
+    "#999933",
+    "#aa4499",
+    "#999999",
+    "#ddcc77",
+    "#332288",
+    "#882255",
+    "#117733",
+)
+
+_MAX_NAMED = 40  # rows of a matrix
+
+
+class Lines(NamedTuple):
+    title: str
+    x_label: str
+    y_label: str
+    x: Sequence[float] | Sequence[str]
+    series: Mapping[str, Sequence[float]]
+    log_x: bool = False
+
+
+class Confusion(NamedTuple):
+    title: str
+    classes: Sequence[str]
+    counts: Array  # true × predicted
+
+
+class Scatter(NamedTuple):
+    title: str
+    points: Array
+    classes: Sequence[str]
+
+
+Chart = Lines | Confusion | Scatter
+
+
+def render(chart: Chart, *formats: str) -> list[bytes]:
+    import matplotlib
+    from matplotlib.figure import Figure
+
+    with matplotlib.rc_context({"text.parse_math": False, "font.size": 9}):  # a $ in a class name is just a $
+        side = min(3 + 0.25 * len(chart.classes), 12) if isinstance(chart, Confusion) else 0
+        figure = Figure((side + 0.5, side) if side else (7, 3.8), dpi=150, layout="constrained")
+        axes = figure.subplots()
+        axes.set_title(chart.title)
+        if isinstance(chart, Confusion):
+            _draw_confusion(axes, chart)
+        else:
+            names = _draw_lines(axes, chart) if isinstance(chart, Lines) else _draw_scatter(axes, chart)
+            axes.spines[["top", "right"]].set_visible(False)
+            if 1 < len(names) <= 2 * len(SERIES):
+                figure.legend(axes.lines, names, loc="outside right upper", frameon=False)
+        streams = [io.BytesIO() for _ in formats]
+        for stream, kind in zip(streams, formats, strict=True):
+            figure.savefig(stream, format=kind)
+    return [stream.getvalue() for stream in streams]
+
+
+def _style(position: int) -> dict[str, str]:
+    return {"color": SERIES[position % len(SERIES)], "marker": "os^Dv"[position % 5]}
+
+
+def _draw_lines(axes: "Axes", chart: Lines) -> list[str]:
+    for position, values in enumerate(chart.series.values()):
+        axes.plot(chart.x, values, markersize=4, **_style(position))  # type: ignore[arg-type]
+    if chart.log_x:
+        axes.set_xscale("log", base=2)
+    if not isinstance(chart.x[0], str) and len(chart.x) <= 15:
+        axes.set_xticks(np.array(chart.x), [f"{x:.3g}" for x in chart.x])
+    elif len(chart.x) > 6:
+        axes.tick_params("x", labelrotation=60)
+    axes.set(xlabel=chart.x_label, ylabel=chart.y_label)
+    axes.grid(alpha=0.25)
+    return list(chart.series)
+
+
+def _draw_scatter(axes: "Axes", chart: Scatter) -> list[str]:
+    names, numbers = np.unique(chart.classes, return_inverse=True)
+    for position in range(len(names)):
+        axes.plot(*chart.points[numbers == position].T, linestyle="", markersize=4, **_style(position))  # type: ignore[arg-type]
+    axes.set(xlabel="Principal component 1", ylabel="Principal component 2")
+    return list(map(str, names))
+
+
+def _draw_confusion(axes: "Axes", chart: Confusion) -> None:
+    shares = chart.counts / np.maximum(chart.counts.sum(axis=1, keepdims=True), 1)
+    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+    axes.set(xlabel="Predicted", ylabel="True class")
+    if len(chart.classes) <= _MAX_NAMED:
+        axes.set_xticks(range(len(shares)), chart.classes, rotation=45, ha="right", rotation_mode="anchor")
+        axes.set_yticks(range(len(shares)), chart.classes)
+        for row, column in np.argwhere(chart.counts):
+            ink = "white" if shares[row, column] > 0.5 else "black"
+            axes.text(column, row, chart.counts[row, column], ha="center", va="center", color=ink, fontsize=7)

@@ -1,0 +1,43 @@
+"""From the files, folders and class lists that a user names to entries with classes."""
+
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from lbpstudio.files.class_lists import LIST_SUFFIXES, read_class_list
+from lbpstudio.files.classes import read_classes
+from lbpstudio.files.entries import Entry, Reference
+from lbpstudio.files.folders import find_images
+from lbpstudio.images.sample import Sample
+
+
+class Collection(NamedTuple):
+    labelled: list[Reference]
+    problems: list[str]
+
+
+def collect(paths: Iterable[Path], rule: str | None = None) -> Collection:
+    """Classes come from a list if the image is in one, and otherwise from folders or names by `rule`."""
+    paths = list(paths)
+    lists = [path for path in paths if path.suffix.lower() in LIST_SUFFIXES and path.is_file()]
+    files, problems = find_images(path for path in paths if path not in lists)
+    known: dict[tuple[Path | None, int | None], tuple[Sample, str]] = {
+        (file, None): (Sample(file), label)
+        for file, label in zip(files, read_classes(files, rule) if files else (), strict=True)
+    }
+    for path in lists:
+        listed = read_class_list(path)
+        known |= {
+            (sample.path, sample.page): (sample, label)
+            for sample, label in zip(listed.samples, listed.classes, strict=True)
+        }
+        problems += listed.problems
+    uses = Counter(file.name for file in {file for file, _ in known} if file)
+
+    def entry(sample: Sample) -> Entry:
+        assert sample.path is not None
+        name = sample.path.name if uses[sample.path.name] == 1 else "/".join(sample.path.parts[-2:])
+        return Entry(sample, name if sample.page is None else f"{name} [{sample.page}]")
+
+    return Collection([Reference(entry(sample), label) for sample, label in known.values()], problems)

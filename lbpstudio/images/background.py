@@ -1,0 +1,117 @@
+"""Finding what is not texture: an instrument's information bar, and large blank areas such as glass."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from lbpstudio.runtime.arrays import Array
+
+_PATCH = 8  # blankness is judged on patches of this side, one in each block
+_MAX_BLOCKS = 256  # along a side; a larger image has larger blocks
+_MIN_BLANK_SIDE = 5  # blocks: a blank area holds a square of this side, and of a tenth of the image's
+_MIN_BLANK_SHARE = 0.04
+_MIN_TEXTURE_BLOCKS = 128  # with less than this beside it, the blank is part of the texture, as in fat tissue
+_QUIET, _STILL = 0.4, 0.1  # of the texture's own local deviation
+_SET_APART = 2.5  # a merely quiet area is blank if its brightness is this many of the texture's deviations away
+_MAX_BAR_SHARE = 0.3
+_MIN_BAR_ROWS = 8
+_BAR_GUARD = 8  # rows beside a bar, whose neighborhoods reach into it
+_COLUMNS_SAMPLED = 256
+
+
+class Background(NamedTuple):
+    foreground: Array | None
+    notes: tuple[str, ...]
+
+    @property
+    def nbytes(self) -> int:
+        return 0 if self.foreground is None else self.foreground.nbytes
+
+
+def find_background(grey: Array) -> Background:
+    """Nothing is found in an image that has no solid texture to keep, so a blank image stays whole."""
+    top, bottom = _bar_height(grey), _bar_height(grey[::-1])
+    kept = slice(top and top + _BAR_GUARD, len(grey) - (bottom and bottom + _BAR_GUARD))
+    blocks, side = _blank_blocks(grey[kept])
+    if blocks is None and not top and not bottom:
+        return Background(None, ())
+    foreground, notes = np.zeros(grey.shape, bool), []
+    foreground[kept] = True
+    if top or bottom:
+        notes.append(f"information bar left out ({top + bottom} rows)")
+    if blocks is not None:
+        columns = np.minimum(np.arange(grey.shape[1]) // side, blocks.shape[1] - 1)
+        for row, blank in enumerate(blocks):
+            foreground[kept][row * side : None if row == len(blocks) - 1 else (row + 1) * side] = ~blank[columns]
+        notes.append(f"blank area left out ({blocks.mean() * len(grey[kept]) / len(grey):.0%})")
+    return Background(foreground, tuple(notes))
+
+
+def _as_numbers(values: Array) -> Array:
+    return np.nan_to_num(values.astype(np.float64), copy=False, posinf=0, neginf=0).clip(-1e30, 1e30)
+
+
+def _bar_height(grey: Array) -> int:
+    """A bar at the top is a band in which most of each row has one grey, ending in a plain row above texture."""
+    depth = int(len(grey) * _MAX_BAR_SHARE)
+    if depth < _MIN_BAR_ROWS or grey.shape[1] < 4 * _PATCH:
+        return 0
+    sampled = grey[: depth + 2 * _BAR_GUARD, :: math.ceil(grey.shape[1] / _COLUMNS_SAMPLED)]
+    # Most images are ruled out by a few rows, which spares sorting them all.
+    for rows in (np.concatenate([sampled[:_MIN_BAR_ROWS:2], sampled[-_BAR_GUARD::2]]), sampled):
+        ordered = np.sort(_as_numbers(rows), axis=1)
+        count = ordered.shape[1]
+        spread = ordered[:, count * 9 // 10] - ordered[:, count // 10]
+        tolerance = _STILL * spread[-_BAR_GUARD // 2 :].mean()
+        plain = (np.abs(ordered - ordered[:, count // 2, None]) <= tolerance).mean(axis=1)
+        if not tolerance or plain[: _BAR_GUARD // 2].mean() < 0.6:
+            return 0
+    for last in np.flatnonzero(plain[:depth] >= 0.9)[::-1].tolist():
+        if last >= _MIN_BAR_ROWS - 1 and plain[:last].mean() >= 0.7 and plain[last + 1 :].mean() < 0.45:
+            return int(last) + 1
+    return 0
+
+
+def _blank_blocks(grey: Array) -> tuple[Array | None, int]:
+    side = max(_PATCH, math.ceil(max(grey.shape) / _MAX_BLOCKS))
+    rows, columns = (length // side for length in grey.shape)
+    width = max(_MIN_BLANK_SIDE, min(rows, columns) // 10) | 1
+    if min(rows, columns) < 2 * width:
+        return None, side
+    blocks = grey[: rows * side, : columns * side].reshape(rows, side, columns, side)[:, :_PATCH:2, :, :_PATCH:2]
+    patches = _as_numbers(blocks.transpose(1, 3, 0, 2)).reshape(-1, rows, columns)
+    brightness, activity = patches.mean(axis=0), patches.std(axis=0)
+    quiet = activity <= _QUIET * np.sort(activity, None)[activity.size * 9 // 10]
+    # Summed-area test for a square that is quiet throughout; most images end here, before SciPy is loaded.
+    sums = np.pad(quiet.cumsum(axis=0).cumsum(axis=1), (1, 0))
+    if (sums[width:, width:] - sums[width:, :-width] - sums[:-width, width:] + sums[:-width, :-width]).max() < width**2:
+        return None, side
+
+    from scipy import ndimage
+
+    def opened(mask: Array) -> Array:
+        return np.asarray(ndimage.maximum_filter(ndimage.minimum_filter(mask, width), width))
+
+    texture = opened(ndimage.uniform_filter((~quiet).astype(float), 3) > 0.3)
+    if texture.sum() < _MIN_TEXTURE_BLOCKS:
+        return None, side
+    usual, level = np.median(activity[texture]), np.median(brightness[texture])
+    if grey.dtype.kind != "f" and usual <= 1:  # only the rounding of a blank image
+        return None, side
+    deviation = patches[:, texture].std()
+    apart = np.abs(brightness - level) > _SET_APART * brightness[texture].std() + deviation / 2
+    still = activity <= _STILL * usual
+    candidates = ndimage.median_filter(still | (apart & (activity <= _QUIET * usual)), 3)
+    areas, count = ndimage.label(opened(candidates))
+    blank = np.zeros_like(quiet)
+    for number in 1 + np.flatnonzero(
+        np.bincount(areas.ravel(), minlength=count + 1)[1:] >= _MIN_BLANK_SHARE * blank.size
+    ):
+        if brightness[areas == number].std() <= _QUIET * usual:  # shade in a texture varies; glass does not
+            blank |= areas == number
+    if not blank.any():
+        return None, side
+    # Into the corners that the square could not reach, then over the blocks that the border runs through.
+    blank = ndimage.maximum_filter(ndimage.binary_dilation(blank, iterations=2 * width, mask=candidates), 5)
+    return (blank if (texture & ~blank).sum() >= _MIN_TEXTURE_BLOCKS else None), side

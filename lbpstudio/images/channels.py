@@ -1,0 +1,61 @@
+"""From a page's channels to one grey plane: luma, a single channel, or a histological stain."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from lbpstudio.images.pages import Decoded
+from lbpstudio.runtime.arrays import Array
+from lbpstudio.runtime.checks import one_of, whole_in
+
+Channel: TypeAlias = int | str | None
+
+COLOR_CHANNELS = ("red", "green", "blue")
+STAINS = ("hematoxylin", "eosin")
+CHANNEL_NAMES = ("grey", *COLOR_CHANNELS, *STAINS)
+
+_PIXELS_AT_ONCE = 1 << 18  # keeps the temporaries of a conversion small
+
+
+def plane(decoded: Decoded, channel: Channel) -> tuple[Array, str]:
+    """The plane, and a note on how it was made."""
+    values, count = decoded.values, decoded.values.shape[2]
+    if channel is None or channel == "grey":
+        if decoded.is_rgb:
+            return _luma(values), "color to grey (BT.601)"
+        if count > 1:
+            raise ValueError(f"it has {count} channels that are not RGB. Choose one with channel=0 to {count - 1}.")
+        return values[..., 0], ""
+    if not isinstance(channel, str):
+        return values[..., whole_in("channel", channel, 0, count - 1)], f"channel {channel}"
+    one_of("channel", channel, CHANNEL_NAMES)
+    if not decoded.is_rgb:
+        raise ValueError(f"it is not an RGB image, so it has no {channel!r} channel.")
+    if channel in STAINS:
+        return _stain(values, STAINS.index(channel)), f"{channel} density"
+    return values[..., COLOR_CHANNELS.index(channel)], f"{channel} channel"
+
+
+def _stain(rgb: Array, position: int) -> Array:
+    from skimage.color import rgb2hed
+
+    density, rows = np.empty(rgb.shape[:2], np.float32), max(1, _PIXELS_AT_ONCE // rgb.shape[1])
+    # scikit-image takes a type's largest value for white, which floats beyond 1 and wide integers do not have.
+    white = float(np.iinfo(rgb.dtype).max if rgb.dtype in (np.uint8, np.uint16) else max(np.nanmax(rgb[..., :3]), 1))
+    for top in range(0, len(rgb), rows):
+        density[top : top + rows] = rgb2hed(rgb[top : top + rows, :, :3] / white)[..., position]
+    return density
+
+
+def _luma(rgb: Array) -> Array:
+    grey = np.empty(rgb.shape[:2], rgb.dtype)
+    work_type: np.dtype[Any] = np.dtype(
+        np.float64 if rgb.dtype.kind == "f" else np.int32 if rgb.itemsize <= 2 else np.int64
+    )
+    rows = max(1, _PIXELS_AT_ONCE // rgb.shape[1])
+    for top in range(0, len(rgb), rows):
+        red, green, blue = (rgb[top : top + rows, :, channel].astype(work_type) for channel in range(3))
+        # Written around green, so that equal channels give exactly their own value.
+        thousandths = 299 * (red - green) + 114 * (blue - green)
+        grey[top : top + rows] = green + (thousandths / 1000 if rgb.dtype.kind == "f" else (thousandths + 500) // 1000)
+    return grey

@@ -1,0 +1,126 @@
+"""Regions: values that say which pixels count. They are in the file's own pixels, x to the right and y down."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from lbpstudio.images.files import file_state, read_cached
+from lbpstudio.runtime.arrays import Array, Box
+from lbpstudio.runtime.cache import remember
+
+Point = tuple[int, int]  # x, y
+
+
+class Region(ABC):
+    """Accepted as a `Sample`'s mask. Its cost follows its own size, not the image's."""
+
+    @property
+    @abstractmethod
+    def bounds(self) -> Box: ...
+
+    @abstractmethod
+    def paint(self, box: Box) -> Array:
+        """True at those pixels of the box that are inside."""
+
+
+@dataclass(frozen=True)
+class Rectangle(Region):
+    x: int
+    y: int
+    width: int
+    height: int
+
+    @property
+    def bounds(self) -> Box:
+        return Box(self.y, self.y + self.height, self.x, self.x + self.width)
+
+    def paint(self, box: Box) -> Array:
+        inside = np.zeros(box.shape, bool)
+        inside[self.bounds.within(box).seen_from(box).slices] = True
+        return inside
+
+
+@dataclass(frozen=True)
+class Ellipse(Rectangle):
+    """The ellipse that fills this rectangle."""
+
+    def paint(self, box: Box) -> Array:
+        down = (2 * (np.arange(box.top, box.bottom) - self.y) + 1) / max(self.height, 1) - 1
+        across = (2 * (np.arange(box.left, box.right) - self.x) + 1) / max(self.width, 1) - 1
+        return np.asarray(across**2 <= 1 - down[:, None] ** 2)
+
+
+def _bounds_of(points: tuple[Point, ...]) -> Box:
+    xs, ys = zip(*points or [(0, 0)], strict=True)
+    return Box(min(ys), max(ys) + 1, min(xs), max(xs) + 1)
+
+
+@dataclass(frozen=True)
+class Polygon(Region):
+    corners: tuple[Point, ...]
+
+    @property
+    def bounds(self) -> Box:
+        return _bounds_of(self.corners)
+
+    def paint(self, box: Box) -> Array:
+        """A pixel is inside if a ray from its center to the left crosses the outline an odd number of times."""
+        crossings = np.zeros((box.shape[0], box.shape[1] + 1), bool)
+        for (x0, y0), (x1, y1) in zip(self.corners, self.corners[1:] + self.corners[:1], strict=True):
+            rows = np.arange(max(min(y0, y1), box.top), min(max(y0, y1), box.bottom))
+            columns = np.floor(x0 + (rows + 0.5 - y0) * (x1 - x0) / (y1 - y0 or 1) + 0.5) - box.left
+            crossings[rows - box.top, columns.clip(0, box.shape[1]).astype(np.intp)] ^= True
+        return np.logical_xor.accumulate(crossings[:, :-1], axis=1)
+
+
+class Stroke(NamedTuple):
+    points: tuple[Point, ...]
+    radius: int
+    erases: bool = False
+
+
+@dataclass(frozen=True)
+class Brush(Region):
+    strokes: tuple[Stroke, ...]
+
+    @property
+    def bounds(self) -> Box:
+        reach = max((stroke.radius for stroke in self.strokes), default=0)
+        return _bounds_of(tuple(point for stroke in self.strokes for point in stroke.points)).grown(reach)
+
+    def paint(self, box: Box) -> Array:
+        from PIL import Image, ImageDraw
+
+        picture = Image.new("L", box.shape[::-1])
+        pen = ImageDraw.Draw(picture)
+        for points, radius, erases in self.strokes:
+            local, ink = [(x - box.left, y - box.top) for x, y in points], int(not erases)
+            pen.line(local, ink, 2 * radius + 1)
+            for point in local:
+                pen.circle(point, radius, ink)
+        return np.array(picture, bool)
+
+
+@dataclass(frozen=True)
+class Labelled(Region):
+    """The pixels that have one value in a mask or label image."""
+
+    path: Path
+    value: float
+
+    @property
+    def labels(self) -> Array:
+        return read_cached(Path(self.path)).grey
+
+    @property
+    def bounds(self) -> Box:
+        return remember(lambda: (self, file_state(Path(self.path))), lambda: Box.around(self.labels == self.value))
+
+    def paint(self, box: Box) -> Array:
+        inside, labels = np.zeros(box.shape, bool), self.labels
+        known = box.within(Box.of(labels.shape))
+        inside[known.seen_from(box).slices] = labels[known.slices] == self.value
+        return inside
