@@ -20,7 +20,8 @@ from lbpstudio.patterns.engine import Run
 from lbpstudio.patterns.errors import NothingToCount, TooSmall
 from lbpstudio.patterns.tallying import histogram
 from lbpstudio.runtime.arrays import Array
-from lbpstudio.scale.estimate import ScaleEstimate, estimate_pixels
+from lbpstudio.runtime.tasks import spread
+from lbpstudio.scale.estimate import ScaleEstimate, estimate_pixels, estimate_sample
 from lbpstudio.scale.levels import LEVELS_PER_OCTAVE, REACH, SIGMAS, sigma_at
 from lbpstudio.scale.space import strongest_levels
 
@@ -83,7 +84,7 @@ class AdaptiveMatcher(Matcher):
 
     def _fit(self, references: list[Sample]) -> list[ReferenceTable | WhitenedTable]:
         method = self.settings.scale_method
-        estimates = self._describe(references, ("scale", method), partial(estimate_pixels, method=method))
+        estimates = spread(partial(estimate_sample, method=method), references)
         members = [np.flatnonzero(self.class_numbers == number) for number in range(len(self.classes))]
         medians = [
             self._median_level(name, [estimates[n] for n in own])

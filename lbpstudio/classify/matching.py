@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -13,21 +13,11 @@ from lbpstudio.classify.whitening import WhitenedTable
 from lbpstudio.images.reading import Pixels
 from lbpstudio.images.sample import Sample
 from lbpstudio.runtime.arrays import Array
-from lbpstudio.runtime.cache import remember
 from lbpstudio.runtime.tasks import spread
 
 Features = TypeVar("Features")
 
 _PROBES = 128  # references whose distances to the others say what is usual
-
-
-class Described(NamedTuple, Generic[Features]):
-    features: Features
-    depth: str
-
-    @property
-    def nbytes(self) -> int:
-        return int(getattr(self.features, "nbytes", 0))
 
 
 class Comparison(NamedTuple):
@@ -90,17 +80,8 @@ class Matcher:
         return self._describe_each([(sample, recipe, compute) for sample in samples])
 
     def _describe_each(self, jobs: Sequence[tuple[Sample, Hashable, Callable[[Pixels], Features]]]) -> list[Features]:
-        def describe(job: tuple[Sample, Hashable, Callable[[Pixels], Features]]) -> Described[Features]:
-            sample, recipe, compute = job
-
-            def afresh() -> Described[Features]:
-                pixels = sample.load(max(self.context, self.descriptor.margin))
-                return Described(compute(pixels), pixels.depth)
-
-            with sample.named_in_errors():
-                return remember(lambda: ("described", recipe, sample.key), afresh)
-
-        described = spread(describe, jobs)
+        context = max(self.context, self.descriptor.margin)
+        described = spread(lambda job: job[0].described(*job[1:], context), jobs)
         for (sample, _, _), found in zip(jobs, described, strict=True):
             self.check_alike(sample, found.depth)
         return [found.features for found in described]

@@ -74,6 +74,10 @@ class Evaluation:
     def predicted(self) -> Array:
         return predictions(self.truth, self.neighbors, self.settings.k)
 
+    @property
+    def mistakes(self) -> Array:
+        return np.flatnonzero(self.scored & (self.predicted != self.truth))
+
     @cached_property
     def confusion(self) -> Array:
         """True class × predicted class."""

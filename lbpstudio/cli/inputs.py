@@ -11,6 +11,7 @@ from lbpstudio.files.collection import collect
 from lbpstudio.files.entries import Entry, Reference
 from lbpstudio.files.groups import group_by_folder, group_by_pattern
 from lbpstudio.files.project import PROJECT_SUFFIX, Project
+from lbpstudio.images.channels import parse_channels
 from lbpstudio.images.pages import SeveralPages
 from lbpstudio.runtime.checks import one_of
 
@@ -60,7 +61,11 @@ class Inputs:
 
     def _read(self, paths: Sequence[Path], as_references: bool) -> list[Reference]:
         given, rule = self._given, self._given.get("classes_from")
-        changes: dict[str, Any] = {name: words_of(given[name]) for name in ("channel", "crop") if given.get(name)}
+        changes: dict[str, Any] = {
+            name: parse(given[name])
+            for name, parse in (("channel", parse_channels), ("crop", words_of))
+            if given.get(name)
+        }
         changes |= {"pixel_size": given["pixel_size"]} if given.get("pixel_size") is not None else {}
         changes |= {"skip_background": False} if given.get("keep_background") else {}
         found, problems = collect(

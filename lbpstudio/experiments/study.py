@@ -93,6 +93,11 @@ def k_chart(study: Study) -> Lines:
     return Lines("Accuracy over k", "k", "Accuracy (%)", range(1, len(accuracy) + 1), {"accuracy": accuracy.tolist()})
 
 
+def map_chart(study: Study) -> Scatter:
+    names = study.class_names
+    return Scatter("Map of the set", study.points, [names[n] for n in study.evaluation.truth[study.mapped]])
+
+
 def predictions_table(study: Study, only: Array | None = None, title: str = "Predictions") -> Table:
     evaluation, names = study.evaluation, study.class_names
     rows = [
@@ -112,7 +117,7 @@ def predictions_table(study: Study, only: Array | None = None, title: str = "Pre
 
 def study_report(study: Study) -> Report:
     evaluation, names = study.evaluation, study.class_names
-    wrong = np.flatnonzero(evaluation.scored & (evaluation.predicted != evaluation.truth))
+    wrong = evaluation.mistakes
     blocks: list[Block] = [
         evaluation.summary,
         *evaluation.notes,
@@ -121,7 +126,7 @@ def study_report(study: Study) -> Report:
         confusion_table("Confusion", names, evaluation.confusion),
         class_table(study),
         k_chart(study),
-        Scatter("Map of the set", study.points, [names[n] for n in evaluation.truth[study.mapped]]),
+        map_chart(study),
     ]
     if len(wrong):
         blocks.append(
@@ -136,7 +141,9 @@ def study_report(study: Study) -> Report:
     )
 
 
-def write_study(folder: Path, study: Study) -> None:
+def write_study(folder: Path, study: Study) -> str:
+    """Returns the report's page."""
     report = study_report(study)
-    write_folder(folder, report)
+    page = write_folder(folder, report)
     write_csv(folder / "predictions.csv", predictions_table(study), report.made)
+    return page

@@ -1,6 +1,7 @@
 """Trying many settings on one set, and an honest estimate of how the best of them will do."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
@@ -9,6 +10,7 @@ import numpy as np
 
 from lbpstudio.classify.settings import Settings
 from lbpstudio.experiments.study import with_classes
+from lbpstudio.files.charts import Lines
 from lbpstudio.files.entries import Reference, unzip
 from lbpstudio.files.exports import Table
 from lbpstudio.images.perturbation import Perturbation
@@ -57,6 +59,14 @@ class Sweep(NamedTuple):
             f"Best{under}: {best:.1%}, which is optimistic because it "
             f"was picked from many. Nested estimate: {nested:.1%}. {self.scheme}."
         )
+
+    def chart(self, axis: str, value_of: Callable[[SweepRow], str]) -> Lines:
+        """Each descriptor's best accuracy at each value along one axis."""
+        values = list(dict.fromkeys(map(value_of, self.rows)))
+        series = {row.name: [math.nan] * len(values) for row in self.rows}
+        for row in sorted((row for row in self.rows if row.accuracy is not None), key=lambda row: row.accuracy or 0):
+            series[row.name][values.index(value_of(row))] = 100 * (row.accuracy or 0)
+        return Lines(f"Best accuracy over {axis.lower()}", axis, "Accuracy (%)", values, series)
 
     @property
     def table(self) -> Table:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from lbpstudio.files.folders import IMAGE_SUFFIXES
 from lbpstudio.files.storage import read_text
+from lbpstudio.images.calibration import parse_length
 from lbpstudio.images.sample import Sample
 from lbpstudio.runtime.tasks import check_cancelled
 
@@ -25,7 +26,6 @@ _HEADINGS = {
     "page": r"page",
     "size": r"(pixelsize|scale)(in)?(um|μm|microns?|nm|mm)?",
 }
-_UNITS = {"": 1, "um": 1, "μm": 1, "micron": 1, "microns": 1, "nm": 1e-3, "mm": 1e3}
 _MISSING = ("", "na", "n/a", "#n/a", "null", "nan", "-")
 _DELIMITERS = ",;\t|"
 
@@ -137,15 +137,12 @@ def _table_rows(text: str) -> Iterator[Row]:
 
 
 def _size(number: int, row: dict[str, str]) -> float | None:
-    text = _plain(row.get("size", ""))
-    if text in _MISSING:
+    if _plain(row.get("size", "")) in _MISSING:
         return None
-    found = re.fullmatch(r"(\d*[.,]?\d+(?:e[+-]?\d+)?) ?([a-zμ]*)", text)
-    if not found or found[2] not in _UNITS or not 0 < (size := float(found[1].replace(",", "."))) < 1e9:
-        raise ValueError(f"the pixel size on line {number}, {row['size']!r}, is not a positive number of µm.")
-    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", found[1]):
-        raise ValueError(f"the comma in the pixel size on line {number}, {row['size']!r}, is ambiguous. Use a point.")
-    return size * _UNITS[found[2] or row["unit"]]
+    try:
+        return parse_length(row["size"], row["unit"] or "um")
+    except ValueError as error:
+        raise ValueError(f"line {number}: {error}") from None
 
 
 def _page(number: int, text: str) -> int | None:

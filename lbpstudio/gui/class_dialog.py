@@ -7,9 +7,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QVBoxLayout, QWidget
 
 from lbpstudio.files.classes import RULES
+from lbpstudio.files.entries import Reference
 from lbpstudio.gui.tables import Column, Role, RowsModel, table_view
 from lbpstudio.gui.widgets import Chooser, configured, plain_label, plain_tip
-from lbpstudio.workspace.state import Reference
 
 _AS_THEY_ARE = "As listed"
 _CLASSES_NAMED = 15
@@ -65,7 +65,7 @@ class ClassDialog(QDialog):
         self._list()
 
     def _where(self, position: int) -> str:
-        return str(self._entries[position].sample.path or self._entries[position].name)
+        return self._entries[position].where
 
     def _reread(self, title: str) -> None:
         files = [Path(self._where(position)) for position in range(len(self._entries))]

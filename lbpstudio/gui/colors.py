@@ -1,14 +1,16 @@
 """Colors that people with any common color blindness can tell apart (Paul Tol's muted and vibrant schemes)."""
 
+from collections.abc import Sequence
+
 import numpy as np
-from PySide6.QtGui import QColor
+import pyqtgraph as pg
+from PySide6.QtGui import QColor, QPixmap
 
 from lbpstudio.patterns.bins import is_catch_all
 from lbpstudio.patterns.plan import CONTRAST, Part
 from lbpstudio.runtime.arrays import Array
 
 BLUE, ORANGE, TEAL, RED, GREY = "#3388cc", "#ee7733", "#009988", "#dd4422", "#999999"
-SERIES = (BLUE, ORANGE, TEAL, "#ee3377", "#33bbee", "#999933", "#aa4499", GREY)
 
 _CATEGORIES = ("#332288", "#88ccee", "#44aa99", "#117733", "#ddcc77", "#999933", "#cc6677", "#882255", "#aa4499")
 _CATCH_ALL = (221, 221, 221)
@@ -37,6 +39,24 @@ def label_colors(part: Part | None, categorical: bool) -> Array:
 
 def shade_of(part: Part, label: int) -> int:
     return label // -(-part.bins // 256)
+
+
+def lookup_table(colors: Sequence[str], alpha: int = 255) -> Array:
+    """256 × RGBA, transparent past the colors given."""
+    table = np.zeros((256, 4), np.uint8)
+    for position, name in enumerate(colors[:256]):
+        table[position] = *QColor(name).getRgb()[:3], alpha  # type: ignore[index]
+    return table
+
+
+def heat_colors() -> Array:
+    return np.asarray(pg.colormap.get("viridis").getLookupTable(nPts=256))
+
+
+def swatch(color: str) -> QPixmap:
+    square = QPixmap(12, 12)
+    square.fill(QColor(color))
+    return square
 
 
 def ink_on(background: QColor) -> QColor:

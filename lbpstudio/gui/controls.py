@@ -17,6 +17,7 @@ _RADIUS_STOPS = [n / 10 for n in range(5, 40)] + [n / 4 for n in range(16, 32)] 
 
 class Control(QWidget):
     edited = Signal(object)
+    field: QWidget | None = None  # keeps the width of a short number in any font
 
     def __init__(self, option: Option) -> None:
         super().__init__(toolTip=option.help)
@@ -39,6 +40,11 @@ class Control(QWidget):
             event.ignore()
             return True
         return False
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.Polish, QEvent.Type.FontChange) and self.field is not None:
+            self.field.setFixedWidth(self.fontMetrics().horizontalAdvance("0.00025") + 24)
+        return super().event(event)
 
     def report(self, value: object) -> None:
         self.edited.emit(value)
@@ -143,13 +149,12 @@ class NumberControl(_SliderControl):
         super().__init__(option)
         self.spin = configured(_ShortSpinBox(), keyboardTracking=False)
         self.spin.setLocale(QLocale.c())
-        self.spin.setFixedWidth(self.fontMetrics().horizontalAdvance("0.00025") + 24)
+        self.field = self.spin
         self.spin.valueChanged.connect(self.report)
         self.put(self.spin)
 
-    def display(self, value: float, domain: Domain) -> None:
-        stops = _stops(domain)
-        self._place(value, stops)
+    def display(self, value: float, domain: Domain, stops: list[float] | None = None) -> None:
+        self._place(value, stops or _stops(domain))
         with QSignalBlocker(self.spin):
             self.spin.setDecimals(0 if domain.step else 12)
             self.spin.setRange(min(domain.low, value), max(domain.high, value))
@@ -164,8 +169,7 @@ class RadiiControl(_SliderControl):
         super().__init__(option)
         self._proportions: list[float] = [1]
         self._whole = False
-        self.field = configured(QLineEdit(), toolTip="One radius, or several such as 1, 2, 4")
-        self.field.setFixedWidth(self.fontMetrics().horizontalAdvance("0.00025") + 24)
+        self.field: QLineEdit = configured(QLineEdit(), toolTip="One radius, or several such as 1, 2, 4")
         self.field.editingFinished.connect(self._typed)
         self.put(self.field)
 

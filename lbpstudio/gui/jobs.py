@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, QThreadPool, QTimer, Signal
 
@@ -12,6 +12,8 @@ from lbpstudio.runtime.cache import ResultCache
 from lbpstudio.runtime.tasks import Cancelled, Task
 
 _PATIENCE_MS = 300  # an outdated job that has run this long is cancelled; a quicker one still gets painted
+
+Result = TypeVar("Result")
 
 _log = logging.getLogger(__name__)
 
@@ -143,3 +145,37 @@ def describe_error(error: Exception) -> str:
     if isinstance(error, MemoryError):
         return "There is not enough memory for this. Try a smaller image or a simpler descriptor."
     return str(error) if isinstance(error, ValueError | OSError) else f"Unexpected {type(error).__name__}: {error}"
+
+
+class Errands(QObject):
+    """Jobs that are all wanted, unlike a slider's: they run one after another."""
+
+    failed = Signal(str)
+
+    def __init__(self, runner: JobRunner) -> None:
+        super().__init__(runner)
+        self._queue: list[tuple[str, Callable[[], Any], Callable[[Any], object]]] = []
+        self._channel = runner.channel()
+        self._channel.finished.connect(self._finished)
+        self._channel.failed.connect(self._failed)
+        self._channel.cancelled.connect(self._queue.clear)
+
+    def add(self, title: str, work: Callable[[], Result], use: Callable[[Result], object]) -> None:
+        self._queue.append((title, work, use))
+        if len(self._queue) == 1:
+            self._start_next()
+
+    def _start_next(self) -> None:
+        if self._queue:
+            self._channel.title, work, _ = self._queue[0]
+            self._channel.request(work)
+
+    def _finished(self, result: object) -> None:
+        *_, use = self._queue.pop(0)
+        self._start_next()
+        use(result)
+
+    def _failed(self, error: Exception) -> None:
+        self._queue.pop(0)
+        self._start_next()
+        self.failed.emit(describe_error(error))

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QToolTip, QWidget
 
 from lbpstudio.gui.colors import ink_on
 from lbpstudio.patterns.bins import bin_name, is_catch_all
+from lbpstudio.patterns.plan import Part
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.workspace.views import MapView
 
@@ -14,11 +15,12 @@ class Legend(QWidget):
     def __init__(self) -> None:
         super().__init__(accessibleName="Legend of the label map")
         self._view: MapView | None = None
+        self._part: Part | None = None  # None for a raw measure
         self._colors: list[QColor] = []
 
     def show_map(self, view: MapView | None, colors: Array | None = None) -> None:
-        self._view = view
-        used = 256 if view is None or view.part is None else min(view.part.bins, 256)
+        self._view, self._part = view, None if view is None or view.measure else view.part
+        used = 256 if view is None or view.measure else min(view.part.bins, 256)
         self._colors = [] if colors is None else [QColor(*color) for color in colors[:used].tolist()]
         self.update()
 
@@ -31,7 +33,7 @@ class Legend(QWidget):
     def _cells(self) -> list[QRectF]:
         """Equal cells, but the non-uniform bin has room for its name."""
         assert self._view is not None
-        part, count = self._view.part, len(self._colors)
+        part, count = self._part, len(self._colors)
         named = part is not None and part.bins <= 256 and is_catch_all(part, count - 1)
         last = self.fontMetrics().horizontalAdvance("non-uniform") + 10 if named else self.width() / count
         width = (self.width() - last) / (count - 1)
@@ -40,7 +42,7 @@ class Legend(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         if self._view is None:
             return
-        part, cells = self._view.part, self._cells()
+        part, cells = self._part, self._cells()
         with QPainter(self) as painter:
             for cell, color in zip(cells, self._colors, strict=True):
                 painter.fillRect(cell.adjusted(0, 0, 1, 0), color)
@@ -55,20 +57,48 @@ class Legend(QWidget):
 
     def _write_limits(self, painter: QPainter, cells: list[QRectF]) -> None:
         assert self._view is not None
-        part, (low, high) = self._view.part, self._view.limits
+        part, (low, high) = self._part, self._view.limits
         last = len(cells) - 1
         if part is not None and is_catch_all(part, last):
             last, high = last - 1, high - 1
         span = cells[0].united(cells[last]).adjusted(3, 0, -3, 0)
         for value, shade, side in ((low, 0, Qt.AlignmentFlag.AlignLeft), (high, last, Qt.AlignmentFlag.AlignRight)):
-            text, color = f"{value:.4g}" if part is None else f"{value:,}", self._colors[shade]
+            text, color = f"{self._view.measure} {value:.3g}" if part is None else f"{value:,}", self._colors[shade]
             painter.fillRect(painter.boundingRect(span, side | Qt.AlignmentFlag.AlignVCenter, text), color)
             painter.setPen(ink_on(color))
             painter.drawText(span, side | Qt.AlignmentFlag.AlignVCenter, text)
 
     def event(self, event: QEvent) -> bool:
-        if isinstance(event, QHelpEvent) and self._view and self._view.part and self._view.part.bins <= 256:
+        if isinstance(event, QHelpEvent) and self._view and self._part and self._part.bins <= 256:
             label = sum(cell.right() < event.x() for cell in self._cells()[:-1])
             QToolTip.showText(event.globalPos(), f"{label} {bin_name(self._view.stage, self._view.part, label)}", self)
             return True
         return super().event(event)
+
+
+class ClassKey(QWidget):
+    """A strip of classes, each on its color."""
+
+    def __init__(self) -> None:
+        super().__init__(accessibleName="The classes' colors")
+        self._named: list[tuple[str, str]] = []
+
+    def name_colors(self, named: list[tuple[str, str]]) -> None:
+        self._named = named
+        self.update()
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(100, self.fontMetrics().height() + 6)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        width = self.width() / max(len(self._named), 1)
+        with QPainter(self) as painter:
+            for position, (name, color) in enumerate(self._named):
+                cell = QRectF(position * width, 0, width, self.height())
+                painter.fillRect(cell, QColor(color))
+                painter.setPen(ink_on(QColor(color)))
+                painter.drawText(
+                    cell,
+                    Qt.AlignmentFlag.AlignCenter,
+                    self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, int(width)),
+                )

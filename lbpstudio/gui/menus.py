@@ -1,81 +1,240 @@
 """The menu bar: every command, with its shortcut."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
 
-from PySide6.QtWidgets import QMenu, QMessageBox
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QFileDialog, QMenu, QMenuBar, QMessageBox
 
 from lbpstudio import __version__
-from lbpstudio.gui.widgets import action
+from lbpstudio.experiments.reproduce import EXPERIMENTS
+from lbpstudio.files.bundled import bundled_lessons
+from lbpstudio.files.scripts import as_command, as_python
+from lbpstudio.gui.appearance import THEMES, set_theme
+from lbpstudio.gui.canvas import Canvas
+from lbpstudio.gui.panels.evaluate import EvaluatePanel
+from lbpstudio.gui.panels.images import ImagesPanel
+from lbpstudio.gui.reading_room import show_manual
+from lbpstudio.gui.reproduce_dialog import ReproduceDialog
+from lbpstudio.gui.widgets import action, configured
+from lbpstudio.workspace import edits
+from lbpstudio.workspace.state import Change
 
 if TYPE_CHECKING:
     from lbpstudio.gui.window import MainWindow
 
-Command = tuple[str, Callable[[], object], str]  # its text, what it does, and its shortcut
+# A command's text, what it does and its shortcut; a submenu's title and entries; or None for a separator.
+Item: TypeAlias = "tuple[str, Callable[[], object], str] | tuple[str, Sequence[Item]] | None"
 
 _ABOUT = f"""<h3>LBP Studio {__version__}</h3>
-<p>Texture analysis with Local Binary Patterns. BSD 3-Clause licence.</p>
+<p>Texture analysis with Local Binary Patterns. BSD 3-Clause licence. Built with Qt for Python (LGPL 3).</p>
 <p>Sample photographs: CC0, as distributed with scikit-image.<br>
 Tissue tiles: Kather et al. 2016, doi:10.5281/zenodo.53169, CC BY 4.0.</p>"""
+_TASKS = {"features": "&Features of all images", "classify": "&Classification of all images", "evaluate": "&Evaluation"}
+
+
+def _items(window: "MainWindow") -> list[Item]:
+    workspace, opener, exporter, session = window.workspace, window.opener, window.exporter, window.session
+    images = partial(window.panel, ImagesPanel)
+    return [
+        (
+            "&File",
+            [
+                ("&Open images…", opener.ask_for_files, "Ctrl+O"),
+                ("Open &folder…", opener.ask_for_folder, "Ctrl+Shift+O"),
+                ("Open class &list…", opener.ask_for_list, "Ctrl+L"),
+                ("Open &recent", []),
+                (
+                    "Open sa&mples",
+                    [
+                        (title, partial(opener.open_samples, name), "")
+                        for name, title in (
+                            ("photographs", "&Photographs"),
+                            ("tissue", "&Tissue classes"),
+                            ("generated", "&Generated textures"),
+                            ("mosaic.png", "A &mosaic to map"),
+                        )
+                    ],
+                ),
+                None,
+                ("&New project", session.new, "Ctrl+N"),
+                ("Open &project…", session.ask_for_project, "Ctrl+P"),
+                ("&Save project", session.save, "Ctrl+S"),
+                ("Save project &as…", partial(session.save, ask=True), "Ctrl+Shift+S"),
+                ("Find mo&ved images…", session.ask_to_relink, ""),
+                None,
+                (
+                    "&Export",
+                    [
+                        ("&Features of all images and regions…", exporter.features, "Ctrl+E"),
+                        ("&Results of classification…", exporter.results, ""),
+                        ("&Scale estimates…", exporter.scales, ""),
+                        ("&Label map…", exporter.label_map, ""),
+                        ("&View as a picture…", lambda: exporter.save_view(window.figure), "Ctrl+Shift+E"),
+                    ],
+                ),
+                None,
+                ("Reload from &disk", window.reload, "F5"),
+                ("&Close all images", lambda: edits.remove_images(workspace, workspace.images), "Ctrl+Shift+W"),
+                ("&Quit", window.close, "Ctrl+Q"),
+            ],
+        ),
+        (
+            "&Edit",
+            [
+                ("&Undo", workspace.undo, "Ctrl+Z"),
+                ("&Redo", workspace.redo, "Ctrl+Shift+Z"),
+                None,
+                ("&Paste image or files", opener.paste, "Ctrl+V"),
+                ("&Copy view", lambda: exporter.copy_view(window.figure), "Ctrl+Shift+C"),
+                ("Copy as P&ython", [(text, partial(_copy_python, window, task), "") for task, text in _TASKS.items()]),
+                (
+                    "Copy as co&mmand",
+                    [(text, partial(_copy_command, window, task), "") for task, text in _TASKS.items()],
+                ),
+            ],
+        ),
+        (
+            "&Classify",
+            [
+                ("Use images as &references…", lambda: images().use_as_references(), "Ctrl+R"),
+                ("Add a &folder of references…", opener.ask_for_references, "Ctrl+Shift+R"),
+                ("Add a class &list of references…", partial(opener.ask_for_list, as_references=True), ""),
+                ("&Set the images' classes…", lambda: images().correct_classes(), ""),
+                None,
+                ("Classify &all", partial(window.bring_up, "Results"), "Ctrl+Return"),
+                ("&Cancel computing", window.status.cancel, "Esc"),
+            ],
+        ),
+        (
+            "&Learn",
+            [
+                *(
+                    (
+                        f"&{path.stem[0]}. {path.stem[2:].replace('-', ' ').capitalize()}",
+                        partial(window.start_lesson, path),
+                        "",
+                    )
+                    for path in bundled_lessons()
+                ),
+                ("&Open a lesson…", partial(_ask_for_lesson, window), ""),
+                None,
+                (
+                    "&Reproduce a paper's experiment",
+                    [(f"{title}…", partial(_reproduce, window, name), "") for name, (title, _) in EXPERIMENTS.items()],
+                ),
+            ],
+        ),
+        (
+            "&View",
+            [
+                ("Zoom &in", partial(_zoom, window, 2), "Ctrl+="),
+                ("Zoom &out", partial(_zoom, window, 0.5), "Ctrl+-"),
+                ("&Fit image", partial(_zoom, window, 0), "Ctrl+0"),
+                ("Filter i&mages", lambda: images().filter.setFocus(), "Ctrl+F"),
+                None,
+                *(
+                    (title, partial(window.bring_up, title), f"Ctrl+{n + 1}")
+                    for n in range(window.tabs.count())
+                    for title in [window.tabs.tabText(n)]
+                ),
+                (
+                    "&Panels",
+                    [
+                        (title, partial(window.bring_up, title, focus=True), f"Alt+{n}" if n < 10 else "")
+                        for n, title in enumerate(window.docks, 1)
+                    ],
+                ),
+                ("&Reset layout", window.reset_layout, ""),
+                None,
+                ("&Theme", [(name, partial(_choose_theme, window, name), "") for name in THEMES]),
+                ("Pre&sentation mode", lambda: window.present(command(window, "Presentation mode").isChecked()), "F11"),
+            ],
+        ),
+        (
+            "&Help",
+            [
+                ("&Manual", lambda: show_manual(window), "F1"),
+                ("A &first study", partial(show_manual, window, "first-study.md"), ""),
+                ("&About LBP Studio", lambda: QMessageBox.about(window, "About LBP Studio", _ABOUT), ""),
+            ],
+        ),
+    ]
+
+
+def command(window: "MainWindow", name: str) -> QAction:
+    found = window.menuBar().findChild(QAction, name)
+    assert found is not None, name
+    return found
 
 
 def build_menus(window: "MainWindow") -> None:
-    workspace, _, _, opener = window.services
-    recent = QMenu("Open &recent", window)
-    recent.aboutToShow.connect(partial(_list_recent, window, recent))
-    canvas = window.viewer.image.canvas
-    menus: dict[str, list[Command | QMenu | None]] = {
-        "&File": [
-            ("&Open images…", opener.ask_for_files, "Ctrl+O"),
-            ("Open &folder…", opener.ask_for_folder, "Ctrl+Shift+O"),
-            recent,
-            ("&Paste image or files", opener.paste, "Ctrl+V"),
-            None,
-            ("Sample p&hotographs", opener.open_photographs, ""),
-            ("Sample &tissue classes", opener.open_tissue, ""),
-            None,
-            ("Re&load from disk", window.reload, "F5"),
-            ("&Close all images", lambda: workspace.remove_images(workspace.images), "Ctrl+Shift+W"),
-            ("&Quit", window.close, "Ctrl+Q"),
-        ],
-        "&Classify": [
-            ("Use images as &references…", window.images.use_as_references, "Ctrl+R"),
-            ("Add a &folder of references…", opener.ask_for_references, "Ctrl+Shift+R"),
-            ("&Set the images' classes…", window.images.correct_classes, ""),
-            None,
-            ("Classify &all", window.classify_all, "Ctrl+Return"),
-            ("&Cancel computing", window.status.cancel, "Esc"),
-        ],
-        "&View": [
-            ("Zoom &in", partial(canvas.zoom, 2), "Ctrl+="),
-            ("Zoom &out", partial(canvas.zoom, 0.5), "Ctrl+-"),
-            ("&Fit image", window.viewer.fit, "Ctrl+0"),
-            ("Filter i&mages", window.images.filter.setFocus, "Ctrl+F"),
-            None,
-            *(
-                (dock.windowTitle(), partial(window.bring_up, panel), f"Alt+{number}" if number < 10 else "")
-                for number, (panel, dock) in enumerate(window.docks.items(), 1)
-            ),
-            None,
-            ("&Reset layout", window.reset_layout, ""),
-        ],
-        "&Help": [("&About LBP Studio", lambda: QMessageBox.about(window, "About LBP Studio", _ABOUT), "")],
-    }
-    for title, entries in menus.items():
-        menu = window.menuBar().addMenu(title)
-        for entry in entries:
-            if entry is None:
+    def fill(menu: QMenu | QMenuBar, items: Sequence[Item]) -> None:
+        for item in items:
+            if item is None:
                 menu.addSeparator()
-            elif isinstance(entry, QMenu):
-                menu.addMenu(entry)
+            elif len(item) == 2:
+                fill(submenu := configured(menu.addMenu(item[0]), objectName=item[0].replace("&", "")), item[1])
+                if not item[1]:
+                    submenu.aboutToShow.connect(partial(_list_recent, window, submenu))
             else:
-                action(menu, *entry)
+                action(menu, *item).setObjectName(item[0].replace("&", "").removesuffix("…"))
+
+    fill(window.menuBar(), _items(window))
+    command(window, "Presentation mode").setCheckable(True)
+    workspace, undo, redo = window.workspace, command(window, "Undo"), command(window, "Redo")
+
+    def name_steps() -> None:
+        for own, word, steps in ((undo, "&Undo", workspace.past), (redo, "&Redo", workspace.future)):
+            own.setText(f"{word} {steps[-1][0]}" if steps else word)
+            own.setEnabled(bool(steps))
+
+    workspace.listen(Change.HISTORY, name_steps)
+    name_steps()
 
 
 def _list_recent(window: "MainWindow", menu: QMenu) -> None:
     menu.clear()
-    for path in window.services.opener.recent:
-        action(menu, str(path).replace("&", "&&"), partial(window.services.opener.open, [path]))
+    for path in window.opener.recent:
+        action(menu, str(path).replace("&", "&&"), partial(window.opener.open, [path]))
     if menu.isEmpty():
         menu.addAction("Nothing yet").setEnabled(False)
+
+
+def _zoom(window: "MainWindow", factor: float) -> None:
+    if canvas := window.slots[window.page].findChild(Canvas):
+        canvas.zoom(factor) if factor else canvas.fit()
+
+
+def _choose_theme(window: "MainWindow", name: str) -> None:
+    set_theme(name)
+    window.preferences.setValue("theme", name)
+
+
+def _ask_for_lesson(window: "MainWindow") -> None:
+    if name := QFileDialog.getOpenFileName(window, "Open a lesson", window.opener.last_folder, "Lessons (*.toml)")[0]:
+        window.start_lesson(Path(name))
+
+
+def _reproduce(window: "MainWindow", name: str) -> None:
+    ReproduceDialog(window, window.exporter.errands, name).open()
+
+
+def _copy_python(window: "MainWindow", task: str) -> None:
+    project, scheme = window.workspace.project, window.panel(EvaluatePanel).scheme
+    labelled = [own for own in project.labelled if own.label or task != "evaluate"]
+    window.exporter.copy_code(lambda: as_python(task, project.settings, labelled, project.references, scheme))
+
+
+def _copy_command(window: "MainWindow", task: str) -> None:
+    """The command reads its images, classes and regions from the project file."""
+    workspace = window.workspace
+    if workspace.path is None or workspace.unsaved:
+        save = partial(window.session.save, then=partial(_copy_command, window, task))
+        window.banner.say("The command reads its images from the saved project.", False, ("Save and copy", save))
+    else:
+        window.exporter.copy_code(
+            partial(as_command, task, workspace.settings, workspace.path, window.panel(EvaluatePanel).scheme)
+        )

@@ -1,11 +1,18 @@
 """pyqtgraph set up as every plot here wants it."""
 
+import math
+from collections.abc import Sequence
+from html import escape
+from itertools import cycle
 from typing import Any
 
+import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QSize
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
+
+from lbpstudio.files.charts import SERIES, Lines
 
 # Row-major uint8 with a lookup table is wrapped for display without a copy.
 pg.setConfigOptions(imageAxisOrder="row-major", antialias=True)
@@ -25,34 +32,98 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.setMouseEnabled(x=True, y=False)
         self.plotItem.layout.setContentsMargins(2, 8, 10, 2)
         self.name_axes(x_label, y_label)
-        self._apply_theme()
+        self.apply_theme()
 
     def name_axes(self, x_label: str, y_label: str) -> None:
         for side, text in (("bottom", x_label), ("left", y_label)):
             axis = self.getAxis(side)
             if axis.labelText != text:
-                axis.setLabel(text)
+                axis.setLabel(text or None)
+                axis.showLabel(bool(text))
                 axis.enableAutoSIPrefix(False)
 
-    def frame(self, x: tuple[float, float], y: tuple[float, float]) -> None:
-        self._home = {"xRange": x, "yRange": y}
+    def frame(self, x: tuple[float, float], y: tuple[float, float], keep_zoom: bool = False) -> None:
+        kept, self._home = keep_zoom and self._home.get("xRange") == x, {"xRange": x, "yRange": y}
         self.setLimits(xMin=x[0], xMax=x[1])
-        self.setRange(**self._home, padding=0)
+        self.setRange(xRange=None if kept else x, yRange=y, padding=0)
 
     def mouseDoubleClickEvent(self, event: QEvent) -> None:
         if self._home:
             self.setRange(**self._home, padding=0)
 
     def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.PaletteChange and "plotItem" in vars(self) and self.plotItem is not None:
-            self._apply_theme()
+        if event.type() in (QEvent.Type.PaletteChange, QEvent.Type.FontChange) and vars(self).get("plotItem"):
+            self.apply_theme()
         super().changeEvent(event)
 
     def sizeHint(self) -> QSize:
         return QSize(320, 180)
 
-    def _apply_theme(self) -> None:
-        self.setBackground(QApplication.palette().color(QPalette.ColorRole.Base))
+    def apply_theme(self, on_paper: bool = False) -> None:
+        palette = QApplication.palette()
+        text = QColor("black") if on_paper else ink()
+        self.setBackground(QColor("white") if on_paper else palette.color(QPalette.ColorRole.Base))
         for side in ("bottom", "left"):
-            self.getAxis(side).setPen(QApplication.palette().color(QPalette.ColorRole.PlaceholderText))
-            self.getAxis(side).setTextPen(ink())
+            axis = self.getAxis(side)
+            axis.setPen(QColor("#888"))
+            axis.setTextPen(text)
+            axis.setTickFont(QApplication.font())
+            axis.label.setFont(QApplication.font())
+        if self.plotItem.legend is not None:
+            self.plotItem.legend.setLabelTextColor(text)
+            for _, label in self.plotItem.legend.items:
+                label.setText(label.text, color=text)
+
+    def name_items(self, named: Sequence[tuple[Any, str]], corner: tuple[int, int] = (-4, 2)) -> None:
+        """Fill the legend."""
+        legend = self.plotItem.legend or self.addLegend(offset=corner, verticalSpacing=-6, labelTextColor=ink())
+        legend.clear()
+        for item, name in named:
+            legend.addItem(item, escape(name))
+        legend.setVisible(bool(named))
+        legend.setGeometry(0, 0, 0, 0)
+        legend.updateSize()
+
+    def draw_lines(self, chart: Lines | None) -> None:
+        self.clear()
+        if chart is None:
+            self.name_items([])
+            return
+        named = isinstance(chart.x[0], str)
+        x = (
+            np.arange(len(chart.x))
+            if named
+            else np.log2(np.array(chart.x))
+            if chart.log_x
+            else np.array(chart.x, float)
+        )
+        lines = [
+            (
+                self.plot(
+                    x,
+                    np.array(y, float),
+                    pen=pg.mkPen(color, width=2),
+                    symbol="o",
+                    symbolSize=5,
+                    symbolBrush=color,
+                    symbolPen=None,
+                    connect="finite",
+                ),
+                name,
+            )
+            for (name, y), color in zip(chart.series.items(), cycle(SERIES), strict=False)
+        ]
+        step = math.ceil(len(x) / 9)
+        self.getAxis("bottom").setTicks(
+            [[(at, name if named else f"{name:g}") for at, name in zip(x[::step], chart.x[::step], strict=True)]]
+        )
+        self.name_axes(chart.x_label, chart.y_label)
+        self.name_items(lines if 1 < len(lines) <= len(SERIES) else [])
+        values = np.array(list(chart.series.values()), float)
+        values = values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
+        width, height = np.ptp(x) or 1, np.ptp(values) or 1
+        # The right third is left free for the legend.
+        self.frame(
+            (x[0] - 0.04 * width, x[-1] + (0.5 if len(lines) > 1 else 0.04) * width),
+            (values.min() - 0.05 * height, values.max() + 0.05 * height),
+        )

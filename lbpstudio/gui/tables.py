@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
-from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
+from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QObject, QPersistentModelIndex, QSize, Qt
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QListView, QTableView
 
 from lbpstudio.gui.widgets import configured
 
@@ -19,6 +19,7 @@ class Column(NamedTuple, Generic[Item]):
     value: Callable[[Item], str | float | None]
     roles: Mapping[Role, Callable[[Item], Any]] = {}
     edit: Callable[[int, str], None] | None = None  # given the row and the new text
+    style: str = ".4g"  # of a float
 
 
 class RowsModel(QAbstractTableModel, Generic[Item]):
@@ -57,7 +58,7 @@ class RowsModel(QAbstractTableModel, Generic[Item]):
         column, row = self.columns[index.column()], self.rows[index.row()]
         if role in (Role.DisplayRole, Role.EditRole):
             value = column.value(row)
-            return f"{value:.4g}" if isinstance(value, float) else value
+            return (format(value, column.style) if value == value else "–") if isinstance(value, float) else value
         return next((give(row) for known, give in column.roles.items() if known == role), None)
 
     def flags(self, index: Index) -> Qt.ItemFlag:
@@ -71,15 +72,64 @@ class RowsModel(QAbstractTableModel, Generic[Item]):
         return edit is not None
 
 
+class _Table(QTableView):
+    def event(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.Polish, QEvent.Type.FontChange):
+            self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 5)
+        return super().event(event)
+
+
 def table_view(model: QAbstractTableModel, name: str) -> QTableView:
-    view = configured(QTableView(), accessibleName=name, showGrid=False, alternatingRowColors=True, wordWrap=False)
+    view = configured(_Table(), accessibleName=name, showGrid=False, alternatingRowColors=True, wordWrap=False)
     view.setModel(model)
     view.setTabKeyNavigation(False)
     view.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
     view.verticalHeader().hide()
     view.verticalHeader().setMinimumSectionSize(1)
-    view.verticalHeader().setDefaultSectionSize(view.fontMetrics().height() + 5)
     view.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
     view.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
     view.horizontalHeader().setHighlightSections(False)
     return view
+
+
+def sortable(view: QTableView) -> QTableView:
+    view.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+    view.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+    view.setSortingEnabled(True)
+    return view
+
+
+def list_view(model: QAbstractTableModel, name: str, icon_side: int) -> QListView:
+    view = configured(QListView(), uniformItemSizes=True, iconSize=QSize(icon_side, icon_side), accessibleName=name)
+    view.setModel(model)
+    view.setLayoutMode(QListView.LayoutMode.Batched)
+    view.setBatchSize(2000)
+    view.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
+    view.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    view.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+    view.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+    return view
+
+
+class PictureStrip(QListView):
+    """One row of thumbnails with captions."""
+
+    def __init__(self, model: QAbstractTableModel, tip: str, width: int = 64) -> None:
+        super().__init__()
+        configured(self, iconSize=QSize(52, 52), accessibleName=tip, toolTip=tip)
+        self._width = width
+        self.setModel(model)
+        self.setViewMode(QListView.ViewMode.IconMode)
+        self.setMovement(QListView.Movement.Static)
+        self.setResizeMode(QListView.ResizeMode.Adjust)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self._measure()
+
+    def _measure(self) -> None:
+        self.setGridSize(QSize(self._width, 60 + self.fontMetrics().height()))
+        self.setFixedHeight(self.gridSize().height() + 2)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.FontChange:
+            self._measure()
+        super().changeEvent(event)

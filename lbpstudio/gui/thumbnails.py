@@ -7,9 +7,10 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QIcon, QImage, QPixmap
 from PySide6.QtWidgets import QApplication, QStyle
 
+from lbpstudio.files.entries import Entry
 from lbpstudio.gui.jobs import JobRunner, describe_error
+from lbpstudio.images.regions import Region
 from lbpstudio.runtime.tasks import check_cancelled
-from lbpstudio.workspace.state import Entry
 from lbpstudio.workspace.views import thumbnail
 
 SIDE = 64
@@ -33,16 +34,16 @@ class Thumbnails(QObject):
         self._blank = QIcon(blank)
 
     def icon(self, entry: Entry) -> QIcon:
-        if entry.identity in self._made:
-            return self._made[entry.identity][0]
-        self._wanted[entry.identity] = entry
+        if _key(entry) in self._made:
+            return self._made[_key(entry)][0]
+        self._wanted[_key(entry)] = entry
         if len(self._wanted) > _BACKLOG:  # scrolled past long ago; asked for again if it comes back into view
             del self._wanted[next(iter(self._wanted))]
         self._soon.start()
         return self._blank
 
     def problem(self, entry: Entry) -> str:
-        return self._made[entry.identity][1] if entry.identity in self._made else ""
+        return self._made[_key(entry)][1] if _key(entry) in self._made else ""
 
     def forget(self) -> None:
         self._made.clear()
@@ -54,22 +55,27 @@ class Thumbnails(QObject):
 
     def _store(self, drawn: list[tuple[Entry, QImage | str]]) -> None:
         for entry, picture in drawn:
-            self._wanted.pop(entry.identity, None)
+            self._wanted.pop(_key(entry), None)
             if isinstance(picture, str):
                 warning = QApplication.style().standardIcon(QStyle.StandardPixmap.SP_MessageBoxWarning)
-                self._made[entry.identity] = warning, picture
+                self._made[_key(entry)] = warning, picture
             else:
                 icon = QIcon(QPixmap.fromImage(picture))
                 icon.addPixmap(icon.pixmap(SIDE), QIcon.Mode.Selected)  # no tint: it would hide the texture
-                self._made[entry.identity] = icon, ""
+                self._made[_key(entry)] = icon, ""
         self.arrived.emit()
         self._request()
+
+
+def _key(entry: Entry) -> Hashable:
+    sample = entry.sample
+    return entry.identity, sample.channel, sample.crop, sample.mask if isinstance(sample.mask, Region) else None
 
 
 def _draw(entry: Entry) -> QImage | str:
     check_cancelled()
     try:
-        shades = thumbnail(entry.sample, SIDE)
+        shades = thumbnail(entry.amended(skip_background=False).sample, SIDE)
     except (ValueError, OSError, MemoryError) as error:
         return describe_error(error)
     picture = QImage(shades.data, len(shades), len(shades), len(shades), QImage.Format.Format_Grayscale8).copy()

@@ -1,12 +1,29 @@
 """Small widgets that several panels share."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from html import escape
+from itertools import zip_longest
 from typing import TypeVar
 
-from PySide6.QtCore import QObject, QSignalBlocker, Qt
+from PySide6.QtCore import QObject, QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLabel, QPushButton, QSizePolicy, QWidget
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QScrollArea,
+    QSizePolicy,
+    QSlider,
+    QSpinBox,
+    QWidget,
+)
+
+ARROWS = {Qt.Key.Key_Left: (0, -1), Qt.Key.Key_Right: (0, 1), Qt.Key.Key_Up: (-1, 0), Qt.Key.Key_Down: (1, 0)}
 
 Object = TypeVar("Object", bound=QObject)
 
@@ -56,6 +73,16 @@ def row(*widgets: QWidget, grow: QWidget | None = None) -> QHBoxLayout:
     return layout
 
 
+def scrolling(layout: QLayout) -> QScrollArea:
+    sheet = QWidget()
+    sheet.setLayout(layout)
+    layout.setContentsMargins(0, 0, 2, 0)
+    scroller = configured(QScrollArea(), widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+    scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    scroller.setWidget(sheet)
+    return scroller
+
+
 class Chooser(QComboBox):
     """A combo box of names, each with a tooltip. `textActivated` reports what the user picks."""
 
@@ -78,6 +105,61 @@ class Chooser(QComboBox):
                     self.addItem(name)
                     self.setItemData(position, tip, Qt.ItemDataRole.ToolTipRole)
             self.setCurrentIndex(self.findText(current))
+
+
+def spin_box(tip: str, low: int, high: int, value: int, changed: Callable[[int], object], **more: object) -> QSpinBox:
+    spin = configured(
+        QSpinBox(),
+        minimum=low,
+        maximum=high,
+        value=value,
+        keyboardTracking=False,
+        toolTip=tip,
+        accessibleName=tip,
+        **more,
+    )
+    spin.valueChanged.connect(changed)
+    return spin
+
+
+def set_quietly(widget: QSpinBox | QSlider, value: int) -> None:
+    with QSignalBlocker(widget):
+        widget.setValue(value)
+
+
+def check_box(text: str, tip: str, toggled: Callable[[], object], checked: bool = False) -> QCheckBox:
+    box = configured(QCheckBox(text), toolTip=tip, checked=checked)
+    box.clicked.connect(lambda: toggled())
+    return box
+
+
+class Banner(QWidget):
+    """A message for the whole window, with what can be done about it. Good news goes away by itself."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.notice = Notice()
+        self._remedies: tuple[tuple[str, Callable[[], object]], ...] = ()
+        self.buttons = [button("", "", partial(self._apply, position)) for position in range(2)]
+        self._fading = QTimer(self, singleShot=True, interval=8000)
+        self._fading.timeout.connect(self.hide)
+        self.setLayout(
+            row(self.notice, *self.buttons, button("Hide", "Hide this message", self.hide), grow=self.notice)
+        )
+        self.hide()
+
+    def say(self, text: str, fault: bool = True, *remedies: tuple[str, Callable[[], object]]) -> None:
+        self.notice.say(text, fault)
+        self._remedies = remedies
+        for widget, remedy in zip_longest(self.buttons, remedies):
+            widget.setVisible(remedy is not None)
+            widget.setText(remedy[0] if remedy else "")
+        self._fading.stop() if fault or remedies else self._fading.start()
+        self.setVisible(bool(text))
+
+    def _apply(self, position: int) -> None:
+        self.hide()
+        self._remedies[position][1]()
 
 
 class Notice(QLabel):

@@ -1,6 +1,7 @@
 """The size of a pixel, as microscopes write it into TIFF files. Print resolution is no such thing and is ignored."""
 
 import math
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,6 +16,19 @@ _MICROMETERS = {"pm": 1e-6, "å": 1e-4, "nm": 1e-3, "mm": 1e3, "cm": 1e4, "m": 1
     ("µm", "μm", "um", "micron", "microns", "\\u00b5m"), 1.0
 )
 _SQUARE_ENOUGH = 0.01
+
+
+def parse_length(text: str, unit: str = "um") -> float | None:
+    """In µm, from text such as "0,25" or "250 nm"; None if it is empty."""
+    if not text.strip():
+        return None
+    found = re.fullmatch(r"([0-9]*[.,]?[0-9]+(?:e[+-]?[0-9]+)?)\s*(\w*)", text.strip().lower())
+    size = found and float(found[1].replace(",", ".")) * _MICROMETERS.get(found[2] or unit, 0)
+    if not found or not size or not 1e-12 <= size <= 1e12:
+        raise ValueError(f"The pixel size {text!r} is not a positive number of µm, nm or mm.")
+    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", found[1]):
+        raise ValueError(f"The comma in the pixel size {text!r} is ambiguous. Use a point.")
+    return size
 
 
 def read_pixel_size(path: Path) -> float | None:

@@ -17,6 +17,13 @@ CHANNEL_NAMES = ("grey", *COLOR_CHANNELS, *STAINS)
 _PIXELS_AT_ONCE = 1 << 18  # keeps the temporaries of a conversion small
 
 
+def parse_channels(text: str) -> Channel | tuple[Channel, ...]:
+    """From words such as "red, green" or "2"."""
+    words = text.lower().replace(",", " ").split()
+    channels = tuple(int(word) if word.isdecimal() else one_of("channel", word, CHANNEL_NAMES) for word in words)
+    return channels if len(channels) > 1 else None if channels in ((), ("grey",)) else channels[0]
+
+
 def plane(decoded: Decoded, channel: Channel) -> tuple[Array, str]:
     """The plane, and a note on how it was made."""
     values, count = decoded.values, decoded.values.shape[2]

@@ -2,19 +2,19 @@
 
 import hashlib
 import os
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TypeAlias
+from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
 from lbpstudio.images import resampling
-from lbpstudio.images.background import find_background
+from lbpstudio.images.background import Background, find_background
 from lbpstudio.images.calibration import read_pixel_size
-from lbpstudio.images.channels import Channel
+from lbpstudio.images.channels import STAINS, Channel
 from lbpstudio.images.files import file_state, read_cached
 from lbpstudio.images.pages import Decoded
 from lbpstudio.images.perturbation import Perturbation
@@ -27,8 +27,18 @@ from lbpstudio.runtime.checks import real_in, whole_in
 Source: TypeAlias = "str | os.PathLike[str] | Array"
 Mask: TypeAlias = "Source | Region | None"
 ImageLike: TypeAlias = "Source | Sample"
+Features = TypeVar("Features")
 
 SAME_SIZE = 0.01  # pixel sizes that differ by less than this share are not resampled
+
+
+class Described(NamedTuple, Generic[Features]):
+    features: Features
+    depth: str
+
+    @property
+    def nbytes(self) -> int:
+        return int(getattr(self.features, "nbytes", 0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,7 +158,7 @@ class Sample:
             pixels = pixels.cut(Box(top, rows - bottom, left, columns - right))
         foreground, grey = None, pixels.grey
         if self.skip_background:
-            foreground, notes = remember(lambda: ("blank", self._cropped_key), lambda: find_background(grey), True)
+            foreground, notes = remember(lambda: ("blank", self._cropped_key), lambda: self._background(grey), True)
             pixels, vars(self)["left_out"] = pixels._replace(notes=pixels.notes + notes), notes
         part = Box.of(grey.shape)
         if isinstance(self.mask, Region):
@@ -156,6 +166,13 @@ class Sample:
                 part = self.mask.bounds.moved(-pixels.origin[0], -pixels.origin[1]).grown(context).within(part)
             pixels = restrict(pixels.cut(part), self.mask)
         return pixels if foreground is None else _without_background(pixels, foreground[part.slices])
+
+    def _background(self, grey: Array) -> Background:
+        # A stain is absent from much of the tissue, which does not make that blank.
+        stained = self.channels[0] in STAINS
+        return find_background(
+            replace(self, channel=None, mask=None, skip_background=False)._masked(None).grey if stained else grey
+        )
 
     def _from_array(self) -> Pixels:
         values = np.asarray(self.source)
@@ -169,6 +186,16 @@ class Sample:
             return to_grey(Decoded(values, count in (3, 4), alpha, ()), self.channel)
         except ValueError as error:
             raise ValueError(f"Cannot use this array: {error}") from None
+
+    def described(self, recipe: Hashable, compute: Callable[[Pixels], Features], context: int) -> "Described[Features]":
+        """`compute` on the pixels, through the cache. `recipe` must say all else that the result depends on."""
+
+        def afresh() -> Described[Features]:
+            pixels = self.load(context)
+            return Described(compute(pixels), pixels.depth)
+
+        with self.named_in_errors():
+            return remember(lambda: ("described", recipe, self.key), afresh)
 
     @contextmanager
     def named_in_errors(self) -> Iterator[None]:

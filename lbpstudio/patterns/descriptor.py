@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import numpy as np
 
 from lbpstudio.images.reading import Pixels
-from lbpstudio.images.sample import ImageLike, Mask, Sample, as_samples, load
+from lbpstudio.images.sample import Described, ImageLike, Mask, Sample, as_samples, load
 from lbpstudio.patterns.errors import NotFitted
 from lbpstudio.patterns.options import OPTIONS, as_radii, resolve
 from lbpstudio.patterns.plan import Learned, Part, Plan, Stage
@@ -115,14 +115,14 @@ class BaseDescriptor(ABC):
         """
         return self.describe(load(image, mask, self.margin))
 
+    def described(self, sample: Sample) -> Described[Array]:
+        """The histogram, through the active cache."""
+        return sample.described(self, self.describe, self.margin)
+
     def histograms(self, images: Iterable[ImageLike]) -> Array:
         """One histogram a row, computed on all threads."""
-
-        def row(sample: Sample) -> Array:
-            with sample.named_in_errors():
-                return self.histogram(sample)
-
-        return np.array(spread(row, as_samples(images)) or np.empty((0, self.plan.bins)))
+        rows = spread(lambda sample: self.described(sample).features, as_samples(images))
+        return np.array(rows or np.empty((0, self.plan.bins)))
 
     def describe(self, pixels: Pixels) -> Array:
         """The histogram of pixels that are already loaded."""

@@ -64,9 +64,9 @@ def _u2(codes: Array, bits: int) -> None:
 
 
 @kernel
-def count_set_bits(codes: Array) -> None:
+def count_set_bits(codes: Array, counts: Array) -> None:
     for i in range(len(codes)):
-        codes[i] = _count_ones(codes[i])
+        counts[i] = _count_ones(codes[i])
 
 
 @kernel

@@ -47,6 +47,7 @@ class View:
 
 
 Parts = dict[str, Array]
+BITS = "bits"  # beside a part that is a count, the code whose bits it counts
 
 
 def _lbp(view: View) -> Parts:
@@ -99,9 +100,9 @@ def _census(view: View) -> Parts:
 
 
 def _rank(view: View) -> Parts:
-    codes = _census(view)["pattern"]
-    count_set_bits(codes)
-    return {"rank": codes}
+    bits, counts = _census(view)["pattern"], view.tile.new(np.uint32)
+    count_set_bits(bits, counts)
+    return {"rank": counts, BITS: bits}
 
 
 RULES: dict[str, Callable[[View], Parts]] = {

@@ -2,11 +2,12 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from lbpstudio.images.reading import Pixels
-from lbpstudio.images.sample import ImageLike, Mask, load
+from lbpstudio.images.sample import ImageLike, Mask, Sample, load
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.runtime.checks import one_of
 from lbpstudio.scale.levels import LEVELS_PER_OCTAVE, METHODS, REACH, SIGMAS, sigma_at
@@ -33,6 +34,10 @@ class ScaleEstimate:
     height: float
     seed: int | None = None  # the level of the peak that the fit started from
     reason: str = ""  # why the estimate is unreliable, if it is
+
+    @property
+    def nbytes(self) -> int:
+        return self.response.nbytes + self.curve.nbytes
 
     @property
     def sigmas(self) -> Array:
@@ -78,6 +83,11 @@ def estimate_scale(image: ImageLike, method: str = "peak", mask: Mask = None) ->
     """
     one_of("scale method", method, METHODS)
     return estimate_pixels(load(image, mask, REACH), method)
+
+
+def estimate_sample(sample: Sample, method: str) -> ScaleEstimate:
+    """Through the active cache."""
+    return sample.described(("scale", method), partial(estimate_pixels, method=method), REACH).features
 
 
 def estimate_pixels(pixels: Pixels, method: str) -> ScaleEstimate:

@@ -1,151 +1,264 @@
 """What is open, what is selected, and how it is to be analyzed."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections import deque
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import replace
 from enum import Flag, auto
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from lbpstudio.classify.settings import PRESETS, Settings
-from lbpstudio.images.sample import Sample
+from lbpstudio.classify.settings import Settings
+from lbpstudio.files.entries import Entry, Reference
+from lbpstudio.files.project import Project
+from lbpstudio.images.perturbation import Perturbation
 from lbpstudio.patterns.descriptor import BaseDescriptor
 from lbpstudio.runtime.cache import ResultCache
+
+_UNDO_STEPS = 100
+_HANDWORK = ("classes", "preparation", "groups")  # the titles of commits that took thought
 
 
 class Change(Flag):
     IMAGES = auto()
-    CURRENT = auto()
-    SELECTION = auto()
-    CLASSES = auto()  # the known classes of the open images
+    REGIONS = auto()
+    CLASSES = auto()  # the known classes of images and regions, and their colors
     REFERENCES = auto()
     DESCRIPTOR = auto()
     CLASSIFIER = auto()  # distance, k and the handling of scale
+    WINDOW = auto()
+    CURRENT = auto()  # the image on show
+    SHOWN = auto()  # that, or its perturbation
+    SUBJECT = auto()  # that, or the selected region
+    SELECTION = auto()
     PART = auto()
+    BINS = auto()
+    PINNED = auto()
+    HISTORY = auto()  # the project, or where it is saved
+    MODEL = DESCRIPTOR | CLASSIFIER | REFERENCES
 
 
-@dataclass(frozen=True, eq=False)
-class Entry:
-    """An image in a list."""
+class Side(NamedTuple):
+    """One side of a comparison."""
 
-    sample: Sample
-    name: str
-
-    @property
-    def identity(self) -> Hashable:
-        """The same for two entries of one file and page, however they were opened."""
-        return (self.sample.path, self.sample.page) if self.sample.path else self.sample
-
-
-class Reference(NamedTuple):
     entry: Entry
-    label: str
+    descriptor: BaseDescriptor
+    part: int
 
 
 class Workspace:
-    """Changed only through its methods, on one thread. Its tuples can be handed to jobs as they are."""
+    """Changed only through its methods, on one thread. Its values are immutable and can be handed to jobs."""
 
     def __init__(self) -> None:
-        self.images: tuple[Entry, ...] = ()
-        self.classes: Mapping[Hashable, str] = {}  # by identity
+        self.project = self._saved = Project()
+        self.path: Path | None = None
         self.current: Entry | None = None
+        self.region: Entry | None = None  # the selected one, of the current image
+        self.shown: Entry | None = None  # the current image, perturbed
         self.selection: tuple[Entry, ...] = ()
-        self.references: tuple[Reference, ...] = ()
-        self.settings: Settings = PRESETS["default"].settings
+        self.perturbation = Perturbation()
         self.part = 0  # the position, among the descriptor's parts, of the one on show
+        self.bins: frozenset[int] = frozenset()  # the labels of that part that are lit
+        self.pinned: Side | None = None
         self.cache = ResultCache()
+        self.past: deque[tuple[str, Project]] = deque(maxlen=_UNDO_STEPS)
+        self.future: list[tuple[str, Project]] = []
+        self._gesture: Hashable = None
         self._listeners: list[tuple[Change, Callable[[], None]]] = []
 
     def listen(self, changes: Change, listener: Callable[[], None]) -> None:
         self._listeners.append((changes, listener))
 
     def _announce(self, change: Change) -> None:
-        for changes, listener in self._listeners:
+        if change & Change.CURRENT:
+            change |= Change.SHOWN
+        if change & Change.SHOWN:
+            change |= Change.SUBJECT
+            perturbed = self.current is not None and self.perturbation
+            self.shown = (
+                self.current.amended(perturbation=self.perturbation) if self.current and perturbed else self.current
+            )
+        for changes, listener in list(self._listeners):
             if change & changes:
                 listener()
+
+    @property
+    def images(self) -> tuple[Entry, ...]:
+        return self.project.images
+
+    @property
+    def references(self) -> tuple[Reference, ...]:
+        return self.project.references
+
+    @property
+    def settings(self) -> Settings:
+        return self.project.settings
 
     @property
     def descriptor(self) -> BaseDescriptor:
         return self.settings.descriptor
 
+    @property
+    def subject(self) -> Entry | None:
+        """What the histogram, the scale and the classification are of."""
+        return self.shown if self.perturbation else self.region or self.current
+
+    @property
+    def regions_on_show(self) -> list[Entry]:
+        return [region for region in self.project.regions if self.current and region.image == self.current.image]
+
     def class_of(self, entry: Entry) -> str:
-        return self.classes.get(entry.identity, "")
+        return self.project.class_of(entry)
 
-    def add_images(self, entries: Sequence[Entry], classes: Sequence[str] = ()) -> None:
-        """Append those that are not open yet, and show the first."""
-        if not entries:
-            return
-        known = {entry.identity: entry for entry in self.images}
-        self.images += tuple(entry for entry in entries if entry.identity not in known)
-        self.classes = {entry.identity: label for entry, label in zip(entries, classes, strict=False)} | {
-            **self.classes
-        }
-        self.current = known.get(entries[0].identity, entries[0])
-        self._announce(Change.IMAGES | Change.CLASSES | Change.CURRENT)
+    # The project and its history
 
-    def remove_images(self, entries: Iterable[Entry]) -> None:
-        gone, change = set(entries), Change.IMAGES | Change.SELECTION
-        if self.current in gone and self.current in self.images:
-            position = self.images.index(self.current)
-            nearest_first = self.images[position:] + self.images[:position][::-1]
-            self.current = next((entry for entry in nearest_first if entry not in gone), None)
-            change |= Change.CURRENT
-        self.images = tuple(entry for entry in self.images if entry not in gone)
-        self.selection = tuple(entry for entry in self.selection if entry not in gone)
-        self.classes = {entry.identity: self.class_of(entry) for entry in self.images}
+    @property
+    def unsaved(self) -> bool:
+        """Without a file, looking at images and moving sliders is not yet work that anyone would miss."""
+        if self.path is not None or self.project is self._saved:
+            return self.project is not self._saved
+        now, then = self.project, self._saved
+        pasted = any(entry.sample.path is None for entry in now.images)
+        return (
+            pasted
+            or (now.references, now.regions) != (then.references, then.regions)
+            or any(title in _HANDWORK for title, _ in self.past)
+        )
+
+    def start(self, project: Project, path: Path | None = None, saved: bool = True) -> None:
+        """Replace everything, with no way back."""
+        self.past.clear()
+        self.future.clear()
+        self.path, self._saved, self._gesture = path, project if saved else Project(), None
+        self.current, self.region, self.pinned, self.perturbation = None, None, None, Perturbation()
+        self._install(project, project.images[0] if project.images else None, Change.CURRENT | Change.PINNED)
+
+    def mark_saved(self, project: Project, path: Path | None) -> None:
+        self._saved, self.path = project, path
+        self._announce(Change.HISTORY)
+
+    def commit(self, title: str, project: Project, show: Entry | None = None, gesture: Hashable = None) -> None:
+        """One step that can be undone. Commits in a row with the same `gesture`, such as a drag's, are one step."""
+        if project != self.project:
+            if gesture is None or gesture != self._gesture:
+                self.past.append((title, self.project))
+            self.future.clear()
+            self._gesture = gesture
+            self._install(project, show)
+        elif show is not None:
+            self.show(show)
+
+    def undo(self) -> None:
+        self._travel(self.past, self.future)
+
+    def redo(self) -> None:
+        self._travel(self.future, self.past)
+
+    def _travel(self, source: "deque[tuple[str, Project]] | list[tuple[str, Project]]", target: Any) -> None:
+        if source:
+            title, project = source.pop()
+            target.append((title, self.project))
+            self._gesture = None
+            self._install(project, None if self.images or not project.images else project.images[0])
+
+    def _install(self, project: Project, show: Entry | None, change: Change = Change.HISTORY) -> None:
+        old, self.project = self.project, project
+        for flag, differs in (
+            (Change.HISTORY, True),
+            (Change.IMAGES, old.images != project.images),
+            (Change.REGIONS, old.regions != project.regions),
+            (Change.REFERENCES, old.references != project.references),
+            (Change.CLASSES, old.classes is not project.classes or old.colors != project.colors),
+            (Change.WINDOW, old.window != project.window),
+            (Change.DESCRIPTOR, old.settings.descriptor != self.descriptor),
+            (Change.CLASSIFIER, replace(old.settings, descriptor=self.descriptor) != self.settings),
+        ):
+            change |= flag if differs else Change(0)
+        if change & Change.DESCRIPTOR:
+            before, after = (
+                [part for _, part in own.descriptor.plan.parts.values()] for own in (old.settings, self.settings)
+            )
+            self.part = self.part if [part.name for part in before] == [part.name for part in after] else 0
+            if before != after:
+                self.bins, change = frozenset(), change | Change.BINS
+        if change & Change.IMAGES and self.selection:
+            chosen = {entry.identity for entry in self.selection}
+            self.selection, change = (
+                tuple(entry for entry in self.images if entry.identity in chosen),
+                change | Change.SELECTION,
+            )
+        wanted = show or self.region or self.current
+        if show is not None or change & (Change.IMAGES | Change.REGIONS | Change.REFERENCES):
+            change |= self._focus(wanted, old)
         self._announce(change)
 
-    def split_into_pages(self, stack: Entry, count: int) -> None:
-        label = self.class_of(stack)
-        self.remove_images([stack])
-        pages = [Entry(replace(stack.sample, page=page), f"{stack.name} [{page}]") for page in range(count)]
-        self.add_images(pages, [label] * count)
+    def _focus(self, wanted: Entry | None, old: Project) -> Change:
+        """Point at this entry as the project now has it, or at its neighbor in the list if it is gone."""
+        current = region = None
+        if wanted is not None:
+            region = next((own for own in self.project.regions if own.identity == wanted.identity), None)
+            whole = (
+                *([self.current] if self.current and old.images is self.images and self.current in self.images else []),
+                *self.images,
+                *(entry for entry, _ in self.references),
+            )
+            current = next((own for own in whole if own.image == wanted.image and not own.region), None)
+            if current is None and region is not None:
+                current = Entry(replace(region.sample, mask=None), region.name)
+            if current is None and self.images:
+                position = next((n for n, own in enumerate(old.images) if own.image == wanted.image), 0)
+                current = self.images[min(position, len(self.images) - 1)]
+        change = (
+            Change.CURRENT
+            if current is not self.current
+            else Change.SUBJECT
+            if region is not self.region
+            else Change(0)
+        )
+        self.current, self.region = current, region
+        return change
+
+    # What is on show
 
     def show(self, entry: Entry | None) -> None:
-        if entry is not self.current:
-            self.current = entry
-            self._announce(Change.CURRENT)
+        """An image, or a region with its image."""
+        self._announce(self._focus(entry, self.project))
 
     def select(self, entries: Iterable[Entry]) -> None:
-        self.selection = tuple(entries)
-        self._announce(Change.SELECTION)
+        if (entries := tuple(entries)) != self.selection:
+            self.selection = entries
+            self._announce(Change.SELECTION)
 
-    def set_classes(self, labelled: Iterable[Reference]) -> None:
-        """Correct the classes of these images, in the image list and among the references alike."""
-        labels = {entry.identity: label for entry, label in labelled}
-        self.classes = {**self.classes, **labels}
-        before = self.references
-        relabelled = (Reference(entry, labels.get(entry.identity, label)) for entry, label in before)
-        self.references = tuple(reference for reference in relabelled if reference.label)
-        self._announce(Change.CLASSES if self.references == before else Change.CLASSES | Change.REFERENCES)
+    def perturb(self, perturbation: Perturbation) -> None:
+        if perturbation != self.perturbation:
+            self.perturbation = perturbation
+            self._announce(Change.SHOWN)
 
-    def add_references(self, references: Sequence[Reference]) -> None:
-        merged = {reference.entry.identity: reference for reference in (*self.references, *references)}
-        self.references = tuple(merged.values())
-        self.classes = {**self.classes, **{entry.identity: label for entry, label in references}}
-        self._announce(Change.REFERENCES | Change.CLASSES)
+    def show_part(self, position: int) -> None:
+        self.part, self.bins = position, frozenset()
+        self._announce(Change.PART | Change.BINS)
 
-    def remove_references(self, entries: Iterable[Entry]) -> None:
-        gone = set(entries)
-        self.references = tuple(reference for reference in self.references if reference.entry not in gone)
-        self._announce(Change.REFERENCES)
+    def light(self, bins: Iterable[int]) -> None:
+        self.bins = frozenset(bins)
+        self._announce(Change.BINS)
+
+    @property
+    def side(self) -> Side | None:
+        return Side(self.subject, self.descriptor, self.part) if self.subject else None
+
+    def pin(self) -> None:
+        self.pinned = self.side
+        self._announce(Change.PINNED)
+
+    # Settings
 
     def configure(self, **changes: Any) -> None:
         """Change fields of the settings."""
-        self.adopt(replace(self.settings, **changes))
+        self.commit(
+            "settings", replace(self.project, settings=replace(self.settings, **changes)), gesture=tuple(changes)
+        )
 
     def adopt(self, settings: Settings) -> None:
-        old, self.settings, change = self.settings, settings, Change(0)
-        if settings.descriptor != old.descriptor:
-            change |= Change.DESCRIPTOR
-            if _part_kinds(settings.descriptor) != _part_kinds(old.descriptor):
-                self.part = 0
-        if replace(settings, descriptor=old.descriptor) != old:
-            change |= Change.CLASSIFIER
-        self._announce(change)
+        self.commit("settings", replace(self.project, settings=settings))
 
-    def show_part(self, position: int) -> None:
-        self.part = position
-        self._announce(Change.PART)
-
-
-def _part_kinds(descriptor: BaseDescriptor) -> list[str]:
-    return [part.name for _, part in descriptor.plan.parts.values()]
+    def set_window(self, side: int) -> None:
+        self.commit("window size", replace(self.project, window=side), gesture="window")

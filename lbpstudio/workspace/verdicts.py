@@ -1,22 +1,24 @@
-"""Classifying the open images against the references."""
+"""One image's class and scale, with the evidence for them."""
 
-from collections.abc import Hashable, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from lbpstudio.classify.settings import Settings
+from lbpstudio.experiments.batches import Row, fit, row_of
+from lbpstudio.files.entries import Entry, Reference
 from lbpstudio.runtime.tasks import spread
-from lbpstudio.workspace.state import Entry, Reference
-
-if TYPE_CHECKING:
-    from lbpstudio.classify.classifier import TextureClassifier, Verdict
+from lbpstudio.scale.estimate import ScaleEstimate, estimate_sample
 
 _NEAREST_SHOWN = 12
+_OVERLAID = 8
 
 
 class RankedClass(NamedTuple):
     label: str
     distance: float
     votes: int
+    scale: str  # the radius that it was given, or how much larger the image is than its best copy
 
 
 class Neighbor(NamedTuple):
@@ -25,80 +27,70 @@ class Neighbor(NamedTuple):
 
 
 class Explanation(NamedTuple):
+    row: Row
     classes: list[RankedClass]  # the winner, then the others by distance
     nearest: list[Neighbor]
-    is_reference: bool
+    notes: list[str]
 
 
-class Row(NamedTuple):
+class ScaleView(NamedTuple):
     entry: Entry
-    predicted: str
-    distance: float | None
-    nearest: str
-    is_reference: bool
-    error: str = ""
-
-
-class Score(NamedTuple):
-    right: int
-    total: int
-
-    def __str__(self) -> str:
-        return f"{self.right} of {self.total} right ({self.right / self.total:.1%})"
-
-
-def fit(settings: Settings, references: Sequence[Reference]) -> "TextureClassifier":
-    """Quick after the first time: the references' histograms come from the workspace's cache."""
-    from lbpstudio.classify.classifier import TextureClassifier
-
-    samples, labels = [entry.sample for entry, _ in references], [label for _, label in references]
-    return TextureClassifier.from_settings(settings).fit(samples, labels)
-
-
-def _verdict(model: "TextureClassifier", entry: Entry) -> "Verdict":
-    return next(model.explain([entry.sample]))
+    estimate: ScaleEstimate
+    pixel_size: float | None
+    others: list[tuple[str, ScaleEstimate]]
+    base_scales: dict[str, float]
 
 
 def explain(entry: Entry, settings: Settings, references: Sequence[Reference]) -> Explanation:
     model = fit(settings, references)
-    verdict = _verdict(model, entry)
+    verdict = next(model.explain([entry.sample]))
+    comparison, matcher = verdict.comparison, verdict.matcher
+
+    def scale_of(number: int) -> str:
+        if comparison.radii is not None and comparison.held is not None:
+            return f"{comparison.radii[number]:.3g}" + " (held)" * bool(comparison.held[number])
+        if comparison.zooms is None:
+            return ""
+        own = matcher.class_numbers == number
+        return f"{comparison.zooms[own][comparison.distances[own].argmin()]:.2f}×"
+
     order = sorted(range(len(model.classes_)), key=lambda n: (n != verdict.winner, verdict.class_distances[n]))
+    size = matcher.references[0].resample_to or matcher.references[0].known_pixel_size
+    resampled = any(own.resample_to for own in (*matcher.references, entry.sample.at_pixel_size(size)))
     return Explanation(
-        [RankedClass(str(model.classes_[n]), float(verdict.class_distances[n]), int(verdict.votes[n])) for n in order],
-        [Neighbor(references[n], float(verdict.comparison.distances[n])) for n in verdict.ranking(_NEAREST_SHOWN)],
-        any(reference.entry.identity == entry.identity for reference in references),
+        row_of(entry, verdict, references),
+        [
+            RankedClass(str(model.classes_[n]), float(verdict.class_distances[n]), int(verdict.votes[n]), scale_of(n))
+            for n in order
+        ],
+        [Neighbor(references[n], float(comparison.distances[n])) for n in verdict.ranking(_NEAREST_SHOWN)],
+        matcher.notes + ([f"Compared at {size:.4g} µm a pixel."] if size and resampled else []),
     )
 
 
-def classify(entries: Sequence[Entry], settings: Settings, references: Sequence[Reference]) -> list[Row]:
-    """An image that cannot be used gets its error in its row, and the rest go on."""
-    model, known = fit(settings, references), {entry.identity for entry, _ in references}
+def scale_view(entry: Entry, others: Sequence[Entry], settings: Settings, references: Sequence[Reference]) -> ScaleView:
+    """Base scales are those of the adaptive classifier, and are given only while that is in use."""
+    from lbpstudio.classify.adaptive import AdaptiveMatcher
 
-    def row(entry: Entry) -> Row:
+    def overlay(other: Entry) -> tuple[str, ScaleEstimate] | None:
         try:
-            verdict = _verdict(model, entry)
-        except (ValueError, OSError) as error:
-            return Row(entry, "", None, "", entry.identity in known, str(error))
-        label, distance = str(model.classes_[verdict.winner]), float(verdict.class_distances[verdict.winner])
-        return Row(entry, label, distance, references[verdict.ranking(1)[0]].entry.name, entry.identity in known)
+            return other.caption, estimate_sample(other.sample, settings.scale_method)
+        except (ValueError, OSError):  # the list marks a file that cannot be read
+            return None
 
-    return spread(row, entries)
-
-
-def summarize(rows: Sequence[Row], classes: Mapping[Hashable, str], references: Sequence[Reference]) -> str:
-    """Accuracy over the images whose class is one that the references have."""
-    offered, done = {label for _, label in references}, [row for row in rows if not row.error]
-    scored = [row for row in done if classes.get(row.entry.identity) in offered]
-
-    def score(chosen: list[Row]) -> Score:
-        return Score(sum(row.predicted == classes[row.entry.identity] for row in chosen), len(chosen))
-
-    others = [row for row in scored if not row.is_reference]
-    sentences = [f"{score(scored)}." if scored else f"{len(done)} classified."]
-    if len(others) < len(scored):
-        sentences.append(f"Without the references themselves: {score(others)}." if others else "All are references.")
-    if len(scored) < len(done):
-        sentences.append(f"{len(done) - len(scored)} not scored: their class is unknown or has no references.")
-    if len(done) < len(rows):
-        sentences.append(f"{len(rows) - len(done)} failed.")
-    return " ".join(sentences)
+    estimate, bases = estimate_sample(entry.sample, settings.scale_method), {}
+    if (
+        settings.scale == "adaptive"
+        and references
+        and isinstance(matcher := fit(settings, references).matcher_, AdaptiveMatcher)
+    ):
+        bases = {
+            str(name): scale
+            for name, scale in zip(matcher.classes, matcher.base_scales.tolist(), strict=True)
+            if not math.isnan(scale)
+        }
+    size, change = entry.sample.known_pixel_size, entry.sample.perturbation
+    overlaid = spread(overlay, [other for other in others if other.identity != entry.identity][:_OVERLAID])
+    return ScaleView(
+        entry, estimate, size / change.zoom if size and change else size, list(filter(None, overlaid)), bases
+    )

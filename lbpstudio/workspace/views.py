@@ -1,18 +1,28 @@
 """The pictures and curves that the window shows for one image, ready to paint."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+import math
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from lbpstudio.classify.settings import Settings
+from lbpstudio.experiments.batches import fit, fitted
+from lbpstudio.files.entries import Entry, Reference
+from lbpstudio.images.perturbation import full_range
 from lbpstudio.images.reading import Pixels
 from lbpstudio.images.sample import Sample
 from lbpstudio.patterns.descriptor import BaseDescriptor
-from lbpstudio.patterns.errors import NotFitted
 from lbpstudio.patterns.plan import CONTRAST, Part, Stage
-from lbpstudio.runtime.arrays import Array
-from lbpstudio.workspace.state import Entry, Reference
+from lbpstudio.runtime.arrays import Array, Box
+from lbpstudio.runtime.cache import remember
+from lbpstudio.scale.levels import SIGMAS
 
+if TYPE_CHECKING:
+    from lbpstudio.patterns.engine import Run
+
+LARGE = 1 << 24  # of an image with more pixels, only the part in view is labelled
+_LARGE_SIDE = 2048
 _STRETCH_PERCENTILES = (0.5, 99.5)
 _PIXELS_FOR_PERCENTILES = 1 << 18
 _PIXELS_AT_ONCE = 1 << 20
@@ -23,29 +33,58 @@ class ImageView(NamedTuple):
     pixels: Pixels
     shades: Array  # uint8, for display only
     span: float  # from the lowest finite value to the highest
+    pixel_size: float | None  # as shown, after any zoom
 
 
 class MapView(NamedTuple):
     entry: Entry
-    values: Array  # labels, or a raw measure
+    values: Array  # labels, or a raw measure, of every `step`-th pixel of `box`
     shades: Array  # uint8: the label where there are at most 256 bins, otherwise its place in their range
-    left_out: Array | None  # uint8, 1 where a pixel is masked or samples a NaN
-    margin: int
+    usable: Array | None  # False where a pixel is masked or samples a NaN
     stage: Stage
-    part: Part | None  # None for a raw measure
+    part: Part
+    measure: str  # the name of a raw measure; empty for labels
     limits: tuple[float, float]  # the values of shades 0 and 255
+    box: Box
+    step: int
+    run: "Run"
+    means: Mapping[str, float]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.run.scene.grey.shape
+
+    def position_of(self, row: int, column: int) -> tuple[int, int] | None:
+        """Where a pixel of the image is in `values`, if it is."""
+        down, right = row - self.box.top, column - self.box.left
+        inside = 0 <= down < self.box.shape[0] and 0 <= right < self.box.shape[1]
+        return (down, right) if inside and self.step == 1 else None
 
 
 class HistogramView(NamedTuple):
     descriptor: BaseDescriptor
-    shares: Array
+    shares: Array  # of every channel
+    original: Array | None = None  # before the perturbation
+    distance: tuple[str, float] | None = None  # between the two
+
+    def of_part(self, position: int, shares: Array | None = None) -> Array:
+        """The share of each of one part's labels, in the first channel."""
+        name = self.descriptor.parts[position]
+        section = next(section for section in self.descriptor.plan.sections if name in section.names)
+        joint = (self.shares if shares is None else shares)[section.bins].reshape(section.shape)
+        return np.asarray(
+            np.moveaxis(joint, section.names.index(name) + 1, 0)
+            .reshape(joint.shape[section.names.index(name) + 1], -1)
+            .sum(axis=1)
+            / joint.sum()
+        )
 
 
 def finite_range(values: Array, stretch: bool = False) -> tuple[float, float]:
     if stretch:
         step = max(1, round((values.size / _PIXELS_FOR_PERCENTILES) ** 0.5))
         values = values[::step, ::step].astype(np.float64)
-    if values.dtype.kind == "f":
+    if values.dtype.kind == "f" and not np.isfinite([values.min(), values.max()]).all():
         values = values[np.isfinite(values)]
     if not values.size:
         return 0.0, 0.0
@@ -63,17 +102,21 @@ def to_shades(values: Array, low: float, high: float) -> Array:
 
 
 def image_view(entry: Entry, stretch: bool) -> ImageView:
-    pixels = entry.sample.load()
+    sample = entry.sample
+    pixels, size = sample.load(), sample.known_pixel_size
+    size = size / sample.perturbation.zoom if size and sample.perturbation else size
     low, high = finite_range(pixels.grey)
     if pixels.grey.dtype == np.uint8 and not stretch:
-        return ImageView(entry, pixels, pixels.grey, high - low)
+        return ImageView(entry, pixels, pixels.grey, high - low, size)
     limits = finite_range(pixels.grey, stretch) if stretch else (low, high)
-    return ImageView(entry, pixels, to_shades(pixels.grey, *limits), high - low)
+    if sample.perturbation and not stretch:  # against the original's range, or a change of exposure would not show
+        limits = full_range(entry.amended(perturbation=None).sample.load().grey)
+    return ImageView(entry, pixels, to_shades(pixels.grey, *limits), high - low, size)
 
 
 def thumbnail(sample: Sample, side: int) -> Array:
     """The central square, averaged down to between `side` and twice that."""
-    grey = sample.load().grey
+    grey = sample.load(0).grey
     crop = min(grey.shape)
     step = max(1, crop // (4 * side))
     top, left = ((length - crop) // 2 for length in grey.shape)
@@ -81,33 +124,74 @@ def thumbnail(sample: Sample, side: int) -> Array:
     return square.copy() if grey.dtype == np.uint8 else to_shades(square, *finite_range(square))
 
 
-def fitted(descriptor: BaseDescriptor, references: Sequence[Reference]) -> BaseDescriptor:
-    if descriptor.needs_fit and not references:
-        raise NotFitted("This descriptor learns from references, and there are none yet. Add some.")
-    return descriptor.fit([entry.sample for entry, _ in references]) if descriptor.needs_fit else descriptor
+def adapted_descriptor(entry: Entry, settings: Settings, references: Sequence[Reference]) -> BaseDescriptor:
+    """The descriptor at the radius that the winning class was given."""
+    from lbpstudio.classify.adaptive import AdaptiveMatcher
+
+    verdict = next(fit(settings, references).explain([entry.sample]))
+    assert isinstance(verdict.matcher, AdaptiveMatcher)
+    assert verdict.comparison.radii is not None
+    return verdict.matcher.descriptor_at(verdict.comparison.radii[verdict.winner])
 
 
-def map_view(entry: Entry, descriptor: BaseDescriptor, position: int, references: Sequence[Reference]) -> MapView:
+def map_view(
+    entry: Entry, descriptor: BaseDescriptor, position: int, references: Sequence[Reference], in_view: Box | None = None
+) -> MapView:
     """A contrast is shown in its learned bins, or as the raw measure while there is nothing to learn them from."""
     pixels = entry.sample.load()
-    image = Sample(pixels.grey, pixels.mask)
     stage, part = descriptor.find_part(position)
-    left_out = None
-    if pixels.mask is not None or (pixels.grey.dtype.kind == "f" and not np.isfinite(pixels.grey).all()):
-        left_out = (~descriptor.valid(image)).view(np.uint8)
-    if part.name == CONTRAST and not references:
-        values = descriptor.contrast_map(image, position)
-        limits = finite_range(values, stretch=True)
-        return MapView(entry, values, to_shades(values, *limits), left_out, descriptor.margin, stage, None, limits)
-    if stage.learns_labels_of(part):
+    raw = part.name == CONTRAST and not references
+    if stage.learns_labels_of(part) and not raw:
         descriptor = fitted(descriptor, references)
         stage, _ = descriptor.find_part(position)
-    labels = descriptor.labels(image, position)
+
+    def whole_image_pass() -> tuple[Mapping[str, float], tuple[float, float]]:
+        run = descriptor.run(pixels)
+        return {} if part.name == CONTRAST else run.means(stage), run.scene.normalization
+
+    means, normalization = remember(lambda: ("means", descriptor, position, entry.sample.key), whole_image_pass)
+    run, (box, step) = descriptor.run(pixels, normalization), _part_in_view(pixels, in_view)
+    usable = None if pixels.mask is None and run.scene.finite else run.usable(box, step)
+    if raw:
+        values = run.contrast(stage, box, step)
+        limits = finite_range(values, stretch=True)
+        return MapView(
+            entry, values, to_shades(values, *limits), usable, stage, part, "contrast", limits, box, step, run, means
+        )
+    labels = run.labels(stage, part, means, box, step)
     shades = labels if part.bins <= 256 else (labels // -(-part.bins // 256)).astype(np.uint8)
-    return MapView(entry, labels, shades, left_out, descriptor.margin, stage, part, (0, part.bins - 1))
+    return MapView(entry, labels, shades, usable, stage, part, "", (0, part.bins - 1), box, step, run, means)
 
 
-def histogram_view(entry: Entry, descriptor: BaseDescriptor, references: Sequence[Reference]) -> HistogramView:
-    descriptor.plan.check_size()
-    descriptor = fitted(descriptor, references)
-    return HistogramView(descriptor, descriptor.histogram(entry.sample))
+def scale_map_view(labels: MapView) -> MapView:
+    """Each pixel's strongest σ, in place of these labels."""
+    from lbpstudio.scale.space import strongest_levels
+
+    sample, box, step = labels.entry.sample, labels.box, labels.step
+    levels = remember(lambda: ("levels", sample.key), lambda: strongest_levels(sample.load()))[box.slices][
+        ::step, ::step
+    ]
+    shades = np.linspace(0, 255, len(SIGMAS)).astype(np.uint8)[levels]
+    return labels._replace(values=SIGMAS[levels], shades=shades, measure="σ", limits=(SIGMAS[0], SIGMAS[-1]))
+
+
+def _part_in_view(pixels: Pixels, in_view: Box | None) -> tuple[Box, int]:
+    whole = Box.of(pixels.grey.shape)
+    if pixels.grey.size <= LARGE:
+        return whole, 1
+    box = in_view.grown(max(in_view.shape) // 8).within(whole) if in_view else whole
+    box = box if all(box.shape) else whole
+    return box, math.ceil(max(box.shape) / _LARGE_SIDE)
+
+
+def histogram_view(entry: Entry, settings: Settings, references: Sequence[Reference]) -> HistogramView:
+    from lbpstudio.classify.distances import distances
+
+    settings.descriptor.plan.check_size()
+    descriptor, sample = fitted(settings.descriptor, references), entry.sample
+    shares = descriptor.described(sample).features
+    if not sample.perturbation:
+        return HistogramView(descriptor, shares)
+    original = descriptor.described(entry.amended(perturbation=None).sample).features
+    name = "hellinger" if settings.distance == "learned" else settings.distance
+    return HistogramView(descriptor, shares, original, (name, distances(shares, original, name).item()))

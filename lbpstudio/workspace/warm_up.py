@@ -19,6 +19,7 @@ def warm_up() -> None:
     estimate_scale(image)
 
     from lbpstudio.classify.classifier import TextureClassifier
+    from lbpstudio.patterns.inspection import inspect_patch
 
     TextureClassifier().fit([image], [0]).predict([image])
     for descriptor in (
@@ -27,5 +28,8 @@ def warm_up() -> None:
         *(Descriptor(contrast=contrast) for contrast in CONTRASTS),
     ):
         descriptor.fit([image]).histogram(image, mask=image > 0)
+    TextureClassifier().fit([image], [0]).segment(image)
+    stage, part = Descriptor().find_part(0)
+    inspect_patch(image[:3, :3] / 1, stage, part, None, None)
     for dtype in (np.float32, np.float64):
         Descriptor(denoise="median").histogram(image.astype(dtype), mask=image > 99)

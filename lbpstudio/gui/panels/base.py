@@ -3,18 +3,52 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from PySide6.QtCore import QTimer
-from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QLabel, QVBoxLayout, QWidget
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtGui import QContextMenuEvent, QResizeEvent
+from PySide6.QtWidgets import QLabel, QMenu, QVBoxLayout, QWidget
 
+from lbpstudio.gui.drawing import Tools
+from lbpstudio.gui.exporting import Exporter
+from lbpstudio.gui.figures import Figure
 from lbpstudio.gui.jobs import JobRunner, describe_error
 from lbpstudio.gui.opening import Opener
 from lbpstudio.gui.thumbnails import Thumbnails
-from lbpstudio.gui.widgets import Notice, button, configured
+from lbpstudio.gui.widgets import Notice, action, button, configured
 from lbpstudio.patterns.errors import NotFitted
 from lbpstudio.workspace.state import Change, Workspace
+from lbpstudio.workspace.views import MapView
 
 Work = Callable[[], Any]
+
+_REST_MS = 100
+_NOTHING = Change(0)
+
+NO_REFERENCES = "To classify, add references: filter or select images in the list and press “As references…”."
+
+
+class Pointer(QObject):
+    """The pixel under the pointer, or the pinned one, and the label map that it is on."""
+
+    moved = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.labels: MapView | None = None
+        self.hovered: tuple[int, int] | None = None
+        self.pinned: tuple[int, int] | None = None
+
+    @property
+    def pixel(self) -> tuple[int, int] | None:
+        pixel = self.pinned or self.hovered
+        return (
+            pixel
+            if pixel and self.labels and all(0 <= at < end for at, end in zip(pixel, self.labels.shape, strict=True))
+            else None
+        )
+
+    def set(self, **values: object) -> None:
+        vars(self).update(values)
+        self.moved.emit()
 
 
 class Services(NamedTuple):
@@ -22,6 +56,10 @@ class Services(NamedTuple):
     runner: JobRunner
     thumbnails: Thumbnails
     opener: Opener
+    tools: Tools
+    pointer: "Pointer"
+    exporter: Exporter
+    bring_up: Callable[[str], object]  # a panel or a page, by its title
 
 
 class Panel(QWidget):
@@ -37,19 +75,31 @@ class Panel(QWidget):
     def set_on_show(self, on_show: bool) -> None:
         """Told when the panel's dock is closed, covered by another tab, or back."""
 
+    def figure(self) -> Figure | None:
+        """What copying or saving this view gives."""
+        return None
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        if (figure := self.figure()) is not None:
+            menu = QMenu(self)
+            menu.aboutToHide.connect(menu.deleteLater)
+            action(menu, "&Copy view", lambda: self.services.exporter.copy_view(figure))
+            action(menu, "&Save view…", lambda: self.services.exporter.save_view(figure))
+            menu.popup(event.globalPos())
+
 
 class LivePanel(Panel):
     """Recomputes when the workspace changes. Meanwhile its last result stays up, marked as stale.
 
-    A costly panel has a `delay_ms`: it waits for a moving slider to rest and leaves the cores to the map.
+    After a `costly` change it waits for a moving slider to rest, and leaves the cores to the map.
     """
 
-    def __init__(self, services: Services, activity: str, follows: Change, delay_ms: int = 0) -> None:
+    def __init__(self, services: Services, activity: str, follows: Change, costly: Change = _NOTHING) -> None:
         super().__init__(services)
         self.result: Any = None
-        self.stale = False
-        self._on_show = True
-        self._delay = QTimer(self, singleShot=True, interval=delay_ms)
+        self.stale = True
+        self._on_show = False
+        self._delay = QTimer(self, singleShot=True, interval=_REST_MS)
         self._delay.timeout.connect(self._request)
         self.channel = services.runner.channel(activity)
         self.channel.finished.connect(self._finished)
@@ -61,6 +111,7 @@ class LivePanel(Panel):
         self.badge = configured(QLabel("stale", self), visible=False, toolTip="This result is for earlier settings")
         self.badge.setStyleSheet("QLabel { background: #ddcc77; color: black; border-radius: 3px; padding: 0 5px }")
         self.workspace.listen(follows, self.refresh)
+        self.workspace.listen(costly, self.refresh_soon)
 
     def work(self) -> Work | str:
         """The job for the workspace as it is now, or why there is none. The job must not touch the workspace."""
@@ -75,23 +126,32 @@ class LivePanel(Panel):
         return not self.channel.busy and not self._delay.isActive()
 
     def refresh(self) -> None:
+        self._outdate()
+        self._delay.stop()
+        if self._on_show:
+            self._request()
+
+    def refresh_soon(self) -> None:
+        self._outdate()
+        self.channel.drop()
+        if self._on_show:
+            self._delay.start()
+
+    def _outdate(self) -> None:
         self._mark(stale=True)
         self.retry.hide()
         if not self._on_show:
             self.channel.drop()
-        elif self._delay.interval():
-            self.channel.drop()
-            self._delay.start()
-        else:
-            self._request()
 
     def set_on_show(self, on_show: bool) -> None:
-        self._on_show = on_show
-        if on_show and self.stale:
+        was, self._on_show = self._on_show, on_show
+        if on_show and not was and self.stale:
             self.refresh()
 
     def _request(self) -> None:
-        work = self.work()
+        work = self.work() if self._on_show else None
+        if work is None:
+            return
         if isinstance(work, str):
             self.channel.drop()
             self._show(None, work, fault=False)

@@ -5,14 +5,14 @@ from dataclasses import replace
 from functools import partial, reduce
 from typing import Any
 
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QPalette
-from PySide6.QtWidgets import QFormLayout, QFrame, QLabel, QScrollArea, QTabBar, QToolButton, QWidget
+from PySide6.QtWidgets import QFormLayout, QLabel, QTabBar, QToolButton
 
 from lbpstudio.classify.settings import PRESETS
 from lbpstudio.gui.controls import CONTROLS
 from lbpstudio.gui.panels.base import Panel, Services
-from lbpstudio.gui.widgets import Chooser, configured, plain_label, row
+from lbpstudio.gui.widgets import Chooser, configured, plain_label, row, scrolling
 from lbpstudio.patterns.descriptor import Descriptor
 from lbpstudio.patterns.options import OPTIONS, Domain
 from lbpstudio.patterns.variants import VARIANTS
@@ -20,6 +20,10 @@ from lbpstudio.workspace.state import Change
 
 _CUSTOM = "custom"
 _BYTE_SPAN = 255.0
+
+
+def _in_grey_units(term: Descriptor) -> bool:
+    return not (term.normalize or term.relative_threshold)
 
 
 class DescriptorPanel(Panel):
@@ -41,9 +45,7 @@ class DescriptorPanel(Panel):
         self.citation = plain_label()
         self.citation.setForegroundRole(QPalette.ColorRole.PlaceholderText)
 
-        sheet = QWidget()
-        self.form = QFormLayout(sheet, verticalSpacing=4)
-        self.form.setContentsMargins(0, 0, 2, 0)
+        self.form = QFormLayout(verticalSpacing=4)
         self.controls = {option.name: CONTROLS[option.kind](option) for option in OPTIONS}
         for option in OPTIONS:
             control = self.controls[option.name]
@@ -54,9 +56,7 @@ class DescriptorPanel(Panel):
                 self.form.addRow(option.label, control)
         self.form.insertRow(1, self.formula)
         self.form.insertRow(2, self.citation)
-        scroller = configured(QScrollArea(), widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
-        scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        scroller.setWidget(sheet)
+        scroller = scrolling(self.form)
         scroller.setMinimumWidth(self.fontMetrics().averageCharWidth() * 40)
 
         self.column.addLayout(row(QLabel("Preset"), self.preset, self.add_button, grow=self.preset))
@@ -67,8 +67,9 @@ class DescriptorPanel(Panel):
 
     def set_grey_span(self, span: float) -> None:
         """The threshold's range follows the image on show."""
-        self._grey_span = span or _BYTE_SPAN
-        self._display()
+        if (span := span or _BYTE_SPAN) != self._grey_span:
+            self._grey_span = span
+            self._display()
 
     def _display(self) -> None:
         terms, settings = self.workspace.descriptor.terms, self.workspace.settings
@@ -95,11 +96,13 @@ class DescriptorPanel(Panel):
                 )
                 control.setEnabled(not domain.is_fixed)
                 control.setToolTip(f"{option.help} Here {domain.reason}." if domain.is_fixed else option.help)
-        too_high = term.threshold is not None and not term.normalize and term.threshold > self._grey_span
+        too_high = term.threshold is not None and _in_grey_units(term) and term.threshold > self._grey_span
         self.notice.say(f"The threshold is above this image's whole range, {self._grey_span:.4g}." if too_high else "")
 
     def _within_image(self, domain: Domain) -> Domain:
-        span = _BYTE_SPAN if self.workspace.descriptor.terms[self.tabs.currentIndex()].normalize else self._grey_span
+        span = (
+            self._grey_span if _in_grey_units(self.workspace.descriptor.terms[self.tabs.currentIndex()]) else _BYTE_SPAN
+        )
         return replace(domain, low=span / 1000 if domain.low > 0 else max(domain.low, -span / 2), high=span)
 
     def _edit(self, name: str, value: Any) -> None:

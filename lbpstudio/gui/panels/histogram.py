@@ -3,17 +3,20 @@
 import math
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor
 
-from lbpstudio.gui.colors import BLUE, is_categorical, label_colors
+from lbpstudio.gui.colors import BLUE, ORANGE, RED, heat_colors, is_categorical, label_colors
+from lbpstudio.gui.figures import Figure
+from lbpstudio.gui.glyphs import GlyphStrip
 from lbpstudio.gui.panels.base import LivePanel, Services, Work
 from lbpstudio.gui.plots import Plot
-from lbpstudio.gui.widgets import Chooser, plain_label, row
-from lbpstudio.patterns.bins import bin_name, is_catch_all
+from lbpstudio.gui.widgets import Chooser, action, button, plain_label, row
+from lbpstudio.patterns.bins import bin_name
 from lbpstudio.patterns.plan import Section
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.workspace.state import Change
@@ -30,48 +33,66 @@ _MAX_BARS = 1024
 
 class HistogramPanel(LivePanel):
     def __init__(self, services: Services) -> None:
-        super().__init__(services, "Counting", Change.CURRENT | Change.DESCRIPTOR | Change.REFERENCES)
+        super().__init__(services, "Counting", Change.SUBJECT | Change.DESCRIPTOR | Change.CLASSIFIER)
+        self._label_count = 0  # of the bars, if they are labels that the map has too
         self._wanted_mode = _PART
         self._describe_at: Callable[[float, float], str] = lambda x, y: ""
-        self._summary = ""
+        self._summary, self._heights = "", np.empty(0)
         self.mode = Chooser("What to plot")
         self.mode.textActivated.connect(self._choose_mode)
         self.caption = plain_label(wrap=False)
         self.plot = Plot("Label", "Share of pixels")
         self.bars = pg.BarGraphItem(x=[], height=[], width=1, pen=pg.mkPen(None))
         self.heat = pg.ImageItem()
-        self.plot.addItem(self.bars)
-        self.plot.addItem(self.heat)
+        self.original = pg.PlotCurveItem(pen=pg.mkPen(RED, width=2))
+        self.marker = pg.ScatterPlotItem(symbol="t", size=11, brush=ORANGE, pen=None)
+        self.glyphs = GlyphStrip(self.plot)
+        for item in (self.bars, self.heat, self.original, self.marker):
+            self.plot.addItem(item)
+        self.plot.setToolTip("Click a bin, or use the arrow keys, to light its pixels. Ctrl adds to those lit.")
+        self.plot.scene().sigMouseClicked.connect(self._click)
+        for keys, step in (("Left", -1), ("Right", 1)):
+            action(self.plot, f"Light the bin to the {keys.lower()}", partial(self._step, step), keys, local=True)
+        self.unlight = button("Unlight", "Show all pixels again", lambda: self.workspace.light(()))
+        services.pointer.moved.connect(self._mark_bin)
         self.plot.scene().sigMouseMoved.connect(self._point)
-        self.column.addLayout(row(self.mode, self.caption, grow=self.caption))
+        self.column.addLayout(row(self.mode, self.caption, self.unlight, grow=self.caption))
         self.column.addWidget(self.plot, 1)
-        self.workspace.listen(Change.PART, lambda: self.display(self.result))
+        self.column.addWidget(self.glyphs)
+        self.workspace.listen(
+            Change.REFERENCES, lambda: self.refresh() if self.workspace.descriptor.needs_fit else None
+        )
+        self.workspace.listen(Change.PART | Change.BINS, lambda: self.display(self.result))
         self.display(None)
 
     def work(self) -> Work | str:
         workspace = self.workspace
-        if workspace.current is None:
+        if workspace.subject is None:
             return ""
-        return partial(histogram_view, workspace.current, workspace.descriptor, workspace.references)
+        return partial(histogram_view, workspace.subject, workspace.settings, workspace.references)
 
     def _choose_mode(self, mode: str) -> None:
         self._wanted_mode = mode
         self.display(self.result)
 
     def display(self, view: HistogramView | None) -> None:
-        self.bars.hide()
-        self.heat.hide()
+        self._label_count = 0
+        for item in (self.bars, self.heat, self.original):
+            item.hide()
+        self.unlight.setVisible(bool(self.workspace.bins))
         self.mode.setEnabled(view is not None)
         if view is None:
             self._summary, self._describe_at = "", lambda x, y: ""
             self.mode.offer(_MODES, self._wanted_mode)
             self.caption.clear()
+            self.glyphs.hide()
+            self._mark_bin()
             return
         parts, sections = view.descriptor.parts, view.descriptor.plan.sections
         name = parts[min(self.workspace.part, len(parts) - 1)]
         section = next(section for section in sections if name in section.names)
         joint = sum(length > 1 for length in section.shape) > 1
-        offered = [_PART, *[_JOINT] * joint, *[_WHOLE] * (joint or len(sections) > 1)]
+        offered = [_PART, *[_JOINT] * joint, *[_WHOLE] * (joint or len(view.shares) > math.prod(section.shape))]
         mode = self._wanted_mode if self._wanted_mode in offered else _PART
         self.mode.offer({mode: _MODES[mode] for mode in offered}, mode)
         shares = view.shares[section.bins].reshape(section.shape)
@@ -80,43 +101,75 @@ class HistogramPanel(LivePanel):
         elif mode == _JOINT:
             self._draw_joint(section, shares / shares.sum())
         else:
-            self._draw_part(section, section.names.index(name), shares / shares.sum())
-        self._summary = f"{len(view.shares):,} bins in all"
-        self.caption.setText(self._summary)
-
-    def _draw_part(self, section: Section, position: int, joint: Array) -> None:
-        part = section.parts[position]
-        shares = joint.sum(axis=tuple(axis for axis in range(joint.ndim) if axis != position + 1))
-        ranked = part.mapping == "dominant"
-        colored = is_categorical(part) and not ranked
-        self._draw_bars(
-            shares, [QColor(*rgb) for rgb in label_colors(part, True)[: part.bins].tolist()] if colored else None
+            self._draw_part(view, parts.index(name))
+        stage, part = view.descriptor.find_part(name)
+        self.glyphs.show_part(stage, part)
+        self.glyphs.setVisible(bool(self._label_count) and part.bits == len(stage.probe.offsets))
+        if mode == _PART and not self.glyphs.isHidden():
+            self.plot.name_axes("", "Share")
+        self.plot.name_items([(self.original, "original")] if self.original.isVisible() else [])
+        subject = self.workspace.subject
+        self._summary = (
+            f"{subject.title}: " * bool(subject.region) + f"{len(view.shares):,} bins in all" if subject else ""
         )
-        self.plot.name_axes("Rank by frequency" if ranked else f"Label of {section.names[position]}", "Share of pixels")
+        if view.distance is not None:
+            self._summary = f"{view.distance[0]} from the original: {view.distance[1]:.4g}"
+        self.caption.setText(self._summary)
+        self._mark_bin()
+
+    def figure(self) -> Figure | None:
+        return [self.plot, *[self.glyphs] * self.glyphs.isVisible()] if self.result else None
+
+    def _mark_bin(self) -> None:
+        view, pixel = self.services.pointer.labels, self.services.pointer.pixel
+        position = view.position_of(*pixel) if view and pixel and not view.measure else None
+        label = int(view.values[position]) if view and position else self._label_count
+        self.marker.setVisible(label < self._label_count)
+        if label < self._label_count:
+            self.marker.setData([label], [self._heights[label] + 0.04 * self._heights.max()])
+
+    def _click(self, event: Any) -> None:
+        label = round(self.plot.getViewBox().mapSceneToView(event.scenePos()).x())
+        if event.button() == Qt.MouseButton.LeftButton and 0 <= label < self._label_count:
+            lit, adding = self.workspace.bins, event.modifiers() != Qt.KeyboardModifier.NoModifier
+            self.workspace.light(lit ^ {label} if adding or lit == {label} else {label})
+
+    def _step(self, by: int) -> None:
+        if self._label_count:
+            self.workspace.light({(max(self.workspace.bins, default=min(-by, 0)) + by) % self._label_count})
+
+    def _draw_part(self, view: HistogramView, position: int) -> None:
+        (stage, part), shares, lit = view.descriptor.find_part(position), view.of_part(position), self.workspace.bins
+        ranked, colors = part.mapping == "dominant", None
+        self._label_count, self._heights = 0 if ranked else len(shares), shares
+        if is_categorical(part) and not ranked:
+            colors = [QColor(*rgb) for rgb in label_colors(part, True)[: part.bins].tolist()]
+        if lit and not ranked and len(shares) <= _MAX_BARS:
+            colors = [QColor(ORANGE if label in lit else "#55999999") for label in range(len(shares))]
+        self._draw_bars(shares, colors, None if view.original is None else view.of_part(position, view.original))
+        self.plot.name_axes("Rank by frequency" if ranked else f"Label of {view.descriptor.parts[position]}", "Share")
         if len(shares) <= 18:
-            ticks = [(n, "non-uni." if is_catch_all(part, n) else str(n)) for n in range(len(shares))]
-            self.plot.getAxis("bottom").setTicks([ticks])
+            self.plot.getAxis("bottom").setTicks([[(n, str(n)) for n in range(len(shares))]])
 
         def describe(x: float, y: float) -> str:
             label = min(max(round(x), 0), len(shares) - 1)
-            return (
-                f"{label} {'' if ranked else bin_name(section.stage, part, label)}".strip() + f": {shares[label]:.2%}"
-            )
+            return f"{label} {'' if ranked else bin_name(stage, part, label)}".strip() + f": {shares[label]:.2%}"
 
         self._describe_at = describe
 
     def _draw_whole(self, view: HistogramView) -> None:
-        self._draw_bars(view.shares, None)
+        self._draw_bars(view.shares, None, view.original)
         self.plot.name_axes("Bin", "Share")
 
         def describe(x: float, y: float) -> str:
             position = min(max(round(x), 0), len(view.shares) - 1)
-            section = next(section for section in view.descriptor.plan.sections if position < section.bins.stop)
-            return f"{_name_bin(section, position - section.start)}: {view.shares[position]:.3%}"
+            within = position % view.descriptor.plan.bins
+            section = next(section for section in view.descriptor.plan.sections if within < section.bins.stop)
+            return f"{_name_bin(section, within - section.start)}: {view.shares[position]:.3%}"
 
         self._describe_at = describe
 
-    def _draw_bars(self, shares: Array, colors: list[QColor] | None) -> None:
+    def _draw_bars(self, shares: Array, colors: list[QColor] | None, original: Array | None) -> None:
         """Past a thousand bins, a bar stands for several and has the height of the tallest."""
         width = math.ceil(len(shares) / _MAX_BARS)
         starts = np.arange(0, len(shares), width)
@@ -132,7 +185,13 @@ class HistogramPanel(LivePanel):
         self.bars.show()
         for side in ("bottom", "left"):
             self.plot.getAxis(side).setTicks(None)
-        self.plot.frame((-0.7, len(shares) - 0.3 + 0.02 * len(shares)), (0, 1.05 * shares.max()))
+        if original is not None:
+            self.original.setData(
+                np.append(starts, len(shares)) - 0.5, np.maximum.reduceat(original, starts), stepMode="center"
+            )
+            self.original.show()
+        top = max(shares.max(), 0 if original is None else original.max())
+        self.plot.frame((-0.7, len(shares) - 0.3 + 0.02 * len(shares)), (0, 1.1 * top), keep_zoom=True)
 
     def _draw_joint(self, section: Section, joint: Array) -> None:
         """The longest late axis runs upward. The others run along x, the shortest outermost, as blocks."""
@@ -142,7 +201,7 @@ class HistogramPanel(LivePanel):
         table = joint.transpose(order).reshape(joint.shape[axes[-1]], -1)
         positions = np.arange(joint.size).reshape(joint.shape).transpose(order).reshape(table.shape)
         shades = (255 * np.sqrt(table / table.max())).astype(np.uint8)  # the root keeps rare pairs visible
-        self.heat.setImage(shades, autoLevels=False, lut=pg.colormap.get("viridis").getLookupTable(nPts=256))
+        self.heat.setImage(shades, autoLevels=False, lut=heat_colors())
         self.heat.setRect(QRectF(-0.5, -0.5, *table.shape[::-1]))
         self.heat.show()
         inner = joint.shape[axes[-2]]

@@ -1,12 +1,14 @@
 """The list of open images."""
 
-from PySide6.QtCore import QItemSelectionModel, QModelIndex, QSize, Qt
-from PySide6.QtWidgets import QAbstractItemView, QLineEdit, QListView
+from PySide6.QtCore import QItemSelectionModel, QModelIndex
+from PySide6.QtWidgets import QLineEdit
 
+from lbpstudio.files.entries import Entry, Reference
 from lbpstudio.gui.panels.base import Panel, Services
-from lbpstudio.gui.tables import Column, Role, RowsModel
-from lbpstudio.gui.widgets import action, button, configured, plain_label, plain_tip, row
-from lbpstudio.workspace.state import Change, Entry, Reference
+from lbpstudio.gui.tables import Column, Role, RowsModel, list_view
+from lbpstudio.gui.widgets import action, button, plain_label, plain_tip, row
+from lbpstudio.workspace import edits
+from lbpstudio.workspace.state import Change
 
 
 class ImagesPanel(Panel):
@@ -19,18 +21,17 @@ class ImagesPanel(Panel):
         self.count = plain_label(wrap=False)
         roles = {Role.DecorationRole: services.thumbnails.icon, Role.ToolTipRole: self._tip}
         self.model = RowsModel[Entry](self, [Column("Image", self._caption, roles)])
-        self.list = configured(QListView(), uniformItemSizes=True, iconSize=QSize(40, 40), accessibleName="Open images")
-        self.list.setModel(self.model)
-        self.list.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
-        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)
-        self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.list = list_view(self.model, "Open images", 40)
         self.list.selectionModel().currentChanged.connect(self._current_changed)
         self.list.selectionModel().selectionChanged.connect(self._selection_changed)
         action(self.list, "Use as references…", self.use_as_references, local=True)
         action(self.list, "Set classes…", self.correct_classes, "F2", local=True)
         action(
-            self.list, "Remove from list", lambda: self.workspace.remove_images(self.workspace.selection), "Del", True
+            self.list,
+            "Remove from list",
+            lambda: edits.remove_images(self.workspace, self.workspace.selection),
+            "Del",
+            True,
         )
         self.reference_button = button(
             "As references…",
@@ -47,7 +48,6 @@ class ImagesPanel(Panel):
         self.workspace.listen(Change.CURRENT, self._follow_current)
         self.workspace.listen(Change.CLASSES, self.list.viewport().update)
         services.thumbnails.arrived.connect(self.list.viewport().update)
-        services.opener.problem.connect(self.notice.say)
         self._fill()
 
     def use_as_references(self) -> None:
@@ -63,10 +63,10 @@ class ImagesPanel(Panel):
 
     def _caption(self, entry: Entry) -> str:
         label = self.workspace.class_of(entry)
-        return f"{entry.name}\n" + (f"class: {label}" if label else "no class")
+        return f"{entry.name}\n" + (label or "no class") + (f" · {entry.sample.group}" if entry.sample.group else "")
 
     def _tip(self, entry: Entry) -> str:
-        return plain_tip(self.services.thumbnails.problem(entry) or str(entry.sample.path or entry.name))
+        return plain_tip(self.services.thumbnails.problem(entry) or entry.where)
 
     def _fill(self) -> None:
         wanted = self.filter.text().casefold()

@@ -3,15 +3,15 @@
 from collections import Counter
 
 from natsort import natsorted
-from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QAbstractItemView, QListView
 
+from lbpstudio.files.entries import Reference
 from lbpstudio.gui.opening import local_paths
 from lbpstudio.gui.panels.base import Panel, Services
-from lbpstudio.gui.tables import Column, Role, RowsModel
-from lbpstudio.gui.widgets import action, button, configured, plain_label, plain_tip, row
-from lbpstudio.workspace.state import Change, Reference
+from lbpstudio.gui.tables import Column, Role, RowsModel, list_view
+from lbpstudio.gui.widgets import action, button, plain_label, plain_tip, row
+from lbpstudio.workspace import edits
+from lbpstudio.workspace.state import Change
 
 
 class ReferencesPanel(Panel):
@@ -23,13 +23,8 @@ class ReferencesPanel(Panel):
             Role.DecorationRole: lambda reference: services.thumbnails.icon(reference.entry),
             Role.ToolTipRole: lambda reference: plain_tip(f"{reference.label}: {self._sizes[reference.label]} in all"),
         }
-        self.model = RowsModel[Reference](self, [Column("Reference", lambda r: f"{r.label}\n{r.entry.name}", roles)])
-        self.list = configured(QListView(), uniformItemSizes=True, iconSize=QSize(32, 32), accessibleName="References")
-        self.list.setModel(self.model)
-        self.list.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
-        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)
-        self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.model = RowsModel[Reference](self, [Column("Reference", lambda r: f"{r.label}\n{r.entry.caption}", roles)])
+        self.list = list_view(self.model, "References", 32)
         self.list.pressed.connect(lambda index: self.workspace.show(self.model.rows[index.row()].entry))
         self.list.activated.connect(lambda index: self.workspace.show(self.model.rows[index.row()].entry))
         action(self.list, "Set classes…", lambda: services.opener.correct_classes(self._chosen()), "F2", local=True)
@@ -54,7 +49,7 @@ class ReferencesPanel(Panel):
         return [self.model.rows[index.row()] for index in self.list.selectedIndexes()] or self.model.rows
 
     def _remove(self) -> None:
-        self.workspace.remove_references(entry for entry, _ in self._chosen())
+        edits.remove_references(self.workspace, [entry for entry, _ in self._chosen()])
 
     def _name_button(self) -> None:
         self.remove_button.setText("Remove" if self.list.selectionModel().hasSelection() else "Clear")

@@ -1,50 +1,143 @@
-"""The scale response and the Gaussian that sums it up."""
+"""The scale response, the Gaussian that sums it up, and the classes' base scales."""
 
 import math
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import Qt
+from numpy.typing import ArrayLike
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QColor
 
+from lbpstudio.files.charts import SERIES
 from lbpstudio.gui.colors import BLUE, GREY, ORANGE
+from lbpstudio.gui.figures import Figure
 from lbpstudio.gui.panels.base import LivePanel, Services, Work
 from lbpstudio.gui.plots import Plot
-from lbpstudio.gui.widgets import Chooser, plain_label, row
-from lbpstudio.scale.estimate import ScaleEstimate, estimate_scale
+from lbpstudio.gui.widgets import Chooser, plain_label, plain_tip, row
 from lbpstudio.scale.levels import LEVELS_PER_OCTAVE, METHODS, SIGMAS
+from lbpstudio.workspace.edits import class_colors
 from lbpstudio.workspace.state import Change
+from lbpstudio.workspace.verdicts import ScaleView, scale_view
+
+_INNER = np.arange(1, len(SIGMAS) - 1)
+_KEY = (
+    "Grey: the response ξ. Blue: ξ damped and smoothed, with its first peak marked. Shaded: the range fitted. "
+    "Orange: the Gaussian, σ ± u, and dots at the levels that get weight. Triangles: the classes' base scales, with "
+    "adaptive radii. Select several images to overlay them."
+)
+
+
+def _level(sigma: float) -> float:
+    return LEVELS_PER_OCTAVE * math.log2(sigma / SIGMAS[0])
 
 
 class ScalePanel(LivePanel):
+    estimated = Signal(float)  # NaN when there is no estimate on show
+
     def __init__(self, services: Services) -> None:
-        super().__init__(services, "Estimating the scale", Change.CURRENT | Change.CLASSIFIER)
+        super().__init__(services, "Estimating the scale", Change.SUBJECT | Change.SELECTION | Change.CLASSIFIER)
         self.method = Chooser("How the scale is read from the response", METHODS)
         self.method.textActivated.connect(lambda name: self.workspace.configure(scale_method=name))
         self.caption = plain_label(wrap=False)
         self.plot = Plot("σ (pixels)", "Response ξ")
-        ticks = [(LEVELS_PER_OCTAVE * math.log2(sigma / SIGMAS[0]), str(sigma)) for sigma in (1, 2, 4, 8, 16, 32)]
-        self.plot.getAxis("bottom").setTicks([ticks])
-        self.response = self.plot.plot(pen=pg.mkPen(GREY))
-        self.curve = self.plot.plot(pen=pg.mkPen(BLUE, width=2))
-        self.gaussian = self.plot.plot(pen=pg.mkPen(ORANGE, width=2, style=Qt.PenStyle.DashLine))
-        self.plot.frame((0, len(SIGMAS) - 1), (0, 1.2))
+        self.plot.setToolTip(_KEY)
+        self.plot.getAxis("bottom").setTicks([[(_level(sigma), str(sigma)) for sigma in (1, 2, 4, 8, 16, 32)]])
+        self.plot.frame((0, len(SIGMAS) - 1), (0, 1.3))
+        self.fitted = pg.LinearRegionItem(movable=False, brush=QColor(128, 128, 128, 35), pen=pg.mkPen(None))
+        self.spread = pg.ErrorBarItem(x=np.zeros(1), y=np.zeros(1), pen=pg.mkPen(ORANGE, width=2), beam=0.08)
+        self.bases = pg.ScatterPlotItem(
+            symbol="t1", size=11, pen=None, hoverable=True, tip=lambda x, y, data: plain_tip(data)
+        )
+        self.response, self.curve = pg.PlotCurveItem(pen=GREY), pg.PlotCurveItem(pen=pg.mkPen(BLUE, width=2))
+        self.gaussian = pg.PlotCurveItem(pen=pg.mkPen(ORANGE, width=2, style=Qt.PenStyle.DashLine))
+        self.weighted = pg.ScatterPlotItem(size=6, brush=ORANGE, pen=None)
+        self.seed = pg.ScatterPlotItem(symbol="t", size=10, brush=BLUE, pen=None)
+        self.overlays = [pg.PlotCurveItem(pen=pg.mkPen(color, width=1.5)) for color in SERIES[2:]]
+        self._items = (
+            self.fitted,
+            *self.overlays,
+            self.response,
+            self.curve,
+            self.gaussian,
+            self.weighted,
+            self.seed,
+            self.spread,
+            self.bases,
+        )
+        for item in self._items:
+            self.plot.addItem(item, ignoreBounds=True)
+            item.hide()
         self.column.addLayout(row(self.method, self.caption, grow=self.caption))
         self.column.addWidget(self.plot, 1)
+        self.workspace.listen(
+            Change.MODEL, lambda: self.refresh_soon() if self.workspace.settings.scale == "adaptive" else None
+        )
 
     def work(self) -> Work | str:
-        entry, method = self.workspace.current, self.workspace.settings.scale_method
-        self.method.offer(METHODS, method)
-        return partial(estimate_scale, entry.sample, method) if entry else ""
+        workspace = self.workspace
+        self.method.offer(METHODS, workspace.settings.scale_method)
+        others = workspace.selection if len(workspace.selection) > 1 else ()
+        return (
+            partial(scale_view, workspace.subject, others, workspace.settings, workspace.references)
+            if workspace.subject
+            else ""
+        )
 
-    def display(self, estimate: ScaleEstimate | None) -> None:
-        for item in (self.response, self.curve, self.gaussian, self.caption):
-            item.clear()
-        if estimate is None:
+    def set_on_show(self, on_show: bool) -> None:
+        super().set_on_show(on_show)
+        self.estimated.emit(self.result.estimate.scale if on_show and self.result and not self.stale else math.nan)
+
+    def figure(self) -> Figure | None:
+        return [self.plot] if self.result else None
+
+    def display(self, view: ScaleView | None) -> None:
+        self.caption.clear()
+        self.estimated.emit(math.nan if view is None else view.estimate.scale)
+        self.plot.name_items(
+            [(item, name) for item, (name, _) in zip(self.overlays, view.others if view else (), strict=False)]
+        )
+        for item in self._items:
+            item.hide()
+        if view is None:
             return
+        estimate = view.estimate
         self.notice.say(estimate.reason and f"Unreliable. {estimate.reason}")
         top, levels = estimate.curve.max() or 1, np.linspace(0, len(SIGMAS) - 1, 200)
-        self.response.setData(np.arange(1, 48), estimate.response[1:-1] / top)
-        self.curve.setData(np.arange(1, 48), estimate.curve[1:-1] / top)
-        self.gaussian.setData(levels, estimate.gaussian(levels) * estimate.height / top)
-        self.caption.setText(f"σ = {estimate.scale:.2f} px ± {estimate.uncertainty:.2f} octaves")
+        self._draw(self.response, _INNER, estimate.response[_INNER] / top)
+        self._draw(self.curve, _INNER, estimate.curve[_INNER] / top)
+        for item, (_, other) in zip(self.overlays, view.others, strict=False):
+            self._draw(item, _INNER, other.curve[_INNER] / (other.curve.max() or 1))
+        colors = class_colors(self.workspace.project)
+        self.bases.setData(
+            [
+                {"pos": (_level(scale), 0.04), "brush": colors.get(name, GREY), "data": f"{name}: σ = {scale:.2f}"}
+                for name, scale in view.base_scales.items()
+            ]
+        )
+        self.bases.show()
+        if estimate.seed is not None:
+            self._draw(self.seed, [estimate.seed], [estimate.curve[estimate.seed] / top + 0.09])
+        if estimate.fit_levels:
+            self.fitted.setRegion((estimate.fit_levels[0], estimate.fit_levels[-1]))
+            self.fitted.show()
+        if math.isnan(estimate.scale):
+            return
+        text = f"σ = {estimate.scale:.2f} px" + (
+            f" = {estimate.scale * view.pixel_size:.3g} µm" if view.pixel_size else ""
+        )
+        if not math.isnan(estimate.deviation):
+            height, weighted = estimate.height / top, estimate.weighted_levels
+            self._draw(self.gaussian, levels, estimate.gaussian(levels) * height)
+            self._draw(self.weighted, list(weighted), [weight * height for weight in weighted.values()])
+            self.spread.setData(
+                x=np.array([estimate.level]), y=np.array([0.607 * height]), width=2 * estimate.deviation
+            )
+            self.spread.show()
+            text += f" ± {estimate.uncertainty:.2f} octaves"
+        self.caption.setText(text)
+
+    def _draw(self, item: Any, x: ArrayLike, y: ArrayLike) -> None:
+        item.setData(np.asarray(x, float), np.asarray(y, float))
+        item.show()

@@ -1,0 +1,155 @@
+"""How one pixel's label comes about."""
+
+from functools import partial
+from html import escape
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QTextBrowser, QWidget
+
+from lbpstudio.gui.figures import Figure
+from lbpstudio.gui.panels.base import LivePanel, Services, Work
+from lbpstudio.gui.patch_view import PatchView
+from lbpstudio.gui.widgets import Chooser, configured, plain_label, row
+from lbpstudio.patterns.bins import bin_name, rotate_right, transitions
+from lbpstudio.patterns.plan import Part, Stage
+from lbpstudio.patterns.variants import VARIANTS
+from lbpstudio.runtime.arrays import Array
+from lbpstudio.workspace.state import Change
+from lbpstudio.workspace.views import MapView
+
+if TYPE_CHECKING:
+    from lbpstudio.patterns.inspection import Inspection
+
+_IMAGE, _EDITED = "From the image", "Edited"
+_BLANKS = {"Blank 3×3": 3, "Blank 5×5": 5}
+
+
+class InspectorPanel(LivePanel):
+    def __init__(self, services: Services) -> None:
+        super().__init__(services, "", Change.DESCRIPTOR | Change.PART)
+        self._typed: Array | None = None
+        self._has_image = True  # whether the typed patch is an edited piece of the image, whose means then apply
+        self._last_pixel: tuple[int, int] | None = None
+        self.source = Chooser("Inspect a pixel of the image, or type a patch of your own")
+        self.source.textActivated.connect(self._choose)
+        self.caption = plain_label(wrap=False)
+        self.patch = PatchView()
+        self.patch.edited.connect(self._edit)
+        self.steps = configured(
+            QTextBrowser(), frameShape=QFrame.Shape.NoFrame, accessibleName="The steps to the label"
+        )
+        self.steps.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.sheet = QWidget()
+        sides = QHBoxLayout(self.sheet)
+        sides.setContentsMargins(0, 0, 0, 0)
+        sides.addWidget(self.patch, 4)
+        sides.addWidget(self.steps, 5)
+        heading = row(self.source, self.caption, grow=self.caption)
+        heading.setStretch(0, 1)
+        self.column.addLayout(heading)
+        self.column.addWidget(self.sheet, 1)
+        services.pointer.moved.connect(self._follow_pointer)
+
+    def type_in(self, patch: Array | None) -> None:
+        self._typed, self._has_image = patch, False
+        self.refresh()
+
+    def _choose(self, name: str) -> None:
+        if name != _EDITED:
+            self.type_in(np.zeros((_BLANKS[name],) * 2) if name in _BLANKS else None)
+
+    def _edit(self, patch: Array) -> None:
+        self._has_image, self._typed = self._has_image or self._typed is None, patch
+        self.refresh()
+
+    def _follow_pointer(self) -> None:
+        pointer = self.services.pointer
+        if pointer.pinned and pointer.pinned != self._last_pixel:  # a click goes back to the image
+            self._typed = None
+        self._last_pixel = pointer.pixel or self._last_pixel
+        self.refresh()
+
+    def work(self) -> Work | str:
+        view, typed, pointer = self.services.pointer.labels, self._typed, self.services.pointer
+        choices = dict.fromkeys([_IMAGE, *_BLANKS, *[_EDITED] * (typed is not None)], "")
+        self.source.offer(choices, _IMAGE if typed is None else _EDITED)
+        self.caption.clear()
+        stage, part = (view.stage, view.part) if view else self.workspace.descriptor.find_part(self.workspace.part)
+        if typed is not None:
+            if stage.margin > len(typed) // 2:
+                self.caption.setText("mirrored past its edge")
+            return partial(_inspect_patch, typed, stage, part, view if self._has_image else None)
+        if view is None:
+            return "Open an image and point at a pixel, or choose a blank patch."
+        row, column = (
+            min(at, end - 1)
+            for at, end in zip(
+                pointer.pixel or self._last_pixel or [n // 2 for n in view.shape], view.shape, strict=True
+            )
+        )
+        top, _, left, _ = view.entry.sample.crop or (0, 0, 0, 0)
+        self.caption.setText(f"x {column + left}, y {row + top}" + (", pinned" if pointer.pinned else "; click to pin"))
+        return partial(_inspect, view, row, column)
+
+    def _mark(self, stale: bool) -> None:
+        self.stale = stale  # too quick for a badge, which would only flicker
+
+    def display(self, found: "Inspection | None") -> None:
+        self.patch.present(found)
+        position = self.steps.verticalScrollBar().value()
+        self.steps.setHtml(_steps(found) if found else "")
+        self.steps.verticalScrollBar().setValue(position)
+
+    def figure(self) -> Figure | None:
+        return [self.sheet] if self.result else None
+
+
+def _inspect(view: MapView, row: int, column: int) -> "Inspection":
+    from lbpstudio.patterns.inspection import inspect
+
+    return inspect(view.run, view.stage, view.part, view.means, row, column)
+
+
+def _inspect_patch(patch: Array, stage: Stage, part: Part, view: MapView | None) -> "Inspection":
+    from lbpstudio.patterns.inspection import inspect_patch
+
+    return inspect_patch(patch, stage, part, *((view.means, view.run.scene.normalization) if view else (None, None)))
+
+
+def _number(value: float) -> str:
+    return f"{round(value, 10) + 0:.{5 if abs(value) >= 1000 else 4}g}".replace("-", "−")
+
+
+def _steps(found: "Inspection") -> str:
+    stage, part, test, width = found.stage, found.part, found.test, found.part.bits
+    label = "" if found.label is None else f"<b>Bin {found.label}</b> {escape(bin_name(stage, part, found.label))}"
+    lines, center = [], f"c = {_number(found.center)}" + " after filtering" * bool(stage.probe.filters)
+    if test is None:
+        lines += [
+            f"{stage.contrast} = {_number(found.contrast or 0)}",
+            label or "Its bins are learned from references.",
+        ]
+        head, rows = ["p", "gₚ"], [[str(p), _number(value)] for p, value in enumerate(found.samples)]
+    else:
+        level = test.level if test.level in ("0", "½") else f"{test.level} = {_number(found.level)}"
+        lines.append(f"{center}; 1 if {escape(test.quantity)} {escape(test.relation)} {escape(level)}")
+        if width:
+            lines.append(f"Code {found.code:0{width}b}₂ = {found.code}")
+        if width and len(VARIANTS[stage.variant].mappings) > 1:
+            smallest, turns = min((rotate_right(found.code, turns, width), turns) for turns in range(width))
+            lines.append(f"Turned by {turns}: {smallest:0{width}b}₂ = {smallest}")
+            label = f"U = {transitions(found.code, width)}; {part.mapping} → {label}"
+        lines.append(label)
+        beside = len(found.bits) == len(found.samples) and test.quantity != "gₚ"
+        head = ["p", *["gₚ"] * beside, test.quantity, "bit"]
+        rows = [
+            [str(p), *([_number(found.samples[p])] if beside else []), _number(value), str(bit)]
+            for p, (value, bit) in enumerate(zip(found.compared, found.bits, strict=True))
+        ]
+    cells = (
+        "".join(f"<{tag} align='right'>{escape(cell)}</{tag}>" for cell in own)
+        for tag, own in [("th", head), *(("td", own) for own in rows)]
+    )
+    return "<br>".join(lines) + f"<table width='100%' cellspacing='0'><tr>{'</tr><tr>'.join(cells)}</tr></table>"

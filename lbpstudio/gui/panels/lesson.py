@@ -1,0 +1,68 @@
+"""A lesson's steps, each of which sets up the window."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QTextDocument
+from PySide6.QtWidgets import QTextBrowser
+
+from lbpstudio.files.project import Project
+from lbpstudio.gui.panels.base import Panel, Services
+from lbpstudio.gui.widgets import button, configured, plain_label, row
+from lbpstudio.workspace import edits
+
+if TYPE_CHECKING:
+    from lbpstudio.files.lessons import Lesson
+
+
+class LessonPanel(Panel):
+    stepped = Signal(object)  # the step, for what it asks of other panels
+
+    def __init__(self, services: Services) -> None:
+        super().__init__(services)
+        self.lesson: Lesson | None = None
+        self.position = 0
+        self.title = plain_label("Choose a lesson in the Learn menu.")
+        self.title.setStyleSheet("QLabel { font-weight: bold }")
+        self.text = configured(QTextBrowser(), openLinks=False, accessibleName="The lesson's text")
+        self.back = button("Back", "The step before (Alt+Left)", lambda: self.go(self.position - 1))
+        self.next = button("Next", "The next step (Alt+Right)", lambda: self.go(self.position + 1))
+        self.count = plain_label(wrap=False)
+        for widget, keys in ((self.back, "Alt+Left"), (self.next, "Alt+Right")):
+            widget.setShortcut(keys)
+            widget.setEnabled(False)
+        self.column.addWidget(self.title)
+        self.column.addWidget(self.text, 1)
+        self.column.addLayout(row(self.back, self.count, self.next, grow=self.count))
+
+    def begin(self, lesson: "Lesson") -> None:
+        self.lesson = lesson
+        self.workspace.start(Project())
+        edits.add_images(self.workspace, lesson.images)
+        self.go(0)
+
+    def go(self, position: int) -> None:
+        assert self.lesson is not None
+        workspace, steps = self.workspace, self.lesson.steps
+        self.position, step, had_work = position, steps[position], workspace.unsaved and position != self.position
+        self.title.setText(self.lesson.title)
+        self.text.document().setMarkdown(
+            f"### {step.given.title}\n\n{step.given.text}", QTextDocument.MarkdownFeature.MarkdownNoHTML
+        )
+        self.count.setText(f" {position + 1} of {len(steps)}")
+        self.back.setEnabled(position > 0)
+        self.next.setEnabled(position < len(steps) - 1)
+        project = edits.with_references(
+            replace(workspace.project, references=(), settings=step.settings), step.references
+        )
+        workspace.commit("lesson step", project, step.image)
+        if not had_work and workspace.path is None:
+            workspace.mark_saved(workspace.project, None)
+        workspace.perturb(step.perturbation)
+        workspace.show_part(step.given.part)
+        workspace.light(step.given.bins)
+        if step.given.pin:
+            workspace.pin()
+        self.services.pointer.set(pinned=step.given.pixel and step.given.pixel[::-1])
+        self.stepped.emit(step.given)

@@ -1,0 +1,192 @@
+"""The texture map over the image: classes from marked examples, likeness to a region, or clusters."""
+
+from functools import partial
+from itertools import count, cycle
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QHeaderView, QLabel, QSlider
+
+from lbpstudio.classify.settings import MAX_CLUSTERS, MAX_WINDOW, MIN_WINDOW
+from lbpstudio.files.charts import SERIES
+from lbpstudio.gui.canvas import Canvas
+from lbpstudio.gui.colors import heat_colors, lookup_table, swatch
+from lbpstudio.gui.drawing import RegionEditor
+from lbpstudio.gui.figures import Figure
+from lbpstudio.gui.jobs import describe_error
+from lbpstudio.gui.layers import Hatching, Layer
+from lbpstudio.gui.legend import ClassKey
+from lbpstudio.gui.panels.base import LivePanel, Services, Work
+from lbpstudio.gui.tables import Column, Role, RowsModel, table_view
+from lbpstudio.gui.widgets import Chooser, button, check_box, configured, plain_label, row, set_quietly, spin_box
+from lbpstudio.runtime.arrays import Box
+from lbpstudio.workspace import maps
+from lbpstudio.workspace.edits import class_colors
+from lbpstudio.workspace.state import Change
+
+CLASSES, LIKENESS, CLUSTERS = "Classes", "More like this", "Clusters"
+_MODES = {
+    CLASSES: "Give each place the class of the references that it looks like",
+    LIKENESS: "A heat map of how much each place looks like the selected region",
+    CLUSTERS: "Divide the image into a number of textures, with no references",
+}
+_HINTS = {
+    CLASSES: "Mark an example of each texture with the tools above. The Regions panel names their classes.",
+    LIKENESS: "Draw or select a region.",
+}
+
+
+class TextureMapPanel(LivePanel):
+    def __init__(self, services: Services) -> None:
+        super().__init__(services, "Mapping textures", Change.CURRENT, costly=Change.MODEL | Change.WINDOW)
+        self._hint, self._colors = "", list[str]()
+        self.mode = Chooser("What to map", _MODES)
+        self.mode.setMinimumContentsLength(11)
+        self.mode.activated.connect(self.refresh)
+        self.count = spin_box("How many textures to find", 2, MAX_CLUSTERS, 4, lambda _: self.refresh_soon())
+        self.side = spin_box(
+            "The window's side. Larger is surer, and smaller finds finer borders.",
+            MIN_WINDOW,
+            MAX_WINDOW,
+            48,
+            self.workspace.set_window,
+            prefix="window ",
+            singleStep=6,
+        )
+        self.opacity = configured(
+            QSlider(Qt.Orientation.Horizontal), maximum=100, value=50, toolTip="The overlay's opacity"
+        )
+        self.confidence = check_box(
+            "Confidence",
+            "Show the winner's lead in the vote, from dark (a tie) to yellow",
+            lambda: self.display(self.result),
+        )
+        self.export = button(
+            "Export…",
+            "Save the map as a label image, and the areas as CSV beside it",
+            lambda: services.exporter.texture_map(self.result),
+        )
+        self.canvas = Canvas("Texture map", photograph=True)
+        self.overlay, self.unlike = self.canvas.add(Layer(), 1), self.canvas.add(Hatching(), 2)
+        self.overlay.setOpacity(0.5)
+        self.opacity.valueChanged.connect(lambda value: self.overlay.setOpacity(value / 100))
+        self.editor = RegionEditor(self.canvas, self.workspace, services.tools, services.runner, self._new_label)
+        self.areas = RowsModel[int](
+            self,
+            [
+                Column(
+                    "Class", lambda n: self.result.classes[n], {Role.DecorationRole: lambda n: swatch(self._colors[n])}
+                ),
+                Column(
+                    "Share",
+                    lambda n: float(self.result.found.areas[n] / max(self.result.found.areas.sum(), 1)),
+                    style=".1%",
+                ),
+                Column("Area", self._area),
+            ],
+        )
+        self.table = table_view(self.areas, "Each class's share of the area")
+        self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.table.horizontalHeader().setStretchLastSection(True)
+        self.caption = plain_label(wrap=False)
+        self.column.insertLayout(
+            0,
+            row(
+                self.mode,
+                self.count,
+                self.side,
+                QLabel("Opacity"),
+                self.opacity,
+                self.confidence,
+                self.export,
+                grow=self.opacity,
+            ),
+        )
+        below = row(self.canvas, self.table)
+        below.setStretch(0, 5)
+        below.setStretch(1, 2)
+        self.column.addLayout(below, 1)
+        self.key = ClassKey()
+        self.column.addWidget(self.key)
+        self.column.addWidget(self.caption)
+        self.workspace.listen(
+            Change.SUBJECT, lambda: self.refresh_soon() if self.mode.currentText() == LIKENESS else None
+        )
+        self.workspace.listen(Change.CLASSES, lambda: None if self.stale else self.display(self.result))
+
+    def _new_label(self) -> str:
+        """An example needs a class, so one that is given none starts its own."""
+        if self.services.tools.label or self.mode.currentText() != CLASSES:
+            return self.services.tools.label
+        taken = class_colors(self.workspace.project)
+        return next(name for name in (f"Texture {number}" for number in count(1)) if name not in taken)
+
+    def _area(self, position: int) -> str:
+        pixels, size = int(self.result.found.areas[position]), self.result.found.pixel_size
+        return f"{pixels * size**2:,.{0 if pixels * size**2 >= 100 else 4}f} µm²" if size else f"{pixels:,} px"
+
+    def work(self) -> Work | str:
+        workspace, mode = self.workspace, self.mode.currentText()
+        entry, settings, window = workspace.current, workspace.settings, workspace.project.window
+        set_quietly(self.side, window)
+        self.count.setVisible(mode == CLUSTERS)
+        self._hint = ""
+        if entry is None:
+            return "Open an image to map its textures."
+        if mode == CLUSTERS:
+            return partial(maps.cluster_map, entry, settings, self.count.value(), window)
+        if mode == LIKENESS and workspace.region is not None:
+            return partial(maps.likeness_map, entry, workspace.region, settings, window)
+        if mode == CLASSES and len({label for _, label in workspace.references}) > 1:
+            return partial(maps.class_map, entry, settings, workspace.references, window)
+        self._hint = _HINTS[mode]
+        return partial(maps.plain_view, entry)
+
+    def figure(self) -> Figure | None:
+        return [self.canvas, *[self.key] * bool(self.result.classes)] if self.result else None
+
+    def _failed(self, error: Exception) -> None:
+        """The image stays, since it is where a bad example gets mended."""
+        image = self.result and self.result.image
+        self._hint = describe_error(error)
+        if image and image.entry is self.workspace.current:
+            self._show(maps.TextureView(image))
+            self._mark(stale=False)
+        else:
+            super()._failed(error)
+
+    def display(self, view: maps.TextureView | None) -> None:
+        found, labelled = view and view.found, bool(view and view.classes)
+        known = class_colors(self.workspace.project) if self.mode.currentText() == CLASSES else {}
+        self._colors = [
+            known.get(name, color) for name, color in zip(view.classes if view else (), cycle(SERIES), strict=False)
+        ]
+        self.areas.fill(range(len(self._colors)))
+        self.key.name_colors(list(zip(view.classes if view else (), self._colors, strict=True)))
+        for widget in (self.export, self.confidence):
+            widget.setEnabled(labelled)
+        self.overlay.present(None)
+        self.unlike.present(None)
+        self.caption.setText(self._hint)
+        if view is None:
+            self.canvas.show_shades(None)
+            return
+        self.canvas.pixel_size = view.image.pixel_size
+        self.canvas.show_shades(view.image.shades, counted=view.image.pixels.mask)
+        if not found:
+            return
+        nodes = Box.of(found.labels.shape).moved(-found.step // 2, -found.step // 2)
+        if view.likeness is not None:
+            self.overlay.present(view.likeness, heat_colors(), nodes, found.step)
+            self.caption.setText("Yellow is most like the region, and dark blue least.")
+            return
+        if self.confidence.isChecked():
+            self.overlay.present((255 * found.confidence).astype(np.uint8), heat_colors(), nodes, found.step)
+        else:
+            self.overlay.present(
+                found.labels if found.labels.itemsize == 1 else found.labels.astype(np.int8),
+                lookup_table(self._colors[:255]),
+            )
+        if found.unlike_share and self.mode.currentText() == CLASSES:
+            self.unlike.present(~found.unlike, None, nodes, found.step)
+            self.caption.setText(f"Hatched: {found.unlike_share:.1%} of the windows are unlike every reference.")

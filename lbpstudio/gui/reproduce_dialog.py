@@ -1,0 +1,49 @@
+"""Choosing the data and the output folder for one of the papers' experiments."""
+
+from functools import partial
+from itertools import count
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QFormLayout, QLineEdit, QWidget
+
+from lbpstudio.experiments.reproduce import EXPERIMENTS, reproduce
+from lbpstudio.files.report import write_folder
+from lbpstudio.gui.jobs import Errands
+from lbpstudio.gui.reading_room import show_report
+from lbpstudio.gui.widgets import button, configured, plain_label, row
+
+
+class ReproduceDialog(QDialog):
+    def __init__(self, parent: QWidget, errands: Errands, name: str) -> None:
+        super().__init__(parent)
+        title, data_set = EXPERIMENTS[name]
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setMinimumWidth(560)
+        self.data = configured(QLineEdit(), placeholderText="the bundled photographs", toolTip="A folder of images")
+        unused = next(
+            path for n in count(1) if not (path := Path.home() / f"lbpstudio-{name}{f'-{n}' * (n > 1)}").exists()
+        )
+        self.output = configured(QLineEdit(str(unused)), toolTip="A folder for the report, the tables and the figures")
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
+        buttons.accepted.connect(self.accept)
+        buttons.rejected.connect(self.reject)
+        form = QFormLayout(self)
+        form.addRow(plain_label(f"Choose your copy of {data_set}. On any other images the experiment is simulated."))
+        for label, field in (("Images", self.data), ("Save in", self.output)):
+            form.addRow(
+                label, row(field, button("Choose…", "Choose a folder", partial(self._choose, field)), grow=field)
+            )
+        form.addRow(buttons)
+
+        def run() -> None:
+            data, folder = [Path(self.data.text())] * bool(self.data.text()), Path(self.output.text() or unused)
+            errands.add(
+                title, lambda: write_folder(folder, reproduce(name, data)[0]), partial(show_report, parent, folder)
+            )
+
+        self.accepted.connect(run)
+
+    def _choose(self, field: QLineEdit) -> None:
+        field.setText(QFileDialog.getExistingDirectory(self, "Choose a folder", field.text()) or field.text())

@@ -1,0 +1,53 @@
+"""The window's part of `lbpstudio --self-test`."""
+
+import time
+from pathlib import Path
+
+from PySide6.QtCore import QEventLoop, QSettings
+from PySide6.QtWidgets import QApplication
+
+from lbpstudio.files.bundled import bundled_lessons
+from lbpstudio.gui import figures
+from lbpstudio.gui.panels.histogram import HistogramPanel
+from lbpstudio.gui.panels.lesson import LessonPanel
+from lbpstudio.gui.panels.results import ResultsPanel
+from lbpstudio.gui.reading_room import show_manual
+from lbpstudio.gui.window import MainWindow
+
+
+def settle(window: MainWindow, seconds: float = 300) -> None:
+    """Run the event loop until no job is running or due."""
+    deadline = time.monotonic() + seconds
+    while True:
+        QApplication.processEvents(QEventLoop.ProcessEventsFlag.AllEvents)
+        if not window.runner.busy and all(panel.settled for panel in window.live_panels):
+            return
+        if time.monotonic() > deadline:
+            raise TimeoutError("The window is still computing.")
+        time.sleep(0.002)
+
+
+def try_window(folder: Path) -> str:
+    application = QApplication.instance() or QApplication([])
+    window = MainWindow(QSettings(str(folder / "preferences.ini"), QSettings.Format.IniFormat), folder)
+    try:
+        window.show()
+        window.opener.open_samples("tissue")
+        window.bring_up("Results")
+        settle(window)
+        results = window.panel(ResultsPanel)
+        summary, rows = results.summary.text(), results.model.rows
+        if len(rows) != len(window.workspace.images) or not rows or any(row.error for row in rows):
+            raise RuntimeError(f"The samples were not classified. {results.notice.text()}")
+        window.bring_up("Histogram")
+        window.start_lesson(bundled_lessons()[0])
+        settle(window)
+        figures.save(window.panel(HistogramPanel).figure() or [], folder / "histogram.svg")
+        if window.panel(LessonPanel).lesson is None or "LBP Studio" not in show_manual(window).browser.toPlainText():
+            raise RuntimeError("The lessons or the manual are missing.")
+        if window.windowIcon().pixmap(32).isNull():
+            raise RuntimeError("Qt cannot draw the icon.")
+    finally:
+        window.close()
+        application.processEvents()
+    return f"{QApplication.platformName()}; {summary}"

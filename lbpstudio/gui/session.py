@@ -1,0 +1,203 @@
+"""The project file: opening, saving, asking before work is lost, and getting it back after a crash."""
+
+import secrets
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QLockFile, QObject, QTimer
+from PySide6.QtWidgets import QFileDialog, QMainWindow, QMessageBox
+
+from lbpstudio.files.project import PROJECT_SUFFIX, Project
+from lbpstudio.gui.exporting import ask_where
+from lbpstudio.gui.jobs import Errands, JobRunner
+from lbpstudio.gui.opening import Opener
+from lbpstudio.gui.widgets import Banner
+from lbpstudio.workspace.state import Change, Workspace
+
+_BACKUP_MS = 3000
+_Button = QMessageBox.StandardButton
+
+
+def _save(project: Project, path: Path) -> None:
+    from lbpstudio.files.project_file import save_project
+
+    save_project(project, path)
+
+
+def _load(path: Path) -> tuple[Project, int]:
+    from lbpstudio.files.project_file import load_project
+
+    project = load_project(path)
+    return project, len(project.missing_files())
+
+
+class Session(QObject):
+    """Unsaved work is copied to `backups`, beside a lock. A copy whose lock has no living owner is from a crash."""
+
+    def __init__(
+        self,
+        window: QMainWindow,
+        workspace: Workspace,
+        runner: JobRunner,
+        opener: Opener,
+        banner: Banner,
+        backups: Path,
+    ) -> None:
+        super().__init__(window)
+        self._window, self._workspace, self._opener, self._banner = window, workspace, opener, banner
+        self._errands, self._backing_up = Errands(runner), runner.channel()
+        self._errands.failed.connect(banner.say)
+        self._backup = backups / f"{secrets.token_hex(8)}{PROJECT_SUFFIX}"
+        self._lock = self._lock_of(self._backup)
+        self._timer = QTimer(self, singleShot=True, interval=_BACKUP_MS)
+        self._timer.timeout.connect(self.back_up)
+        opener.project_wanted.connect(self.open)
+        workspace.listen(Change.HISTORY, self._changed)
+        self._changed()
+
+    def _changed(self) -> None:
+        path, unsaved = self._workspace.path, self._workspace.unsaved
+        self._window.setWindowTitle(f"{path.stem if path else 'Untitled'}[*] – LBP Studio")
+        self._window.setWindowModified(unsaved)
+        if (unsaved or self._lock.isLocked()) and not self._timer.isActive():
+            self._timer.start()
+
+    # Opening and saving
+
+    def may_discard(self) -> bool:
+        """Whether the work can be replaced: it is saved, or the user lets it go."""
+        if not self._workspace.unsaved:
+            return True
+        answer = QMessageBox.question(
+            self._window,
+            "Unsaved work",
+            "Save the project first?",
+            _Button.Save | _Button.Discard | _Button.Cancel,
+            _Button.Save,
+        )
+        return answer == _Button.Discard or (answer == _Button.Save and self.save(wait=True))
+
+    def new(self) -> None:
+        if self.may_discard():
+            self._workspace.start(Project())
+
+    def ask_for_project(self) -> None:
+        kinds = f"Projects (*{PROJECT_SUFFIX})"
+        if name := QFileDialog.getOpenFileName(self._window, "Open a project", self._opener.last_folder, kinds)[0]:
+            self._opener.open([Path(name)])
+
+    def open(self, path: Path) -> None:
+        """The file is read first, so that a damaged one costs nothing."""
+        self._errands.add(
+            "Opening the project", partial(_load, path), lambda loaded: self._begin(*loaded, path.absolute())
+        )
+
+    def _begin(self, project: Project, missing: int, path: Path | None) -> bool:
+        if not self.may_discard():
+            return False
+        self._workspace.start(project, path, saved=path is not None)
+        self._report_missing(missing)
+        return True
+
+    def save(self, ask: bool = False, wait: bool = False, then: Callable[[], object] = lambda: None) -> bool:
+        """`wait` is for when the work is about to be replaced, and the answer is needed first."""
+        project, path = self._workspace.project, self._workspace.path
+        if ask or path is None:
+            start = path or Path(self._opener.last_folder or Path.home()) / "study"
+            path = ask_where(self._window, "Save the project", start, {PROJECT_SUFFIX: "LBP Studio project"})
+        if path is None:
+            return False
+
+        def saved(_: None = None) -> None:
+            self._opener.remember([path])
+            self._workspace.mark_saved(project, path)
+            then()
+
+        if not wait:
+            self._errands.add("", partial(_save, project, path), saved)
+            return True
+        try:
+            _save(project, path)
+        except (ValueError, OSError) as error:
+            self._banner.say(str(error))
+            return False
+        saved()
+        return True
+
+    # Moved images
+
+    def _report_missing(self, count: int) -> None:
+        text = f"{count:,} of the project's files are not where they were." if count else ""
+        self._banner.say(text, True, ("Find them…", self.ask_to_relink))
+
+    def ask_to_relink(self) -> None:
+        if name := QFileDialog.getExistingDirectory(
+            self._window, "The folder that now holds the images", self._opener.last_folder
+        ):
+            self.relink(Path(name))
+
+    def relink(self, folder: Path) -> None:
+        before = self._workspace.project
+
+        def search() -> tuple[Project, int]:
+            project = before.relinked(folder)
+            return project, len(project.missing_files())
+
+        def found(result: tuple[Project, int]) -> None:
+            if self._workspace.project is not before:  # edited meanwhile
+                self.relink(folder)
+                return
+            self._workspace.commit("relinking", result[0])
+            self._report_missing(result[1])
+
+        self._errands.add("Looking for the images", search, found)
+
+    # Recovery
+
+    @staticmethod
+    def _lock_of(backup: Path) -> QLockFile:
+        lock = QLockFile(str(backup.with_suffix(".lock")))
+        lock.setStaleLockTime(0)  # stale only once its process is gone
+        return lock
+
+    def back_up(self) -> None:
+        if not self._workspace.unsaved:
+            self._backing_up.request(partial(self._backup.unlink, missing_ok=True))
+            return
+        with suppress(OSError):  # with no writable home there is no copy, and all else works
+            self._backup.parent.mkdir(0o700, parents=True, exist_ok=True)
+        if self._lock.isLocked() or self._lock.tryLock(0):
+            self._backing_up.request(partial(_save, self._workspace.project, self._backup))
+
+    def offer_recovery(self) -> None:
+        with suppress(OSError):
+            for backup in sorted(
+                self._backup.parent.glob(f"*{PROJECT_SUFFIX}"), key=lambda file: -file.stat().st_mtime
+            ):
+                lock = self._lock_of(backup)
+                if backup != self._backup and lock.tryLock(0):
+                    lock.unlock()
+                    self._ask_about(backup)
+                    return
+
+    def _ask_about(self, backup: Path) -> None:
+        def recovered(loaded: tuple[Project, int]) -> None:
+            if self._begin(*loaded, None) and (self._lock.isLocked() or self._lock.tryLock(0)):
+                backup.replace(self._backup)
+
+        recover = partial(self._errands.add, "Recovering", partial(_load, backup), recovered)
+        self._banner.say(
+            "LBP Studio closed with unsaved work.",
+            False,
+            ("Recover it", recover),
+            ("Discard it", partial(backup.unlink, missing_ok=True)),
+        )
+
+    def close(self) -> None:
+        """After the jobs have ended."""
+        self._timer.stop()
+        if self._lock.isLocked():
+            self._backup.unlink(missing_ok=True)
+            self._lock.unlock()

@@ -1,0 +1,45 @@
+"""Two images or two descriptors, side by side."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from lbpstudio.classify.settings import DISTANCES, Settings
+from lbpstudio.files.entries import Reference
+from lbpstudio.runtime.arrays import Array
+from lbpstudio.workspace.state import Side
+from lbpstudio.workspace.views import ImageView, MapView, histogram_view, image_view, map_view
+
+
+class SideView(NamedTuple):
+    side: Side
+    image: ImageView
+    labels: MapView
+    shares: Array  # of the part on show
+
+
+class ComparisonView(NamedTuple):
+    sides: list[SideView]
+    distances: dict[str, float]  # between the whole histograms; empty if their bins do not correspond
+
+
+def compare(sides: Sequence[Side], references: Sequence[Reference]) -> ComparisonView:
+    from lbpstudio.classify.distances import distances
+
+    histograms = [histogram_view(side.entry, Settings(side.descriptor), references) for side in sides]
+    views = [
+        SideView(
+            side,
+            image_view(side.entry, False),
+            map_view(side.entry, side.descriptor, side.part, references),
+            own.of_part(side.part),
+        )
+        for side, own in zip(sides, histograms, strict=True)
+    ]
+    layouts = [
+        (len(own.shares), [(s.shape, [part.mapping for part in s.parts]) for s in own.descriptor.plan.sections])
+        for own in histograms
+    ]
+    names = [name for name in DISTANCES if name != "learned"] if layouts[0] == layouts[1] else []
+    return ComparisonView(
+        views, {name: distances(histograms[1].shares, histograms[0].shares, name).item() for name in names}
+    )

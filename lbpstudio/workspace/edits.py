@@ -1,0 +1,157 @@
+"""The edits that a user makes to a project's lists. Each is one step that can be undone."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import replace
+from itertools import cycle
+from typing import Any
+
+from lbpstudio.files.charts import SERIES
+from lbpstudio.files.entries import Entry, Reference
+from lbpstudio.files.project import Project
+from lbpstudio.images.regions import Region
+from lbpstudio.workspace.state import Workspace
+
+
+def _adopted(project: Project, labelled: Iterable[Reference]) -> list[Reference]:
+    """Entries as the project already has them, or else prepared like its others."""
+    known = {entry.identity: entry for entry in project.entries}
+    return [Reference(known.get(entry.identity) or project.prepared(entry), label) for entry, label in labelled]
+
+
+def add_images(workspace: Workspace, labelled: Sequence[Reference], from_list: bool = False) -> None:
+    """Append those that are not open yet, and show the first. Only a class list overrules what is known of an image."""
+    if not labelled:
+        return
+    project = workspace.project
+    if from_list:
+        listed = {entry.image: entry.sample for entry, _ in labelled}
+        project = _relabelled(project, labelled).with_entries(
+            lambda entry: (
+                entry.amended(
+                    group=own.group or entry.sample.group, pixel_size=own.pixel_size or entry.sample.pixel_size
+                )
+                if (own := listed.get(entry.image))
+                else entry
+            )
+        )
+    added = _adopted(project, labelled)
+    images = tuple({entry.identity: entry for entry in (*project.images, *(entry for entry, _ in added))}.values())
+    classes = {entry.identity: label for entry, label in added} | {
+        key: label for key, label in project.classes.items() if label
+    }
+    workspace.commit("opening", replace(project, images=images, classes=classes), added[0].entry)
+
+
+def remove_images(workspace: Workspace, entries: Iterable[Entry]) -> None:
+    """Their regions go too, but references stay."""
+    project, gone = workspace.project, {entry.image for entry in entries}
+    kept = {entry.identity for entry, _ in project.references}
+    images = tuple(entry for entry in project.images if entry.image not in gone)
+    regions = tuple(entry for entry in project.regions if entry.image not in gone or entry.identity in kept)
+    workspace.commit("closing images", _tidied(replace(project, images=images, regions=regions)))
+    if workspace.current is not None and workspace.current.image in gone:
+        workspace.show(images[0] if images else None)
+
+
+def _tidied(project: Project) -> Project:
+    """Without the regions and classes of what no list has any more."""
+    kept, open_images = {entry.identity for entry, _ in project.references}, {entry.image for entry in project.images}
+    open_images |= {entry.image for entry, _ in project.references if not entry.region}
+    project = replace(
+        project, regions=tuple(own for own in project.regions if own.image in open_images or own.identity in kept)
+    )
+    return replace(project, classes={entry.identity: project.class_of(entry) for entry in project.entries})
+
+
+def split_into_pages(workspace: Workspace, stack: Entry, pages: Sequence[int]) -> None:
+    project, label = workspace.project, workspace.class_of(stack)
+    added = [entry for entry, _ in _adopted(project, [Reference(stack.on_page(page), label) for page in pages])]
+    listed = [page for entry in project.images for page in (added if entry.identity == stack.identity else [entry])]
+    images = tuple({entry.identity: entry for entry in (*listed, *added)}.values())
+    classes = {entry.identity: label for entry in added} | {**project.classes}
+    workspace.commit("opening pages", replace(project, images=images, classes=classes), added[0])
+
+
+def _relabelled(project: Project, labelled: Iterable[Reference]) -> Project:
+    labels = {entry.identity: label for entry, label in labelled}
+    references = (Reference(entry, labels.get(entry.identity, label)) for entry, label in project.references)
+    return replace(
+        project, classes={**project.classes, **labels}, references=tuple(own for own in references if own.label)
+    )
+
+
+def set_classes(workspace: Workspace, labelled: Iterable[Reference]) -> None:
+    """In the image list, the regions and the references alike."""
+    workspace.commit("classes", _relabelled(workspace.project, labelled))
+
+
+def with_references(project: Project, references: Sequence[Reference]) -> Project:
+    added = _adopted(project, references)
+    merged = {own.entry.identity: own for own in (*project.references, *added)}
+    return _relabelled(replace(project, references=tuple(merged.values())), added)
+
+
+def add_references(workspace: Workspace, references: Sequence[Reference]) -> None:
+    workspace.commit("adding references", with_references(workspace.project, [own for own in references if own.label]))
+
+
+def remove_references(workspace: Workspace, entries: Iterable[Entry]) -> None:
+    project, gone = workspace.project, {entry.identity for entry in entries}
+    references = tuple(own for own in project.references if own.entry.identity not in gone)
+    workspace.commit("removing references", _tidied(replace(project, references=references)))
+
+
+def prepare(workspace: Workspace, only: Entry | None, **changes: Any) -> None:
+    """Change how one image is read, or all images and those opened later."""
+    project = workspace.project
+    project = project.with_entries(
+        lambda entry: entry.amended(**changes) if only is None or entry.image == only.image else entry
+    )
+    preparation = project.preparation if only else {**project.preparation, **changes}
+    workspace.commit("preparation", replace(project, preparation=preparation), gesture=(only and only.image, *changes))
+
+
+def set_groups(workspace: Workspace, group_of: Callable[[Entry], Hashable]) -> None:
+    workspace.commit("groups", workspace.project.with_entries(lambda entry: entry.amended(group=group_of(entry))))
+
+
+def add_regions(
+    workspace: Workspace, image: Entry, shapes: Sequence[tuple[Region, str]], gesture: Hashable = None
+) -> None:
+    """One that has a class becomes a reference at once. The last is selected."""
+    project = workspace.project
+    first = max((region.region for region in project.regions), default=0) + 1
+    added = [
+        Reference(Entry(replace(image.sample, mask=shape), image.name, number, f"Region {number}"), label)
+        for number, (shape, label) in enumerate(shapes, first)
+    ]
+    project = _relabelled(replace(project, regions=(*project.regions, *(entry for entry, _ in added))), added)
+    project = replace(project, references=(*project.references, *(own for own in added if own.label)))
+    workspace.commit("adding a region", project, added[-1].entry, gesture)
+
+
+def change_region(workspace: Workspace, changed: Entry, gesture: Hashable = None) -> None:
+    """Touches only the regions and references, as a drag calls it at every move."""
+    project = workspace.project
+    regions = tuple(changed if own.identity == changed.identity else own for own in project.regions)
+    references = tuple(
+        own._replace(entry=changed) if own.entry.identity == changed.identity else own for own in project.references
+    )
+    workspace.commit("changing a region", replace(project, regions=regions, references=references), gesture=gesture)
+
+
+def remove_regions(workspace: Workspace, entries: Iterable[Entry]) -> None:
+    project, gone = workspace.project, {entry.identity for entry in entries}
+    regions = tuple(own for own in project.regions if own.identity not in gone)
+    references = tuple(own for own in project.references if own.entry.identity not in gone)
+    workspace.commit("removing a region", _tidied(replace(project, regions=regions, references=references)))
+
+
+def set_color(workspace: Workspace, label: str, color: str) -> None:
+    workspace.commit("color", replace(workspace.project, colors={**workspace.project.colors, label: color}))
+
+
+def class_colors(project: Project) -> dict[str, str]:
+    """In order of first use, so that adding a class changes no other's color."""
+    labels = dict.fromkeys([*(label for _, label in project.references), *map(project.class_of, project.regions)])
+    return dict(zip(filter(None, labels), cycle(SERIES), strict=False)) | {**project.colors}
