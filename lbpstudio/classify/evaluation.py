@@ -63,7 +63,8 @@ def evaluate(
         elif folds == "leave-one-out":
             fold_of, scheme = related, "leave-one-out"
         else:
-            fold_of, scheme = stratified_folds(numbers, related, folds, seed), f"{folds} folds, seed {seed}"
+            fold_of = stratified_folds(numbers, related, folds, seed)
+            scheme = f"{fold_of.max() + 1} folds, seed {seed}"
         found = held_out_neighbors(settings, samples, labels[kept], fold_of, max(settings.k, _LARGEST_K))
         positions, distances = found.positions[0], found.distances[0]
         flags = _flags(samples, related, fold_of, positions[:, 0], distances[:, 0], settings)

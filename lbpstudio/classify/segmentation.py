@@ -55,7 +55,9 @@ class TextureMap:
 
     @cached_property
     def unlike(self) -> Array:
-        return np.asarray(self.distances.min(axis=0) > self.limit)
+        """By the same vote, so that the mixed windows along a border are not flagged."""
+        far = (self.distances.min(axis=0) > self.limit).astype(np.float32)
+        return np.asarray(uniform_filter(far, SPAN + 1) > 0.6)
 
     @cached_property
     def unlike_share(self) -> float:

@@ -31,12 +31,14 @@ def related_sets(samples: Sequence[Sample]) -> Array:
 
 
 def stratified_folds(class_numbers: Array, related: Array, count: int, seed: int) -> Array:
+    """Fewer than `count` if there are not that many groups, or images in any class."""
     from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
-    sets, largest = len(np.unique(related)), np.bincount(class_numbers).max()
-    if whole_in("folds", count, 2, 2**31) > min(sets, largest):
-        cause = f"there are only {sets} groups" if sets < count else f"the largest class has only {largest} images"
-        raise ValueError(f"Cannot make {count} folds: {cause}. Use fewer folds, or leave-one-out.")
+    sets = len(np.unique(related))
+    count = min(whole_in("folds", count, 2, 2**31), sets, np.bincount(class_numbers).max())
+    if count < 2:
+        cause = "all images are in one group" if sets < 2 else "every class has only one image"
+        raise ValueError(f"No image can be tested against others of its class: {cause}.")
     alone, folds = sets == len(related), np.empty(len(related), np.intp)
     splitter = (StratifiedKFold if alone else StratifiedGroupKFold)(
         count, shuffle=True, random_state=whole_in("seed", seed, 0, 2**32 - 1)
@@ -44,4 +46,4 @@ def stratified_folds(class_numbers: Array, related: Array, count: int, seed: int
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # a small class simply misses some folds
         for fold, (_, test) in enumerate(splitter.split(folds, class_numbers, None if alone else related)):
             folds[test] = fold
-    return folds
+    return np.unique(folds, return_inverse=True)[1]

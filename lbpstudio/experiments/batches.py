@@ -138,7 +138,7 @@ def row_of(entry: Entry, verdict: "Verdict", references: Sequence[Reference]) ->
 
     position, comparison = int(verdict.ranking(1)[0]), verdict.comparison
     nearest = references[position].entry
-    same = entry.identity == nearest.identity or is_copy(
+    same = (entry.identity == nearest.identity and not entry.sample.perturbation) or is_copy(
         entry.sample, nearest.sample, comparison.distances[position], verdict.matcher.settings
     )
     held = comparison.held is not None and comparison.held[verdict.winner]

@@ -119,8 +119,6 @@ def sweep(base: Settings, grid: Grid, labelled: Sequence[Reference], folds: int 
     size = len(grid.descriptors) * max(len(grid.radii), 1) * len(grid.distances) * len(grid.perturbations)
     if not 0 < size <= MAX_ROWS:
         raise ValueError(f"A sweep has 1 to {MAX_ROWS:,} rows, and this one would have {size:,}.")
-    if folds < 3:
-        raise ValueError("The nested estimate needs at least 3 folds.")
     radii: Sequence[float | None] = grid.radii or [None]
     descriptors = dict.fromkeys(filter(None, (_at_radius(*pair) for pair in product(grid.descriptors, radii))))
     if not descriptors:
@@ -132,6 +130,8 @@ def sweep(base: Settings, grid: Grid, labelled: Sequence[Reference], folds: int 
             raise ValueError(" ".join(["A sweep needs usable images of at least two classes.", *problems[:3]]))
         samples, truth = [samples[n] for n in kept], np.unique([labels[n] for n in kept], return_inverse=True)[1]
         fold_of = stratified_folds(truth, related_sets(samples), folds, seed)
+        if (folds := int(fold_of.max()) + 1) < 3:
+            raise ValueError("The nested estimate needs at least 3 folds, and so 3 images or groups of a class.")
         rows, outcomes = [], []
         # In this order, a descriptor's histograms are wanted only while they are fresh in the cache.
         for descriptor, perturbation, distance in in_steps(

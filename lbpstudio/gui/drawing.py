@@ -114,6 +114,7 @@ class RegionEditor(QObject):
     ) -> None:
         super().__init__(canvas)
         self._canvas, self._workspace, self._tools = canvas, workspace, tools
+        self._over_colors = new_label is not None  # on the texture map, whose overlay has the same colors
         self._new_label = new_label or (lambda: tools.label)
         self._drag: Callable[[Point], Region | None] | None = None
         self._gesture: Hashable = None
@@ -176,7 +177,9 @@ class RegionEditor(QObject):
             )
             item.setPath(self._paths.get(shape, QPainterPath()))
             item.setPos(-self._origin)
-            item.setPen(pg.mkPen(color, width=1 + (not isinstance(shape, Labelled)) + chosen))
+            item.setPen(
+                pg.mkPen("w" if self._over_colors else color, width=1 + (not isinstance(shape, Labelled)) + chosen)
+            )
             color.setAlpha(70 if chosen else 35)
             item.setBrush(color)
             item.show()

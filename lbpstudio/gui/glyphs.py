@@ -61,6 +61,8 @@ class GlyphStrip(QWidget):
         low, high = box.viewRange()[0]
         spacing, text = box.width() / (high - low), QColor("black") if self.property("onPaper") else ink()
         with QPainter(self) as painter:
+            if not self.property("onPaper"):
+                painter.fillRect(self.rect(), self.palette().base())
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setFont(self._small_font())
             if spacing < _SMALLEST:

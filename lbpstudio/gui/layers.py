@@ -55,8 +55,8 @@ class Layer(pg.ImageItem):  # type: ignore[misc]
             )
         if (part, skip) != self._cut:
             self._cut, shown = (part, skip), values[part.slices][::skip, ::skip]
-            shown, colors = self._drawn(shown, colors)
-            self.setImage(np.ascontiguousarray(shown), autoLevels=False, lut=colors)
+            drawn, colors = self._drawn(shown, colors)
+            self.setImage(np.ascontiguousarray(drawn), autoLevels=False, lut=colors)
             size = step * skip
             self.setRect(
                 QRectF(box.left + step * part.left, box.top + step * part.top, size * shown.shape[1], size * len(shown))
@@ -83,6 +83,8 @@ class Hatching(Layer):
     )
 
     def _drawn(self, values: Array, colors: Array | None) -> tuple[Array, Array | None]:
+        finer = math.ceil(_SIDE / 2 / max(values.shape))
+        values = values.repeat(finer, axis=0).repeat(finer, axis=1)
         period = max(4, 2 * max(values.shape) // _STRIPES)
         diagonal = (1 + (np.arange(sum(values.shape)) % period < period // 3)).astype(np.uint8)
         stripes = np.lib.stride_tricks.sliding_window_view(diagonal, values.shape[1])[: len(values)]

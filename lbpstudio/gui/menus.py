@@ -157,7 +157,7 @@ def _items(window: "MainWindow") -> list[Item]:
             "&Help",
             [
                 ("&Manual", lambda: show_manual(window), "F1"),
-                ("A &first study", partial(show_manual, window, "first-study.md"), ""),
+                ("A &first study", lambda: show_manual(window, "first-study.md"), ""),
                 ("&About LBP Studio", lambda: QMessageBox.about(window, "About LBP Studio", _ABOUT), ""),
             ],
         ),

@@ -94,7 +94,7 @@ class PatchView(QWidget):
             min((math.dist(offsets[p], offsets[p - 1]) for p in range(len(offsets)) if len(offsets) > 1), default=1)
             * size
         )
-        dot = max(2.5, min(0.45 * gap, 0.2 * size + 3, 11))
+        dot = max(2.5, min(0.45 * gap, max(0.19 * size, 5), 11))
         painter.setPen(QPen(QColor(ORANGE), 1.5))
         painter.setBrush(QColor(ORANGE))
         painter.drawEllipse(middle, 3, 3)

@@ -29,8 +29,11 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         super().__init__(enableMenu=False, axisItems=axes)
         self._home: dict[str, tuple[float, float]] = {}
         self.hideButtons()
+        self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)  # partial ones leave traces
         self.setMouseEnabled(x=True, y=False)
         self.plotItem.layout.setContentsMargins(2, 8, 10, 2)
+        for side in ("bottom", "left"):
+            self.getAxis(side).setStyle(maxTickLevel=0 if side == "left" else 1)
         self.name_axes(x_label, y_label)
         self.apply_theme()
 
@@ -38,9 +41,8 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         for side, text in (("bottom", x_label), ("left", y_label)):
             axis = self.getAxis(side)
             if axis.labelText != text:
-                axis.setLabel(text or None)
+                axis.setLabel(text or None, siPrefixEnableRanges=())  # or 0.05 would read 50
                 axis.showLabel(bool(text))
-                axis.enableAutoSIPrefix(False)
 
     def frame(self, x: tuple[float, float], y: tuple[float, float], keep_zoom: bool = False) -> None:
         kept, self._home = keep_zoom and self._home.get("xRange") == x, {"xRange": x, "yRange": y}

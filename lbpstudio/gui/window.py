@@ -111,7 +111,7 @@ class MainWindow(QMainWindow):
         for title, dock in self.docks.items():
             dock.setWidget(self.slots[title])
         self._set_aside: list[QDockWidget] = []
-        self._on_top: list[QDockWidget] = []  # of those
+        self._on_top: dict[QDockWidget, int] = {}  # of those, with their widths
         self._before_presenting: QByteArray | None = None
         self._build_center()
         self.opener.problem.connect(self.banner.say)
@@ -184,13 +184,14 @@ class MainWindow(QMainWindow):
         if exploring:
             for dock in self._set_aside:
                 dock.show()
-            for dock in self._on_top if self._set_aside else ():
+            for dock in self._on_top:
                 dock.raise_()
-            self._set_aside = []
+            self.resizeDocks(list(self._on_top), list(self._on_top.values()), Qt.Orientation.Horizontal)
+            self._set_aside, self._on_top = [], {}
         elif not self._set_aside:
             bottom = (dock for dock in self.docks.values() if self.dockWidgetArea(dock) == _Area.BottomDockWidgetArea)
             self._set_aside = [dock for dock in bottom if not dock.isHidden() and not dock.isFloating()]
-            self._on_top = [dock for dock in self._set_aside if not dock.visibleRegion().isEmpty()]
+            self._on_top = {dock: dock.width() for dock in self._set_aside if not dock.visibleRegion().isEmpty()}
             for dock in self._set_aside:
                 dock.hide()
 
@@ -218,7 +219,7 @@ class MainWindow(QMainWindow):
         for orientation, sizes in (
             (
                 Qt.Orientation.Horizontal,
-                {"Images": 34 * letter, "Lesson": 40 * letter, "Descriptor": 46 * letter, "Perturb": 46 * letter},
+                {"Images": 40 * letter, "Lesson": 40 * letter, "Descriptor": 46 * letter, "Perturb": 46 * letter},
             ),
             (Qt.Orientation.Horizontal, {"Histogram": 400, "Scale": 420}),
             (Qt.Orientation.Vertical, {"Images": height * 3 // 5, "References": height * 2 // 5}),

@@ -83,7 +83,7 @@ class EvaluatePanel(LivePanel):
         roles = {Role.DecorationRole: services.thumbnails.icon, Role.ToolTipRole: lambda entry: plain_tip(entry.where)}
         self.listed = RowsModel[Entry](self, [Column("Image", lambda entry: entry.caption, roles)])
         self.heading = plain_label(wrap=False)
-        self.pictures = PictureStrip(self.listed, "Double-click an image to explore it", 110)
+        self.pictures = PictureStrip(self.listed, "Double-click an image to explore it", 150)
         self.pictures.activated.connect(self._explore)
         services.thumbnails.arrived.connect(self.pictures.viewport().update)
         controls = row(

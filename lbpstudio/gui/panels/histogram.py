@@ -9,13 +9,14 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QVBoxLayout
 
 from lbpstudio.gui.colors import BLUE, ORANGE, RED, heat_colors, is_categorical, label_colors
 from lbpstudio.gui.figures import Figure
 from lbpstudio.gui.glyphs import GlyphStrip
 from lbpstudio.gui.panels.base import LivePanel, Services, Work
 from lbpstudio.gui.plots import Plot
-from lbpstudio.gui.widgets import Chooser, action, button, plain_label, row
+from lbpstudio.gui.widgets import Chooser, action, button, configured, plain_label, row
 from lbpstudio.patterns.bins import bin_name
 from lbpstudio.patterns.plan import Section
 from lbpstudio.runtime.arrays import Array
@@ -57,8 +58,9 @@ class HistogramPanel(LivePanel):
         services.pointer.moved.connect(self._mark_bin)
         self.plot.scene().sigMouseMoved.connect(self._point)
         self.column.addLayout(row(self.mode, self.caption, self.unlight, grow=self.caption))
-        self.column.addWidget(self.plot, 1)
-        self.column.addWidget(self.glyphs)
+        self.column.addLayout(stack := configured(QVBoxLayout(), spacing=0), 1)
+        stack.addWidget(self.plot, 1)
+        stack.addWidget(self.glyphs)
         self.workspace.listen(
             Change.REFERENCES, lambda: self.refresh() if self.workspace.descriptor.needs_fit else None
         )
@@ -181,6 +183,7 @@ class HistogramPanel(LivePanel):
             brushes=colors,
             brush=BLUE,
             pen=pg.mkPen("#888" if gap else BLUE),
+            pens=[pg.mkPen(color) for color in colors] if colors and not gap else None,
         )
         self.bars.show()
         for side in ("bottom", "left"):
@@ -189,6 +192,7 @@ class HistogramPanel(LivePanel):
             self.original.setData(
                 np.append(starts, len(shares)) - 0.5, np.maximum.reduceat(original, starts), stepMode="center"
             )
+            self.original.setPen(pg.mkPen(RED, width=2 if gap else 1))
             self.original.show()
         top = max(shares.max(), 0 if original is None else original.max())
         self.plot.frame((-0.7, len(shares) - 0.3 + 0.02 * len(shares)), (0, 1.1 * top), keep_zoom=True)

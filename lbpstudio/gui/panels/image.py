@@ -40,6 +40,7 @@ class ImagePanel(LivePanel):
         self.circle = self.canvas.add(QGraphicsEllipseItem(), 3)
         self.circle.setPen(pg.mkPen(ORANGE, width=2))
         self.circle.hide()
+        self._sigma = 0.0
         self.facts = plain_label(wrap=False)
         self.column.insertLayout(0, row(self.title, self.stretch, grow=self.title))
         self.column.addWidget(self._page_chooser)
@@ -68,6 +69,7 @@ class ImagePanel(LivePanel):
             if self.canvas.shape != before:
                 self.canvas.fit()
             self.shown.emit(view.span)
+            self.show_scale(self._sigma)
 
     def figure(self) -> Figure | None:
         return [self.canvas] if self.result else None
@@ -75,7 +77,7 @@ class ImagePanel(LivePanel):
     def show_scale(self, sigma: float) -> None:
         """A circle of radius σ in the middle of the image or region; none for NaN."""
         region, (rows, columns) = self.workspace.region, self.canvas.shape
-        x, y = columns / 2, rows / 2
+        x, y, self._sigma = columns / 2, rows / 2, sigma
         if (
             region is not None
             and region is self.workspace.subject

@@ -26,11 +26,15 @@ class ResultsPanel(LivePanel):
                 Column("Image", lambda row: row.entry.caption, roles),
                 Column("Class", lambda row: self.workspace.class_of(row.entry), roles),
                 Column("Predicted", lambda row: row.predicted, roles),
-                Column("Distance", lambda row: row.distance, roles),
+                Column("Distance", lambda row: row.distance, roles, style=".3g"),
                 Column("Outcome", self._outcome, roles),
             ],
         )
         self.table = sortable(table_view(self.model, "Results"))
+        header = self.table.horizontalHeader()
+        header.setResizeContentsPrecision(40)
+        for column in range(1, 5):
+            header.setSectionResizeMode(column, header.ResizeMode.ResizeToContents)
         self.table.selectionModel().currentRowChanged.connect(self._show_row)
         self.export = button("Export…", "Save this table as CSV", services.exporter.results)
         self.column.addLayout(row(self.summary, self.export, grow=self.summary))

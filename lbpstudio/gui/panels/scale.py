@@ -94,7 +94,7 @@ class ScalePanel(LivePanel):
 
     def display(self, view: ScaleView | None) -> None:
         self.caption.clear()
-        self.estimated.emit(math.nan if view is None else view.estimate.scale)
+        self.estimated.emit(view.estimate.scale if view and self._on_show else math.nan)
         self.plot.name_items(
             [(item, name) for item, (name, _) in zip(self.overlays, view.others if view else (), strict=False)]
         )

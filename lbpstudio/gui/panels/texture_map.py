@@ -19,7 +19,7 @@ from lbpstudio.gui.legend import ClassKey
 from lbpstudio.gui.panels.base import LivePanel, Services, Work
 from lbpstudio.gui.tables import Column, Role, RowsModel, table_view
 from lbpstudio.gui.widgets import Chooser, button, check_box, configured, plain_label, row, set_quietly, spin_box
-from lbpstudio.runtime.arrays import Box
+from lbpstudio.runtime.arrays import Array
 from lbpstudio.workspace import maps
 from lbpstudio.workspace.edits import class_colors
 from lbpstudio.workspace.state import Change
@@ -34,6 +34,11 @@ _HINTS = {
     CLASSES: "Mark an example of each texture with the tools above. The Regions panel names their classes.",
     LIKENESS: "Draw or select a region.",
 }
+
+
+def _between_nodes(values: Array) -> Array:
+    """A shade for each cell, whose corners the nodes are."""
+    return np.asarray((values[:-1, :-1] / 2 + values[1:, 1:] / 2), np.uint8)
 
 
 class TextureMapPanel(LivePanel):
@@ -175,18 +180,17 @@ class TextureMapPanel(LivePanel):
         self.canvas.show_shades(view.image.shades, counted=view.image.pixels.mask)
         if not found:
             return
-        nodes = Box.of(found.labels.shape).moved(-found.step // 2, -found.step // 2)
         if view.likeness is not None:
-            self.overlay.present(view.likeness, heat_colors(), nodes, found.step)
+            self.overlay.present(_between_nodes(view.likeness), heat_colors(), step=found.step)
             self.caption.setText("Yellow is most like the region, and dark blue least.")
             return
         if self.confidence.isChecked():
-            self.overlay.present((255 * found.confidence).astype(np.uint8), heat_colors(), nodes, found.step)
+            self.overlay.present(_between_nodes(255 * found.confidence), heat_colors(), step=found.step)
         else:
             self.overlay.present(
                 found.labels if found.labels.itemsize == 1 else found.labels.astype(np.int8),
                 lookup_table(self._colors[:255]),
             )
         if found.unlike_share and self.mode.currentText() == CLASSES:
-            self.unlike.present(~found.unlike, None, nodes, found.step)
+            self.unlike.present(_between_nodes(found.unlike) == 0, step=found.step)
             self.caption.setText(f"Hatched: {found.unlike_share:.1%} of the windows are unlike every reference.")
