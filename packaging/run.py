@@ -1,7 +1,8 @@
-"""Set up a private environment in .venv, if that is not done yet, and run the app or the tests in it.
+"""Set up a private environment in .venv, if that is not done yet, and run the app, the tests or the build in it.
 
 python packaging/run.py app [IMAGE | FOLDER]...
 python packaging/run.py test [pytest options]
+python packaging/run.py build
 python packaging/run.py setup
 """
 
@@ -19,7 +20,12 @@ ROOT = Path(__file__).resolve().parent.parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 LOCK = ROOT / "packaging" / "requirements.lock"
-COMMANDS = {"app": ["-m", "lbpstudio"], "test": ["-m", "pytest"], "setup": None}
+COMMANDS = {
+    "app": ["-m", "lbpstudio"],
+    "test": ["-m", "pytest"],
+    "build": [str(ROOT / "packaging" / "build.py")],
+    "setup": None,
+}
 
 # What Qt's wheels load but do not carry, with the Debian, Fedora and Arch package of each.
 LIBRARIES = {

@@ -16,6 +16,7 @@ from lbpstudio.files.exports import Table
 from lbpstudio.files.report import Block
 from lbpstudio.images.reading import read_image
 from lbpstudio.patterns.descriptor import Descriptor
+from lbpstudio.patterns.errors import TooSmall
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.runtime.tasks import in_steps, spread
 from lbpstudio.scale.levels import METHODS
@@ -114,12 +115,20 @@ def scale(labelled: Sequence[Reference]) -> list[Block]:
             "tested on separate images, since zoomed references would recreate the queries."
         )
     steps, rows, curves = np.unique(data.octaves[~data.is_reference]), [], {}
+    skipped: list[str] = []
     for name, model in in_steps(list(methods().items())):
         own = apart if name.endswith("preset") else data
         largest_k = min(_LARGEST_K, int(np.unique(own.classes[own.is_reference], return_counts=True)[1].min()))
-        right, octaves = 100 * right_by_k(model, own, largest_k), own.octaves[~own.is_reference]
+        try:
+            right, octaves = 100 * right_by_k(model, own, largest_k), own.octaves[~own.is_reference]
+        except TooSmall:
+            skipped.append(name)
+            continue
         curves[name] = [float(right[octaves == step, 0].mean()) for step in steps]
         rows.append([name, float(right[:, 0].mean()), float(right.mean()), largest_k, *curves[name]])
+    if not rows:
+        raise ValueError("The images are too small to be shrunk to a quarter. Use some of at least 128×128 pixels.")
+    origin += f" The shrunk images are too small for: {'; '.join(skipped)}." if skipped else ""
     header = ("method", "k = 1", "mean over k", "largest k", *(f"{step:+g} octaves" for step in steps))
     return [
         f"{origin} The paper has only plots; it reports gains above 40 points at the largest changes of scale.",

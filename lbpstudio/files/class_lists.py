@@ -56,6 +56,10 @@ def _plain(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
+def _word(heading: str) -> str:
+    return re.sub(r"[\W_]", "", _plain(heading))
+
+
 def _is_image(cell: str) -> bool:
     return cell.lower().endswith(IMAGE_SUFFIXES)
 
@@ -85,7 +89,7 @@ def _cells(text: str, delimiter: str) -> list[tuple[int, list[str]]]:
 
 
 def _headings(cells: list[str]) -> dict[str, int]:
-    words = [re.sub(r"[\W_]", "", _plain(cell)) for cell in cells]
+    words = list(map(_word, cells))
     found = {
         column: [n for n, word in enumerate(words) if re.fullmatch(pattern, word)]
         for column, pattern in _HEADINGS.items()
@@ -120,7 +124,7 @@ def _table_rows(text: str) -> Iterator[Row]:
         columns = {"path": start, "class": start + 1, "group": start + 2}
     elif not _is_image("".join(example[columns["path"] : columns["path"] + 1])):
         columns["path"] = start
-    unit = re.sub(r"pixelsize|scale|in|[\W_]", "", _plain(header[columns["size"]])) if "size" in columns else ""
+    unit = re.sub("(pixelsize|scale)(in)?", "", _word(header[columns["size"]])) if "size" in columns else ""
     for number, cells in table[first:]:
         row = {column: cells[n] if n < len(cells) else "" for column, n in columns.items()}
         if (

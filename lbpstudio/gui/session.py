@@ -70,13 +70,13 @@ class Session(QObject):
         """Whether the work can be replaced: it is saved, or the user lets it go."""
         if not self._workspace.unsaved:
             return True
-        answer = QMessageBox.question(
-            self._window,
-            "Unsaved work",
-            "Save the project first?",
-            _Button.Save | _Button.Discard | _Button.Cancel,
-            _Button.Save,
+        buttons = _Button.Save | _Button.Discard | _Button.Cancel
+        question = QMessageBox(
+            QMessageBox.Icon.Question, "Unsaved work", "Save the project first?", buttons, self._window
         )
+        question.setDefaultButton(_Button.Save)
+        answer = question.exec()
+        question.deleteLater()
         return answer == _Button.Discard or (answer == _Button.Save and self.save(wait=True))
 
     def new(self) -> None:

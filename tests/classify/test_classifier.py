@@ -7,10 +7,9 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import cross_val_score
 
 from lbpstudio import Descriptor, Sample, TextureClassifier
-from lbpstudio.classify.classifier import decide
 from lbpstudio.classify.distances import distances
-from lbpstudio.classify.matching import Comparison
 from lbpstudio.classify.settings import PRESETS
+from lbpstudio.classify.voting import nearest, vote
 
 
 @pytest.fixture
@@ -36,7 +35,7 @@ def test_predictions_distances_and_neighbors_agree(patches):
 
 @pytest.mark.parametrize(("k", "winner"), [(1, 2), (2, 2), (3, 2), (4, 0), (5, 1)])
 def test_the_majority_wins_and_a_tie_goes_to_the_nearest_member(k, winner):
-    assert decide(Comparison(np.array([5, 4, 3, 2, 1.0])), np.array([1, 0, 0, 1, 2]), 3, k).winner == winner
+    assert vote(np.array([1, 0, 0, 1, 2])[None, nearest(np.array([5, 4, 3, 2, 1.0]), k)]) == [winner]
 
 
 def test_a_mask_reaches_the_classifier(photographs):

@@ -8,20 +8,41 @@ from tests.gui.driver import Driver
 
 
 @pytest.fixture
-def app(qtbot, qapp, tmp_path):
-    window = MainWindow(QSettings(str(tmp_path / "preferences.ini"), QSettings.Format.IniFormat))
-    window.showNormal()
-    window.resize(1366, 740)
-    qtbot.waitExposed(window)
-    yield Driver(window, qtbot)
-    window.close()
-    assert window.runner.pool.activeThreadCount() == 0
-    window.deleteLater()
+def launch(qtbot, qapp, tmp_path):
+    windows = []
+
+    def start():
+        window = MainWindow(
+            QSettings(str(tmp_path / "preferences.ini"), QSettings.Format.IniFormat), tmp_path / "recovery"
+        )
+        windows.append(window)
+        window.showNormal()
+        window.resize(1366, 740)
+        qtbot.waitExposed(window)
+        return Driver(window, qtbot)
+
+    yield start
+    for window in windows:
+        window.workspace.mark_saved(window.workspace.project, None)
+        window.close()
+        assert window.runner.pool.activeThreadCount() == 0
+        window.deleteLater()
     qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     gc.collect()
 
 
 @pytest.fixture
+def app(launch):
+    return launch()
+
+
+@pytest.fixture
 def photo_app(app):
     app.click(app.window.welcome.photographs)
+    return app
+
+
+@pytest.fixture
+def tissue_app(app):
+    app.click(app.window.welcome.tissue)
     return app

@@ -1,8 +1,10 @@
 """Works the window as a user does, through its widgets, and waits for it to settle."""
 
-from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication, QDialog
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
+from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QApplication, QDialog, QLineEdit, QMenu
+
+from lbpstudio.gui.self_test import settle
 
 LEFT, NO_KEYS = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 
@@ -11,11 +13,56 @@ class Driver:
     def __init__(self, window, qtbot):
         self.window, self.qtbot, self.workspace = window, qtbot, window.workspace
 
+    def __getattr__(self, name):
+        """A panel, by its title: app.texture_map."""
+        return self.window.slots["Explore" if name == "viewer" else name.replace("_", " ").capitalize()].panel
+
+    def bring_up(self, *titles):
+        for title in titles:
+            self.window.bring_up(title)
+        self.settle()
+
+    def command(self, name, menu=None):
+        within = self.window.menuBar().findChild(QMenu, menu) if menu else self.window.menuBar()
+        within.findChild(QAction, name).trigger()
+        self.settle()
+
+    def save_as(self, path, start):
+        """Answer the file dialog that `start` opens."""
+
+        def answer():
+            dialog = QApplication.activeModalWidget()
+            dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+            dialog.accept()
+
+        QTimer.singleShot(0, answer)
+        start()
+        self.settle()
+
+    def answering(self, button, start):
+        """Press a button of the question that `start` asks."""
+        QTimer.singleShot(0, lambda: QApplication.activeModalWidget().button(button).click())
+        start()
+        self.settle()
+
+    def drag(self, canvas, *pixels, keys=NO_KEYS, release=True):
+        first, *rest = (canvas.mapFromScene(canvas.box.mapViewToScene(QPointF(*at))) for at in pixels)
+        self.qtbot.mousePress(canvas.viewport(), LEFT, keys, first)
+        for position in rest:
+            self.qtbot.mouseMove(canvas.viewport(), position)
+        if release:
+            self.qtbot.mouseRelease(canvas.viewport(), LEFT, keys, (rest or [first])[-1])
+        self.settle()
+
+    def draw(self, tool, *pixels, canvas=None):
+        self.window.tool_bar.choices[tool].trigger()
+        self.drag(canvas or self.viewer.image.canvas, *pixels)
+
     def wait(self, condition):
         self.qtbot.waitUntil(condition, timeout=120_000)
 
     def settle(self):
-        self.wait(lambda: not self.window.runner.busy and all(panel.settled for panel in self.window.live_panels))
+        settle(self.window)
 
     def click(self, widget):
         self.qtbot.mouseClick(widget, LEFT, pos=QPoint(8, widget.height() // 2))
@@ -31,7 +78,7 @@ class Driver:
         self.settle()
 
     def control(self, name):
-        return self.window.descriptor.controls[name]
+        return self.descriptor.controls[name]
 
     def set(self, **choices):
         for name, text in choices.items():
@@ -62,7 +109,7 @@ class Driver:
         self.settle()
 
     def use_all_as_references(self):
-        self.click(self.window.images.reference_button)
+        self.click(self.images.reference_button)
         self.accept()
 
     def hover(self, canvas, row, column):

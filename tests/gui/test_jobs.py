@@ -51,7 +51,7 @@ def test_long_jobs_leave_room_for_a_quick_one_and_close_cleanly(qtbot, runner):
 
 
 def test_a_cancelled_panel_stays_stale_and_can_start_again(photo_app, monkeypatch):
-    app, panel = photo_app, photo_app.window.viewer.map
+    app, panel = photo_app, photo_app.viewer.map
     with monkeypatch.context() as patch:
         patch.setattr(panel, "work", lambda: until_cancelled)
         panel.refresh()

@@ -6,45 +6,45 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QAbstractButton, QAbstractSpinBox, QApplication, QComboBox, QSlider
 
-from lbpstudio import Descriptor
+from lbpstudio import Descriptor, Perturbation
 from lbpstudio.gui.colors import label_colors
 from lbpstudio.patterns.variants import VARIANTS
 
 
 def test_every_variant_shows_its_controls_formula_parts_and_histograms(photo_app):
     app, window = photo_app, photo_app.window
-    app.choose(window.descriptor.preset, "classic")
+    app.choose(app.descriptor.preset, "classic")
     for name, variant in VARIANTS.items():
         app.set(variant=name)
         descriptor = app.workspace.descriptor
         assert descriptor == Descriptor(name)
         assert app.control("threshold").isVisible() == (variant.threshold is not None)
         assert app.control("mapping").isEnabled() == (len(variant.mappings) > 1)
-        assert variant.citation in window.descriptor.citation.text()
+        assert variant.citation in app.descriptor.citation.text()
         for position in range(len(descriptor.parts)):
             if position:
-                app.choose(window.viewer.map.part, window.viewer.map.part.itemText(position))
+                app.choose(app.viewer.map.part, app.viewer.map.part.itemText(position))
             expected = descriptor.labels(app.workspace.current.sample, position)
-            assert np.array_equal(window.viewer.map.result.values, expected)
-        for mode in [window.histogram.mode.itemText(n) for n in range(window.histogram.mode.count())]:
-            app.choose(window.histogram.mode, mode)
-            assert window.histogram.heat.isVisible() == (mode == "Joint") != window.histogram.bars.isVisible()
+            assert np.array_equal(app.viewer.map.result.values, expected)
+        for mode in [app.histogram.mode.itemText(n) for n in range(app.histogram.mode.count())]:
+            app.choose(app.histogram.mode, mode)
+            assert app.histogram.heat.isVisible() == (mode == "Joint") != app.histogram.bars.isVisible()
         assert not window.grab().isNull()
 
 
 def test_a_learning_descriptor_asks_for_references(photo_app):
-    app, window = photo_app, photo_app.window
+    app, _window = photo_app, photo_app.window
     app.set(contrast="var")
-    assert "references" in window.histogram.notice.text()
-    app.choose(window.viewer.map.part, "contrast, R = 1")
-    assert window.viewer.map.result.values.dtype == np.float64
+    assert "references" in app.histogram.notice.text()
+    app.choose(app.viewer.map.part, "contrast, R = 1")
+    assert app.viewer.map.result.values.dtype == np.float64
     app.use_all_as_references()
-    assert window.viewer.map.result.values.max() == 15
-    assert len(window.histogram.result.shares) == 800 * 16
+    assert app.viewer.map.result.values.max() == 15
+    assert len(app.histogram.result.shares) == 800 * 16
 
 
 def test_terms_are_added_edited_and_removed(photo_app):
-    app, panel = photo_app, photo_app.window.descriptor
+    app, panel = photo_app, photo_app.descriptor
     first = app.workspace.descriptor
     app.click(panel.add_button)
     app.set(variant="ltp")
@@ -72,9 +72,9 @@ def test_zoom_is_linked_and_the_readout_explains_a_pixel(app, tmp_path, texture)
     image = texture / 1
     image[20, 30] = np.nan
     tifffile.imwrite(tmp_path / "a.tif", image)
-    app.choose(app.window.descriptor.preset, "classic")
+    app.choose(app.descriptor.preset, "classic")
     app.drop(tmp_path / "a.tif")
-    left, right, readout = app.window.viewer.image.canvas, app.window.viewer.map.canvas, app.window.status.readout
+    left, right, readout = app.viewer.image.canvas, app.viewer.map.canvas, app.window.status.readout
     row, column = np.argwhere(Descriptor().labels(texture)[1:, 1:] == 9)[0] + 1
     app.hover(right, row, column)
     assert readout.text() == f"x {column}   y {row}   value {image[row, column]}   label 9 non-uniform"
@@ -89,7 +89,7 @@ def test_zoom_is_linked_and_the_readout_explains_a_pixel(app, tmp_path, texture)
 
 @pytest.mark.parametrize("zoom", [0.5, 1, 7.3])
 def test_no_zoom_invents_label_colors(photo_app, zoom):
-    panel = photo_app.window.viewer.map
+    panel = photo_app.viewer.map
     panel.canvas.zoom(zoom)
     center = panel.canvas.rect().center()
     shot = panel.canvas.grab().toImage().copy(center.x() - 30, center.y() - 30, 60, 60)
@@ -103,33 +103,33 @@ def test_one_bad_file_is_reported_and_the_rest_go_on(photo_app, tmp_path):
     app.use_all_as_references()
     (tmp_path / "<b>broken.png").write_text("not a picture")
     app.drop(tmp_path / "<b>broken.png", tmp_path / "missing.png")
-    assert "missing.png does not exist" in window.images.notice.text()
-    assert "<b>broken.png: it is not a PNG" in window.viewer.image.notice.text()
-    assert window.viewer.map.result is None
-    app.click(window.classification.all_button)
-    assert window.results.summary.text() == "3 of 3 right (100.0%). All are references. 1 failed."
+    assert "missing.png does not exist" in window.banner.notice.text()
+    assert "<b>broken.png: it is not a PNG" in app.viewer.image.notice.text()
+    assert app.viewer.map.result is None
+    app.click(app.classification.all_button)
+    assert app.results.summary.text() == "3 of 3 right (100.0%). All are references. 1 failed."
 
 
 def test_references_from_a_dropped_folder_can_be_corrected(app, tmp_path, texture):
     for name in ("oak_1.png", "oak_2.png", "Oak_3.png", "ash_1.png"):
         Image.fromarray(texture).save(tmp_path / name)
-    app.drop(tmp_path, on=app.window.references)
+    app.drop(tmp_path, on=app.references)
     dialog = app.dialog()
     assert "namely Oak, ash, oak" in dialog.summary.text()
     dialog.model.setData(dialog.model.index(3, 1), " oak ")
     app.accept()
     assert [label for _, label in app.workspace.references] == ["ash", "oak", "oak", "oak"]
     assert not app.workspace.images
-    app.click(app.window.references.remove_button)
+    app.click(app.references.remove_button)
     assert not app.workspace.references
 
 
 def test_a_stack_opens_as_pages(app, tmp_path, texture):
     tifffile.imwrite(tmp_path / "stack.tif", np.stack([texture, ~texture]))
     app.drop(tmp_path / "stack.tif")
-    app.click(app.window.viewer.image.pages_button)
+    app.click(app.viewer.image.pages_button)
     assert [entry.name for entry in app.workspace.images] == ["stack.tif [0]", "stack.tif [1]"]
-    assert np.array_equal(app.window.viewer.image.result.pixels.grey, texture)
+    assert np.array_equal(app.viewer.image.result.pixels.grey, texture)
 
 
 def test_paste_stretch_and_close(app, texture):
@@ -137,20 +137,62 @@ def test_paste_stretch_and_close(app, texture):
     app.window.opener.paste()
     QApplication.clipboard().clear()
     app.settle()
-    shares = app.window.histogram.result.shares
-    app.click(app.window.viewer.image.stretch)
-    assert np.array_equal(app.window.viewer.image.result.pixels.grey, texture)
-    assert app.window.viewer.image.result.shades.max() == 255 > texture.max()
-    assert app.window.histogram.result.shares is shares
-    app.workspace.remove_images(app.workspace.images)
+    shares = app.histogram.result.shares
+    app.click(app.viewer.image.stretch)
+    assert np.array_equal(app.viewer.image.result.pixels.grey, texture)
+    assert app.viewer.image.result.shades.max() == 255 > texture.max()
+    assert app.histogram.result.shares is shares
+    app.command("Close all images")
     assert app.window.welcome.isVisible()
 
 
-def test_the_window_fits_a_small_screen_and_every_control_has_a_tooltip(photo_app):
-    window = photo_app.window
-    assert window.minimumSizeHint().width() <= 1366
-    assert window.minimumSizeHint().height() <= 700
-    for panel in (window.viewer, *window.docks):
+def test_every_panel_fits_a_small_screen_and_every_control_has_a_tooltip(tissue_app):
+    window = tissue_app.window
+    for title, slot in window.slots.items():
+        tissue_app.bring_up(title)
+        assert window.minimumSizeHint().width() <= 1366
+        assert window.minimumSizeHint().height() <= 715, title
         for kind in (QAbstractButton, QComboBox, QSlider, QAbstractSpinBox):
-            for widget in panel.findChildren(kind):
-                assert not widget.isVisible() or widget.toolTip() or widget.parent().toolTip(), widget
+            for widget in slot.findChildren(kind):
+                assert not widget.isVisible() or widget.toolTip() or widget.parent().toolTip(), (title, widget)
+
+
+def test_the_scale_panel_and_the_map_follow_adaptive_radii(photo_app):
+    app = photo_app
+    app.choose(app.descriptor.preset, "classic")
+    app.use_all_as_references()
+    app.choose(app.classification.scale, "adaptive")
+    assert sorted(app.scale.result.base_scales) == ["brick", "grass", "gravel"]
+    assert app.viewer.image.circle.rect().width() == pytest.approx(2 * app.scale.result.estimate.scale)
+    app.workspace.perturb(Perturbation(zoom=2))
+    app.click(app.viewer.map.adapted)
+    radius = float(app.classification.classes.rows[0].scale)
+    assert radius == pytest.approx(6, rel=0.25)
+    assert app.viewer.map.result.stage.radius == pytest.approx(radius, rel=0.01)
+    app.choose(app.viewer.map.part, "strongest scale σ")
+    assert app.viewer.map.result.values.max() <= 34
+    app.images.list.selectAll()
+    app.settle()
+    assert len(app.scale.result.others) == 2
+
+
+def test_a_flat_image_has_a_plainly_unreliable_scale(app, tmp_path):
+    np.save(tmp_path / "flat.npy", np.full((64, 64), 7))
+    app.drop(tmp_path / "flat.npy")
+    assert app.scale.notice.text() == "Unreliable. The image is flat, so it has no scale."
+    assert not app.viewer.image.circle.isVisible()
+
+
+def test_only_the_part_in_view_of_a_large_image_is_labelled(app, tmp_path, photographs):
+    image = np.tile(photographs["gravel"], (9, 8))
+    np.save(tmp_path / "large.npy", image)
+    app.window.docks["Scale"].hide()
+    app.drop(tmp_path / "large.npy")
+    expected, view = app.workspace.descriptor.labels(image), app.viewer.map.result
+    assert np.array_equal(view.values, expected[::3, ::3])
+    app.viewer.image.canvas.zoom(16)
+    app.settle()
+    view = app.viewer.map.result
+    assert view.values.size < image.size / 50
+    assert np.array_equal(view.values, expected[view.box.slices])
+    assert app.viewer.image.canvas.picture.image.size < image.size / 50

@@ -1,0 +1,65 @@
+# PyInstaller's recipe, for Linux, Windows and macOS. Run it through `python packaging/run.py build`.
+import re
+import sys
+from pathlib import Path
+
+from lbpstudio import __version__
+
+ROOT = Path(SPECPATH).parent
+ICON = str(ROOT / "build" / "icon.png")
+
+# imagecodecs loads its codecs by name. These are the ones that TIFF, PNG and BMP files need.
+CODECS = ["shared", "shared_cython", "imcd", "bmp", "png", "zlib", "deflate", "zstd", "lzma", "jpeg8", "ljpeg", "jpeg2k", "webp", "lerc", "ccitt", "tiff"]
+# Parts of Qt and Pillow that nothing here loads.
+UNUSED = re.compile(
+    r"Qt6?(Qml|Quick|Pdf|VirtualKeyboard|Network|EglF|WlShell)|PySide6/(Qt/)?translations|opengl32sw"
+    r"|plugins/(egldeviceintegrations|generic|tls|networkinformation|platformthemes/libqgtk)"
+    r"|plugins/platforms/libq(eglfs|linuxfb|minimal|vnc|vkkhr)|libq(pdf|tuiotouch|tvirtualkeyboard)"
+    r"|mpl-data/(sample_data|fonts/(afm|pdfcorefonts)|images)|pyqtgraph/(examples|icons)|_avif|libavif"
+)
+
+analysis = Analysis(
+    [str(ROOT / "packaging" / "launcher.py")],
+    pathex=[str(ROOT)],
+    datas=[(str(ROOT / folder), f"lbpstudio/{folder}") for folder in ("resources", "docs")],
+    hiddenimports=[
+        *(f"imagecodecs._{name}" for name in CODECS),
+        "lbpstudio.classify.features",
+        "lbpstudio.patterns.drop_in",
+        "matplotlib.backends.backend_agg",
+        "matplotlib.backends.backend_svg",
+        "skimage.color.colorconv",
+    ],
+    hooksconfig={"matplotlib": {"backends": ["Agg", "SVG"]}},
+    excludes=[
+        *("dask", "distributed", "hypothesis", "mypy", "pytest", "setuptools", "tkinter", "tornado", "yaml", "psutil"),
+        *("imageio", "networkx", "pydantic.mypy", "pydantic.v1", "lbpstudio.resources", "lbpstudio.docs"),
+        *(f"skimage.{name}" for name in ("data", "draw", "feature", "filters", "io", "measure", "morphology", "transform")),
+    ],
+    # numba keys its cache on a kernel's source file, which must therefore exist.
+    module_collection_mode={"lbpstudio": "py"},
+)
+binaries, datas = (
+    [entry for entry in entries if not UNUSED.search(Path(entry[0]).as_posix()) and "__pycache__" not in entry[0]]
+    for entries in (analysis.binaries, analysis.datas)
+)
+modules = PYZ(analysis.pure)
+
+
+def program(name, console):
+    icon = None if sys.platform == "linux" else ICON
+    return EXE(modules, analysis.scripts, exclude_binaries=True, name=name, console=console, icon=icon)
+
+
+# On Windows and macOS one program opens the window with no console, and the other is the command line.
+programs = [] if sys.platform == "linux" else [program("LBP Studio", console=False)]
+folder = COLLECT(*programs, program("lbpstudio", console=True), binaries, datas, name="lbpstudio")
+if sys.platform == "darwin":
+    BUNDLE(
+        folder,
+        name="LBP Studio.app",
+        icon=ICON,
+        bundle_identifier="org.lbpstudio.app",
+        version=__version__,
+        info_plist={"CFBundleExecutable": "LBP Studio", "LSBackgroundOnly": False, "NSHighResolutionCapable": True},
+    )

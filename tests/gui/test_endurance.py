@@ -1,0 +1,165 @@
+"""A seeded random walk over the window's real commands."""
+
+import random
+
+import numpy as np
+import pytest
+from PIL import Image
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtWidgets import QApplication, QDialog
+
+from lbpstudio import TextureClassifier
+from lbpstudio.files.bundled import bundled
+from lbpstudio.files.entries import unzip
+from lbpstudio.gui.controls import ChoiceControl, NumberControl, RadiiControl, SwitchControl
+
+
+class Walk:
+    def __init__(self, app, folder, texture, seed):
+        self.app, self.folder, self.random = app, folder, random.Random(seed)
+        self.settle, app.settle = app.settle, QApplication.processEvents  # the driver must not wait for jobs
+        Image.fromarray(texture).save(folder / "small.png")
+        Image.fromarray(texture[:4, :5]).save(folder / "tiny.png")
+        np.save(folder / "holes.npy", np.where(texture > 200, np.nan, texture / 255))
+        np.save(folder / "stack.npy", np.stack([texture, ~texture]))
+        (folder / "broken.png").write_bytes(b"\x89PNG")
+        self.sources = [*sorted(folder.glob("*.[pn][np][gy]")), *sorted(bundled("samples", "tissue").glob("[aes]*"))]
+        app.workspace.path = folder / "walk.lbpstudio"
+
+    def pick(self, chooser):
+        if chooser.isEnabled() and chooser.count():
+            self.app.choose(chooser, chooser.itemText(self.random.randrange(chooser.count())))
+
+    def open(self):
+        self.app.drop(self.random.choice(self.sources))
+
+    def show(self):
+        if rows := self.app.images.model.rowCount():
+            self.app.images.list.setCurrentIndex(self.app.images.model.index(self.random.randrange(rows), 0))
+
+    def remove(self):
+        self.app.images.list.actions()[-1].trigger()
+
+    def references(self):
+        (self.app.images.reference_button if self.random.random() < 0.8 else self.app.references.remove_button).click()
+        for dialog in self.app.window.findChildren(QDialog):
+            if dialog.isVisible():
+                dialog.accept()
+
+    def parameter(self):
+        control = self.random.choice(
+            [own for own in self.app.descriptor.controls.values() if not own.isHidden() and own.isEnabled()]
+        )
+        if isinstance(control, ChoiceControl):
+            self.pick(control.chooser)
+        elif isinstance(control, SwitchControl):
+            control.box.click()
+        elif isinstance(control, NumberControl | RadiiControl):
+            control.slider.setValue(int(control.slider.maximum() * self.random.random() * 0.35))
+
+    def choose(self):
+        app = self.app
+        choosers = app.descriptor.preset, app.classification.distance, app.classification.scale, app.viewer.map.part
+        self.pick(
+            self.random.choice(
+                (*choosers, app.histogram.mode, app.texture_map.mode, app.evaluate.kind, app.inspector.source)
+            )
+        )
+
+    def prepare(self):
+        panel = self.app.prepare
+        self.random.choice(
+            [
+                panel.background.click,
+                lambda: panel.crop[0].setValue(self.random.choice([0, 0, 9])),
+                lambda: self.app.choose(
+                    panel.channel, self.random.choice(["grey", "grey", "eosin", "red, green, blue"])
+                ),
+            ]
+        )()
+
+    def perturb(self):
+        slider = self.random.choice(list(self.app.perturb.controls.values())).slider
+        slider.setValue(
+            self.random.randrange(slider.maximum())
+        ) if self.random.random() < 0.4 else self.app.perturb.reset.click()
+
+    def draw(self):
+        canvas = self.app.texture_map.canvas if self.app.window.page == "Texture map" else self.app.viewer.image.canvas
+        points = [[self.random.uniform(0, length) for length in canvas.shape[::-1]] for _ in range(3)]
+        self.app.draw(self.random.choice(list(self.app.window.tool_bar.choices)), *points, canvas=canvas)
+        self.app.qtbot.keyClick(
+            canvas, self.random.choice([Qt.Key.Key_Return, Qt.Key.Key_Space, Qt.Key.Key_Delete, Qt.Key.Key_Up])
+        )
+
+    def look(self):
+        self.app.bring_up(self.random.choice([*self.app.window.slots, *["Explore"] * 6]))
+
+    def command(self):
+        self.app.command(
+            self.random.choice(
+                ["Undo", "Undo", "Redo", "Cancel computing", "Save project", "Classify all", "Zoom in", "Fit image"]
+            )
+        )
+
+    def run(self, steps):
+        moves = [
+            self.open,
+            self.show,
+            self.remove,
+            self.references,
+            self.parameter,
+            self.choose,
+            self.prepare,
+            self.perturb,
+            self.draw,
+            self.look,
+            self.command,
+        ]
+        for step in range(steps):
+            self.random.choices(moves, [2, 3, 2, 2, 5, 4, 1, 2, 3, 4, 5])[0]()
+            QApplication.processEvents()
+            QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+            if step % 25 == 24:
+                self.check()
+
+    def check(self):
+        """Once the window is at rest, what it shows is what a fresh computation gives."""
+        app, workspace = self.app, self.app.workspace
+        app.bring_up("Explore", "Histogram", "Classification")
+        for panel in app.window.live_panels:
+            if panel.retry.isVisible():
+                panel.retry.click()
+        self.settle()
+        assert not [panel.notice.text() for panel in app.window.live_panels if "Unexpected" in panel.notice.text()]
+        assert "Unexpected" not in app.window.banner.notice.text()
+        for panel in (app.viewer.image, app.viewer.map):
+            assert panel.result is None or panel.result.entry is workspace.shown
+        if (view := app.histogram.result) is not None:
+            assert [term.settings for term in view.descriptor.terms] == [
+                term.settings for term in workspace.descriptor.terms
+            ]
+            assert np.array_equal(view.shares, view.descriptor.histogram(workspace.subject.sample))
+        if (found := app.classification.result) is not None and workspace.settings.scale == "fixed":
+            model = TextureClassifier.from_settings(workspace.settings).fit(*unzip(workspace.references))
+            assert found.row.predicted == model.predict([workspace.subject.sample])[0]
+
+
+def test_a_short_walk_that_closes_in_the_middle_of_a_job(app, tmp_path, texture, caplog):
+    walk = Walk(app, tmp_path, texture, 0)
+    walk.run(250)
+    app.command("Photographs")
+    assert app.window.runner.busy
+    assert not [record for record in caplog.records if record.name.startswith("lbpstudio")]
+
+
+@pytest.mark.slow
+def test_a_long_walk_levels_off_in_memory(app, tmp_path, texture, caplog):
+    resource = pytest.importorskip("resource")
+    walk, peaks = Walk(app, tmp_path, texture, 1), []
+    for _ in range(10):
+        walk.run(2000)
+        peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10)
+        print("peak MB", peaks, flush=True)
+        assert not [record for record in caplog.records if record.name.startswith("lbpstudio")]
+    assert peaks[-1] < 1.15 * peaks[5]

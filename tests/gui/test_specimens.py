@@ -1,0 +1,112 @@
+import csv
+
+import numpy as np
+import pytest
+import tifffile
+from PySide6.QtCore import Qt
+
+from lbpstudio import Sample, read_image
+from lbpstudio.images.regions import Brush, Ellipse, Polygon, Rectangle
+from tests.gui.driver import LEFT
+
+
+@pytest.fixture
+def mosaic_app(app):
+    app.command("A mosaic to map")
+    return app
+
+
+def shapes(app):
+    return [region.sample.mask for region in app.workspace.project.regions]
+
+
+def test_each_tool_draws_and_a_drag_is_one_step_to_undo(mosaic_app, qtbot):
+    app, canvas = mosaic_app, mosaic_app.viewer.image.canvas
+    app.draw("rectangle", (20, 20), (60, 60), (120, 100))
+    app.draw("ellipse", (220, 230), (350, 370))
+    app.draw("brush", (40, 300), (60, 400), (90, 480))
+    for corner in ((400, 400), (500, 420), (440, 500)):
+        app.draw("polygon", corner) if corner == (400, 400) else app.drag(canvas, corner)
+    qtbot.keyClick(canvas, Qt.Key.Key_Return)
+    assert list(map(type, shapes(app))) == [Rectangle, Ellipse, Brush, Polygon]
+    assert tuple(vars(shapes(app)[0]).values()) == pytest.approx((20, 20, 100, 80), abs=3)
+    assert app.regions.model.rowCount() == 4
+    for left in (3, 2, 1, 0):
+        app.command("Undo")
+        assert len(shapes(app)) == left
+    app.command("Redo")
+    assert len(shapes(app)) == 1
+
+
+def test_the_panels_follow_a_region_while_it_is_dragged(mosaic_app, qtbot):
+    app, canvas = mosaic_app, mosaic_app.viewer.image.canvas
+    app.draw("rectangle", (20, 20), (120, 120))
+    before, scale = app.histogram.result.shares, app.scale.result.estimate.scale
+    app.window.tool_bar.choices["select"].trigger()
+    app.drag(canvas, (70, 70), (290, 300), release=False)
+    (moved,) = shapes(app)
+    assert (moved.x, moved.y) == pytest.approx((240, 250), abs=4)
+    expected = app.workspace.descriptor.histogram(Sample(app.workspace.current.sample.path, moved))
+    assert np.array_equal(app.histogram.result.shares, expected)
+    assert not np.allclose(before, expected)
+    assert app.scale.result.estimate.scale != scale
+    qtbot.mouseRelease(canvas.viewport(), LEFT)
+
+
+def test_marked_examples_give_a_map_that_is_exported(mosaic_app, tmp_path):
+    app = mosaic_app
+    app.bring_up("Texture map")
+    panel = app.texture_map
+    for corners in (((20, 10), (200, 110)), ((10, 280), (130, 480)), ((220, 230), (360, 370))):
+        app.draw("rectangle", *corners, canvas=panel.canvas)
+    assert list(panel.result.classes) == ["Texture 1", "Texture 2", "Texture 3"]
+    assert panel.result.found.labels[[50, 480, 300], [450, 300, 290]].tolist() == [0, 1, 2]
+    app.save_as(tmp_path / "map.tif", panel.export.click)
+    assert np.array_equal(read_image(tmp_path / "map.tif"), panel.result.found.labels + 1)
+    rows = list(csv.DictReader((tmp_path / "map.tif.areas.csv").read_text().splitlines()))
+    assert sum(int(row["pixels"]) for row in rows) == 512 * 512
+    app.choose(panel.mode, "More like this")
+    assert panel.result.likeness[37, 36] > 200 > 60 > panel.result.likeness[6, 50]
+    app.choose(panel.mode, "Clusters")
+    panel.count.setValue(2)
+    app.settle()
+    assert panel.result.found.labels[[50, 480], [450, 300]].tolist() == [1, 0]
+
+
+def test_a_label_image_becomes_references(mosaic_app, tmp_path):
+    app, labels = mosaic_app, np.zeros((512, 512), np.uint8)
+    labels[10:100, 50:300], labels[300:500, 10:100] = 3, 7
+    tifffile.imwrite(tmp_path / "labels.tif", labels)
+    tifffile.imwrite(tmp_path / "small.tif", labels[:200])
+    app.regions.add_from(tmp_path / "labels.tif")
+    app.settle()
+    assert [label for _, label in app.workspace.references] == ["Label 3", "Label 7"]
+    expected = app.workspace.descriptor.histogram(app.workspace.current.sample.path, labels == 7)
+    assert np.allclose(app.histogram.result.shares, expected)
+    app.regions.add_from(tmp_path / "small.tif")
+    app.settle()
+    assert "shape" in app.window.banner.notice.text()
+
+
+def test_a_bar_is_hatched_reported_and_put_back(app, tmp_path, photographs):
+    image = np.vstack([photographs["gravel"], np.zeros((60, 512), np.uint8)])
+    tifffile.imwrite(tmp_path / "a.tif", image, imagej=True, resolution=(4, 4), metadata={"unit": "um"})
+    app.drop(tmp_path / "a.tif")
+    app.bring_up("Prepare")
+    assert "information bar left out (60 rows), 0.25 µm a pixel" in app.viewer.image.facts.text()
+    assert app.viewer.image.canvas.hatching.isVisible()
+    assert "µm" in app.scale.caption.text()
+    app.click(app.prepare.background)
+    assert app.viewer.image.result.pixels.mask is None
+    app.type(app.prepare.crop[1], "60", enter=True)
+    app.type(app.prepare.pixel_size, "500 nm", enter=True)
+    assert app.viewer.image.facts.text() == "512×512, 8-bit, 0.5 µm a pixel"
+
+
+def test_channels_are_chosen_for_the_whole_set(tissue_app):
+    app = tissue_app
+    app.bring_up("Prepare")
+    app.choose(app.prepare.channel, "hematoxylin, eosin")
+    assert len(app.histogram.result.shares) == 1600
+    assert app.classification.result.row.is_reference
+    app.choose(app.histogram.mode, "All bins")

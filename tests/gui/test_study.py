@@ -1,0 +1,189 @@
+import csv
+import json
+import shlex
+import shutil
+import sys
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication, QMessageBox, QTextBrowser
+from typer.testing import CliRunner
+
+from lbpstudio.cli.main import app as command_line
+from lbpstudio.files.bundled import bundled
+from lbpstudio.gui.app import catch_exceptions
+from lbpstudio.patterns.descriptor import BaseDescriptor
+from tests.gui.driver import LEFT
+
+Button = QMessageBox.StandardButton
+
+
+def test_a_cell_of_the_confusion_matrix_opens_its_images(tissue_app, qtbot, tmp_path):
+    app = tissue_app
+    app.bring_up("Evaluate")
+    panel = app.evaluate
+    assert "3 folds, seed 0, no groups" in panel.summary.text()
+    evaluation = panel.result.evaluation
+    wrong = evaluation.mistakes[0]
+    cell = panel.confusion.cell_area(evaluation.truth[wrong], evaluation.predicted[wrong])
+    qtbot.mouseClick(panel.confusion, LEFT, pos=cell.center().toPoint())
+    assert panel.result.entries[wrong] in panel.listed.rows
+    for tab in range(panel.tabs.count()):
+        panel.tabs.setCurrentIndex(tab)
+        assert not panel.grab().isNull()
+    app.choose(panel.grouping, "Name pattern")
+    app.type(panel.pattern, r"-(\d)", enter=True)
+    assert "3 groups kept whole" in panel.summary.text()
+    app.save_as(tmp_path / "report.html", panel.export.click)
+    assert panel.result.evaluation.summary in (tmp_path / "report.html").read_text()
+    assert (tmp_path / "report.html.files" / "confusion.csv").exists()
+
+
+def test_changing_k_or_the_distance_describes_nothing_again(tissue_app, monkeypatch):
+    app = tissue_app
+    app.bring_up("Evaluate")
+    before = app.evaluate.result.evaluation.distances
+    monkeypatch.setattr(BaseDescriptor, "describe", lambda *_: pytest.fail("described again"))
+    app.choose(app.classification.distance, "kl")
+    app.classification.k.setValue(3)
+    app.settle()
+    assert not np.array_equal(app.evaluate.result.evaluation.distances, before)
+
+
+def test_a_sweeps_row_is_adopted(tissue_app):
+    app = tissue_app
+    app.bring_up("Sweep")
+    app.click(app.sweep.run)
+    assert len(app.sweep.model.rows) == 18
+    assert "Nested estimate" in app.sweep.summary.text()
+    app.sweep.table.selectRow(4)
+    app.click(app.sweep.adopt)
+    chosen = app.sweep.model.rows[4]
+    assert app.workspace.settings == chosen.settings
+    app.bring_up("Evaluate")
+    assert app.evaluate.result.evaluation.accuracy == chosen.accuracy
+
+
+def copied(app, name, menu):
+    app.command(name, menu)
+    text = QApplication.clipboard().text()
+    QApplication.clipboard().clear()
+    return text
+
+
+@pytest.mark.parametrize("preset", ["default", "sum"])
+def test_copied_code_gives_the_windows_numbers(tissue_app, tmp_path, monkeypatch, preset):
+    app = tissue_app
+    monkeypatch.chdir(tmp_path)
+    app.draw("brush", (40, 40), (100, 90))
+    if preset == "sum":
+        app.click(app.descriptor.add_button)
+        app.set(contrast="var")
+        app.choose(app.prepare.channel, "eosin")
+        app.classification.k.setValue(3)
+    app.save_as(tmp_path / "it's a study", lambda: app.command("Save project"))
+    app.save_as(tmp_path / "window.npz", app.window.exporter.features)
+    app.bring_up("Results", "Evaluate", "Results")
+    app.bring_up("Evaluate")
+
+    def run(name):
+        scope = {}
+        exec(copied(app, name, "Copy as Python"), scope)
+        outcome = CliRunner().invoke(command_line, shlex.split(copied(app, name, "Copy as command"))[1:])
+        assert outcome.exit_code == 0, outcome.output
+        return scope["result"], outcome.output
+
+    features, _ = run("Features of all images")
+    assert np.array_equal(features, np.load(tmp_path / "window.npz")["features"])
+    assert np.array_equal(
+        features, np.loadtxt("features.csv", delimiter=",", skiprows=1, usecols=range(5, 5 + features.shape[1]))
+    )
+    predicted, _ = run("Classification of all images")
+    rows = list(csv.DictReader((tmp_path / "results.csv").read_text().splitlines()))
+    assert predicted.tolist() == [row["predicted"] for row in rows] == [row.predicted for row in app.results.result]
+    assert [float(row["distance"]) for row in rows] == [row.distance for row in app.results.result]
+    evaluation, output = run("Evaluation")
+    assert evaluation.summary == app.evaluate.result.evaluation.summary in output
+
+
+def test_a_label_map_is_exported_whole(photo_app, tmp_path):
+    app = photo_app
+    app.choose(app.descriptor.preset, "classic")
+    app.set(mapping="none")
+    app.type(app.control("points").spin, "16", enter=True)
+    app.save_as(tmp_path / "labels.npy", app.window.exporter.label_map)
+    assert np.array_equal(np.load(tmp_path / "labels.npy"), app.viewer.map.result.values)
+    assert json.loads((tmp_path / "labels.npy.json").read_text())["settings"]["descriptor"]["points"] == 16
+
+
+def test_work_is_not_lost_without_asking_and_moved_images_are_found(app, tmp_path):
+    shutil.copytree(bundled("samples", "tissue"), tmp_path / "tiles")
+    app.drop(tmp_path / "tiles")
+    assert not app.workspace.unsaved
+    app.use_all_as_references()
+    app.answering(Button.Cancel, app.window.close)
+    assert app.window.isVisible()
+    app.save_as(tmp_path / "study", lambda: app.command("Save project"))
+    assert app.window.windowTitle().startswith("study")
+    app.draw("ellipse", (20, 20), (100, 100))
+    app.answering(Button.Save, lambda: app.command("New project"))
+    assert not app.workspace.images
+    (tmp_path / "tiles").rename(tmp_path / "moved")
+    app.drop(tmp_path / "study.lbpstudio")
+    assert app.window.banner.notice.text().startswith("24 of the project's files")
+    app.window.session.relink(tmp_path / "moved")
+    app.settle()
+    assert not app.window.banner.isVisible()
+    assert app.classification.result.row.is_reference
+    assert len(app.workspace.project.regions) == 1
+
+
+def test_a_damaged_project_or_a_failed_save_costs_nothing(tissue_app, tmp_path):
+    app = tissue_app
+    app.draw("ellipse", (20, 20), (100, 100))
+    (tmp_path / "bad.lbpstudio").write_text('{"format": "lbpstudio-project", "ver')
+    app.drop(tmp_path / "bad.lbpstudio")
+    assert "damaged or cut short" in app.window.banner.notice.text()
+    app.workspace.path = tmp_path / "gone" / "study.lbpstudio"
+    app.answering(Button.Save, app.window.close)
+    assert "Cannot write" in app.window.banner.notice.text()
+    assert app.window.isVisible()
+    assert app.workspace.project.regions
+
+
+def test_work_comes_back_after_a_crash_but_not_from_a_living_window(tissue_app, launch, tmp_path):
+    first = tissue_app
+    first.draw("rectangle", (20, 20), (100, 100))
+    first.window.session.back_up()
+    first.settle()
+    second = launch()
+    second.window.session.offer_recovery()
+    assert not second.window.banner.isVisible()
+    (backup,) = (tmp_path / "recovery").glob("*.lbpstudio")
+    shutil.copy(backup, backup.with_stem("crashed"))
+    second.window.session.offer_recovery()
+    second.click(second.window.banner.buttons[0])
+    assert second.workspace.project.regions[0].sample.mask == first.workspace.project.regions[0].sample.mask
+    assert second.workspace.unsaved
+
+
+@pytest.mark.qt_no_exception_capture
+def test_an_unexpected_exception_is_logged_and_shown(tissue_app, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "excepthook", sys.excepthook)
+    monkeypatch.setattr("lbpstudio.gui.app._log.handlers", [])
+    tissue_app.draw("rectangle", (20, 20), (100, 100))
+    catch_exceptions(tissue_app.window, tmp_path)
+    QTimer.singleShot(0, lambda: 1 / 0)
+    tissue_app.wait(tissue_app.window.banner.isVisible)
+    tissue_app.settle()
+    assert "ZeroDivisionError" in (tmp_path / "errors.log").read_text()
+    assert list((tmp_path / "recovery").glob("*.lbpstudio"))
+
+
+def test_an_experiment_runs_from_the_menu(app, tmp_path):
+    app.command("Radius (Nava et al.)")
+    app.dialog().output.setText(str(tmp_path / "radius"))
+    app.accept()
+    assert "Right of 21" in app.dialog().findChild(QTextBrowser).toPlainText()
+    assert (tmp_path / "radius" / "radius-kl.svg").exists()

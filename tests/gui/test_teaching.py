@@ -1,0 +1,148 @@
+import numpy as np
+import pytest
+from PIL import Image
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtWidgets import QApplication
+
+from lbpstudio import Descriptor, Perturbation, read_image
+from lbpstudio.classify.distances import distances
+from lbpstudio.files.bundled import bundled_lessons
+from lbpstudio.patterns.engine import Run
+from tests.gui.driver import LEFT
+
+
+def test_there_are_six_lessons():
+    assert len(bundled_lessons()) == 6
+
+
+@pytest.mark.parametrize("path", bundled_lessons(), ids=lambda path: path.stem)
+def test_a_lesson_plays_through(app, path):
+    app.window.start_lesson(path)
+    app.settle()
+    for position, step in enumerate(app.lesson.lesson.steps):
+        if position:
+            app.click(app.lesson.next)
+        assert step.given.title in app.lesson.text.toPlainText()
+        assert (app.workspace.current.name, app.workspace.settings) == (step.image.name, step.settings)
+        for panel in app.window.live_panels:
+            if not panel.visibleRegion().isEmpty() and panel.result is None:
+                assert "references" in panel.notice.text() or "Run" in panel.notice.text(), (step.given.title, panel)
+        for title in step.given.show:
+            assert not app.window.slots[title].visibleRegion().isEmpty()
+    assert not app.lesson.next.isEnabled()
+    assert not app.workspace.unsaved
+
+
+def play(app, lesson, step):
+    app.window.start_lesson(bundled_lessons()[lesson - 1])
+    app.settle()
+    app.lesson.go(step - 1)
+    app.settle()
+
+
+def test_what_the_lessons_say_is_so(app):
+    play(app, 1, 2)
+    assert app.inspector.result.code == 131
+    for lesson, step in ((2, 2), (4, 1)):
+        play(app, lesson, step)
+        assert app.histogram.result.distance[1] == pytest.approx(0, abs=1e-12)
+    play(app, 5, 1)
+    assert app.scale.result.estimate.scale == pytest.approx(3.6, abs=0.1)
+    for step, right in ((2, False), (3, True), (4, True)):
+        play(app, 5, step)
+        assert (app.classification.result.row.predicted == "grass") == right
+
+
+def test_hovering_inspects_one_pixel_and_marks_its_bin(photo_app, monkeypatch):
+    app = photo_app
+    app.bring_up("Inspector")
+    for name in ("labels", "counts", "means"):
+        monkeypatch.setattr(Run, name, None)
+    app.viewer.map.canvas.zoom(8)
+    for pixel in ((250, 260), (262, 244)):
+        app.hover(app.viewer.map.canvas, *pixel)
+        app.settle()
+        label = app.viewer.map.result.values[pixel]
+        assert app.inspector.result.label == label
+        assert f"Bin {label}" in app.inspector.steps.toPlainText()
+        assert app.histogram.marker.getData()[0] == [label]
+
+
+def test_a_blank_patch_is_typed_in(app, qtbot):
+    app.choose(app.descriptor.preset, "classic")
+    app.set(neighborhood="square", mapping="none")
+    app.bring_up("Inspector")
+    app.choose(app.inspector.source, "Blank 3×3")
+    assert app.inspector.result.code == 255
+    patch = app.inspector.patch
+    for cell, value in (((1, 1), "100"), ((0, 1), "110")):
+        qtbot.mouseClick(patch, LEFT, pos=patch.cell_area(*cell).center().toPoint())
+        app.type(patch.field, value, enter=True)
+    assert "Code 00000100₂ = 4" in app.inspector.steps.toPlainText()
+
+
+def test_a_bin_lights_its_pixels(photo_app, qtbot):
+    plot = photo_app.histogram.plot
+    qtbot.mouseClick(plot.viewport(), LEFT, pos=plot.mapFromScene(plot.getViewBox().mapViewToScene(QPointF(4, 0.01))))
+    assert photo_app.workspace.bins == {4}
+    assert np.array_equal(photo_app.viewer._lights[0][0].image, photo_app.viewer.map.result.values == 4)
+
+
+def test_everything_follows_a_perturbation(photo_app, qtbot):
+    app = photo_app
+    app.use_all_as_references()
+    app.bring_up("Perturb")
+    original, scale = app.histogram.result.shares, app.scale.result.estimate.scale
+    app.type(app.perturb.controls["zoom"].spin, "0.5", enter=True)
+    qtbot.keyClick(app.perturb.controls["rotation"].slider, Qt.Key.Key_PageUp)
+    app.settle()
+    assert app.workspace.perturbation == Perturbation(rotation=30, zoom=0.5)
+    shown = app.viewer.image.result.pixels.grey
+    assert shown.shape == app.viewer.map.result.values.shape == (185, 185)
+    assert shown.min() > 40  # no fill
+    expected = distances(app.workspace.descriptor.histogram(shown), original, "hellinger").item()
+    assert app.histogram.result.distance == ("hellinger", pytest.approx(expected))
+    assert app.scale.result.estimate.scale == pytest.approx(scale / 2, rel=0.25)
+    assert app.classification.result.row.distance > 0
+    app.click(app.perturb.curve)
+    curve = app.invariance.result
+    assert curve.series["lbp, riu2"][curve.x.index(90)] == pytest.approx(0, abs=1e-6)
+    assert curve.series["lbp, none"][curve.x.index(90)] > 0.1
+
+
+def test_compare_two_images_and_two_descriptors(photo_app):
+    app = photo_app
+    app.choose(app.descriptor.preset, "classic")
+    app.bring_up("Compare")
+    app.settle()
+    app.workspace.show(app.workspace.images[1])
+    app.settle()
+    first, second = (Descriptor().histogram(read_image(entry.sample.path)) for entry in app.workspace.images[:2])
+    assert app.compare.result.distances["kl"] == pytest.approx(distances(second, first, "kl").item())
+    assert len(app.compare.distances.rows) == 8
+    app.set(mapping="u2")
+    assert "different bins" in app.compare.notice.text()
+
+
+def test_views_are_copied_and_saved(photo_app, tmp_path):
+    app, exporter = photo_app, photo_app.window.exporter
+    app.save_as(tmp_path / "histogram.svg", lambda: exporter.save_view(app.histogram.figure()))
+    assert all(word in (tmp_path / "histogram.svg").read_text() for word in ("<svg", "Share", "edge"))
+    app.save_as(tmp_path / "map", lambda: exporter.save_view(app.viewer.map.figure()))
+    assert min(Image.open(tmp_path / "map.png").size) > 600
+    exporter.copy_view(app.scale.figure())
+    assert QApplication.clipboard().image().width() == 4 * app.scale.plot.width()
+    QApplication.clipboard().clear()
+
+
+def test_presentation_mode_and_themes_come_and_go(photo_app):
+    app, size = photo_app, QApplication.font().pointSizeF()
+    app.command("Presentation mode")
+    app.command("Dark")
+    assert app.histogram.font().pointSizeF() > 1.3 * size
+    assert app.histogram.plot.backgroundBrush().color().lightness() < 80
+    assert app.window.minimumSizeHint().height() <= 715
+    app.command("Presentation mode")
+    app.command("System")
+    assert app.histogram.font().pointSizeF() == size
+    assert app.images.isVisible()
