@@ -68,7 +68,11 @@ def notices():
                 )
             )
     if shutil.which("dpkg"):
-        patterns = [f"*/{file.name}" for file in sources if str(file).startswith(("/lib", "/usr/lib"))]
+        patterns = [
+            f"*/{file.name}"
+            for file in sources
+            if str(file).startswith(("/lib", "/usr/lib")) and (APP / "_internal" / file.name).exists()
+        ]
         owners = subprocess.run(["dpkg", "--search", *patterns], capture_output=True, text=True).stdout
         for name in sorted({line.split(":")[0] for line in owners.splitlines()}):
             if (terms := Path("/usr/share/doc", name, "copyright")).exists():
@@ -76,11 +80,33 @@ def notices():
     return f"\n\n{'=' * 100}\n\n".join(parts)
 
 
+def slim():
+    """Drop symbol tables, and the system libraries that only the parts of Qt that we leave out had asked for."""
+    libraries = [file for file in (APP / "_internal").rglob("*.so*") if not file.is_symlink() and file.is_file()]
+    # The libraries that wheels carry in *.libs have been patched in a way that stripping can break.
+    subprocess.check_call(
+        ["strip", *(file for file in libraries if file.parent.suffix != ".libs" and "Qt/lib" not in str(file))]
+    )
+    needs = {
+        file: set(re.findall(r"NEEDED\s+(\S+)", subprocess.check_output(["objdump", "-p", file], text=True)))
+        for file in libraries
+    }
+    while True:
+        needed = set().union(*needs.values())
+        loose = [file for file in needs if file.parent.name == "_internal" and file.name.startswith("lib")]
+        unused = [file for file in loose if file.name not in needed and not file.name.startswith("libpython")]
+        if not unused:
+            return
+        for file in unused:
+            file.unlink()
+            del needs[file]
+
+
 def report_size():
     sizes = Counter()
     for file in APP.rglob("*"):
         if file.is_file() and not file.is_symlink():
-            first, *rest = file.relative_to(APP).parts
+            _, *rest = file.relative_to(APP).parts
             sizes[rest[0].removesuffix(".libs").lower() if len(rest) > 1 else "other"] += file.stat().st_size / 1e6
     print(f"{sizes.total():.0f} MB unpacked:", ", ".join(f"{name} {size:.0f}" for name, size in sizes.most_common(10)))
     if sizes.total() > LIMIT_MB:
@@ -93,6 +119,8 @@ def main():
     subprocess.check_call(
         [sys.executable, "-m", "PyInstaller", "--noconfirm", "--log-level=WARN", HERE / "lbpstudio.spec"], cwd=ROOT
     )
+    if sys.platform == "linux":
+        slim()
     name = ROOT / "dist" / f"lbpstudio-{__version__}-{platform.system().lower()}-{platform.machine().lower()}"
     (APP / "THIRD-PARTY-NOTICES.txt").write_text(notices(), "utf-8")
     report_size()

@@ -33,7 +33,7 @@ analysis = Analysis(
     hooksconfig={"matplotlib": {"backends": ["Agg", "SVG"]}},
     excludes=[
         *("dask", "distributed", "hypothesis", "mypy", "pytest", "setuptools", "tkinter", "tornado", "yaml", "psutil"),
-        *("imageio", "networkx", "pydantic.mypy", "pydantic.v1", "lbpstudio.resources", "lbpstudio.docs"),
+        *("imageio", "networkx", "pydantic.mypy", "readline", "pydoc_data", "PIL.ImageCms", "PIL.ImageTk", "lbpstudio.resources", "lbpstudio.docs"),
         *(f"skimage.{name}" for name in ("data", "draw", "feature", "filters", "io", "measure", "morphology", "transform")),
     ],
     # numba keys its cache on a kernel's source file, which must therefore exist.

@@ -1,0 +1,126 @@
+import tempfile
+import warnings
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from lbpstudio import Descriptor, Sample, TextureClassifier, evaluate
+from lbpstudio.experiments.scale_change import kth_tips
+from lbpstudio.files.folders import find_images
+from lbpstudio.images.regions import Ellipse
+from lbpstudio.runtime.cache import caching
+from tests import data_sets
+from tests.benchmarks.measuring import (
+    extra_memory,
+    once,
+    peer_histogram,
+    peer_labels,
+    peer_recipe,
+    photograph,
+    python,
+    row,
+    seconds,
+    threads,
+)
+from tests.mosaics import mosaics
+
+PEER_SCRIPT = """
+import sys, pathlib, numpy as np
+from PIL import Image
+from skimage.feature import local_binary_pattern
+rows = []
+for file in sorted(pathlib.Path(sys.argv[1]).iterdir()):
+    labels = local_binary_pattern(np.asarray(Image.open(file).convert("L")), 24, 3, "uniform")[3:-3, 3:-3]
+    rows.append(np.bincount(labels.astype(int).ravel(), minlength=26) / labels.size)
+np.savetxt(sys.argv[2], rows, delimiter=",")
+"""
+
+
+def time_outex():
+    """Outex TC10 at (24, 3), from files, against a scikit-image script"""
+    (train, classes), (test, _) = data_sets.outex("train"), data_sets.outex("test")
+
+    def peer():
+        known, queries = (
+            np.array([peer_histogram(np.asarray(Image.open(file).convert("L")), 24, 3) for file in files])
+            for files in (train, test)
+        )
+        return [((known - query) ** 2 / (known + query + 1e-12)).sum(axis=1).argmin() for query in queries]
+
+    def ours():
+        return TextureClassifier(Descriptor(points=24, radius=3)).fit(train, classes).predict(test)
+
+    theirs = once(peer)
+    with threads(1):
+        one = seconds(ours)
+    row("to predictions", "1 thread", theirs / one, "2 threads", theirs / seconds(ours))
+    with tempfile.TemporaryDirectory() as folder:
+        out = Path(folder, "a.csv")
+        command = seconds(
+            partial(python, "-m", "lbpstudio", "features", train[0].parent, "--points=24", "--radius=3", "-o", out)
+        )
+        row(
+            "lbpstudio features, with start-up",
+            once(partial(python, "-c", PEER_SCRIPT, train[0].parent, out)) / command,
+            "seconds",
+            command,
+        )
+
+
+def time_robust():
+    """KTH-TIPS, as a multiple of the time of scikit-image's three usual label maps"""
+    warnings.simplefilter("ignore")
+    data = kth_tips(find_images([data_sets.find("data/kth-tips")]).files)
+    (references, classes), (queries, _) = data.chosen(data.is_reference), data.chosen(~data.is_reference)
+    peer = once(lambda: [peer_recipe(image) for image in data.images])
+    row(
+        "robust, fit and classify",
+        seconds(lambda: TextureClassifier.preset("robust").fit(references, classes).predict(queries)) / peer,
+    )
+    for count in (1, 10, 90):
+        model = TextureClassifier(Descriptor(mapping="none"), "intersection", scale="adaptive").fit(
+            references, np.arange(90) * count // 90
+        )
+        with threads(1):
+            row(
+                f"an adaptive query, {count} classes, 1 thread",
+                seconds(partial(model.predict, queries[::6])) / 120 / (peer / 810),
+            )
+
+
+def time_segment():
+    """a five-class map of 2048², as a multiple of the time of scikit-image's (24, 3) label map"""
+    mosaic, _, references = next(mosaics("kylberg"))
+    image, model = np.tile(mosaic, (4, 4)), TextureClassifier.preset().fit(references, range(5))
+    peer = seconds(partial(peer_labels, image, 24, 3))
+    row("window", "time", "extra MB")
+    model.segment(mosaic)
+    for window in (24, 48, 96, 192, 384):
+        megabytes = extra_memory(partial(model.segment, image, window))[1]
+        row(window, seconds(partial(model.segment, image, window)) / peer, megabytes)
+
+
+def time_region():
+    """the histogram of a 100² region after a move, in ms"""
+    descriptor = TextureClassifier.preset().descriptor
+    with tempfile.TemporaryDirectory() as folder, caching():
+        for side in (512, 8192):
+            np.save(path := Path(folder, f"{side}.npy"), photograph(side))
+            sample = Sample(path, Ellipse(200, 200, 100, 100), skip_background=True)
+            row(f"{side}² image", 1000 * seconds(partial(descriptor.histogram, sample)))
+
+
+def time_leave_one_out():
+    """over 32² patches with the default preset; the whole matrix of 10,000 would be 800 MB"""
+    source, rng = photograph(512), np.random.default_rng(0)
+    row("images", "seconds", "extra MB")
+    for count in (20, 1000, 10_000):
+        images = [source[top : top + 32, left : left + 32].copy() for top, left in rng.integers(0, 480, (count, 2))]
+        row(
+            count,
+            *extra_memory(
+                partial(evaluate, TextureClassifier.preset(), images, np.arange(count) % 10, "leave-one-out")
+            ),
+        )

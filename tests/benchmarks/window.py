@@ -1,0 +1,170 @@
+"""These need a display; without one they run offscreen."""
+
+import gc
+import os
+import tempfile
+import time
+from contextlib import contextmanager
+from functools import partial
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+
+from tests.benchmarks.measuring import once, peer_labels, peer_recipe, photograph, python, row, seconds
+
+if not os.environ.get("DISPLAY"):
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+BARE = """
+import os, pyqtgraph as pg
+from PySide6.QtCore import QTimer
+application = pg.mkQApp(); window = pg.plot([1, 2]); QTimer.singleShot(0, lambda: (window.repaint(), os._exit(0)))
+application.exec()
+"""
+OURS = """
+import os, sys
+from PySide6.QtCore import QTimer
+from lbpstudio.gui import app
+start = app.start
+def start_and_leave(*given):
+    window = start(*given); QTimer.singleShot(0, lambda: (window.repaint(), os._exit(0)))
+    return window
+app.start, sys.argv = start_and_leave, ["lbpstudio"]
+from lbpstudio.cli.main import main
+main()
+"""
+
+
+class Stalls:
+    """The longest time for which the event loop does not come round."""
+
+    def __init__(self):
+        from PySide6.QtCore import Qt, QTimer
+
+        self.gaps, self._last = [], time.perf_counter()
+        self._timer = QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer, timeout=self._tick)
+        self._timer.start()
+
+    def _tick(self):
+        self.gaps.append((now := time.perf_counter()) - self._last)
+        self._last = now
+
+    def longest(self):
+        self._timer.stop()
+        return 1000 * max(self.gaps)
+
+
+def wait(condition):
+    from PySide6.QtCore import QEventLoop, QTimer
+    from PySide6.QtWidgets import QApplication
+
+    ticks = QTimer(interval=5)
+    ticks.start()
+    while not condition():
+        QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
+    QApplication.processEvents()
+
+
+def at_rest(window):
+    wait(lambda: not window.runner.busy and all(panel.settled for panel in window.live_panels))
+
+
+@contextmanager
+def running(warm=True):
+    from PySide6.QtCore import QSettings
+    from PySide6.QtWidgets import QApplication
+
+    from lbpstudio.gui.app import start
+
+    _ = QApplication([])
+    with tempfile.TemporaryDirectory() as folder:
+        window = start([], QSettings(f"{folder}/preferences.ini", QSettings.Format.IniFormat), Path(folder))
+        if warm:
+            wait(lambda: window.runner.busy)
+            at_rest(window)
+        yield window, Path(folder)
+        window.workspace.mark_saved(window.workspace.project, None)
+        window.close()
+    os._exit(0)
+
+
+def show(window, path, image):
+    np.save(path, image)
+    window.opener.open([path])
+    at_rest(window)
+
+
+def time_start():
+    """until the window is painted, as a multiple of a bare pyqtgraph window's time"""
+    with tempfile.TemporaryDirectory() as home:
+        bare, ours = (
+            seconds(partial(python, "-c", code, XDG_CONFIG_HOME=home, XDG_STATE_HOME=home), 6) for code in (BARE, OURS)
+        )
+    row("ratio", ours / bare, "seconds", ours)
+
+
+def time_first_launch():
+    """the longest stall of the event loop while every kernel compiles, in ms"""
+    if "NUMBA_CACHE_DIR" not in os.environ:
+        with tempfile.TemporaryDirectory() as empty:
+            print(python("-m", "tests.benchmarks", "first_launch", NUMBA_CACHE_DIR=empty).split("\n", 2)[2], end="")
+        return
+    with running(warm=False) as (window, _):
+        wait(lambda: window.runner.busy)
+        stalls, taken = Stalls(), once(partial(at_rest, window))
+        row("stall", stalls.longest(), "seconds to compile all", taken)
+
+
+def time_slider():
+    """from a change to the painted result, with the other panels live"""
+    from lbpstudio import Descriptor, Perturbation
+    from lbpstudio.classify.settings import PRESETS
+    from lbpstudio.gui.panels.classification import ClassificationPanel
+    from lbpstudio.gui.panels.viewer import Viewer
+
+    def measure(window, change, panel):
+        times, steps, stalls = [], count(1), Stalls()
+        for _ in range(30):
+            times.append(once(lambda: (change(next(steps)), wait(lambda: not panel.stale))))
+            at_rest(window)
+        return float(np.median(times)), stalls.longest()
+
+    with running() as (window, folder):
+        workspace, image = window.workspace, photograph(2048)
+        workspace.adopt(PRESETS["classic"].settings)
+        show(window, folder / "large.npy", image)
+        gc.collect()
+        taken, stall = measure(
+            window, lambda n: workspace.configure(descriptor=Descriptor(radius=1 + n / 10)), window.panel(Viewer).map
+        )
+        row(
+            "radius on 2048²: times as fast as scikit-image",
+            seconds(partial(peer_labels, image, 8, 1)) / taken,
+            "ms",
+            1000 * taken,
+            "longest stall",
+            stall,
+        )
+
+        workspace.adopt(PRESETS["default"].settings)
+        window.opener.open_samples("tissue")
+        show(window, folder / "small.npy", image := photograph(512))
+        peer = seconds(partial(peer_recipe, image))
+        for name, values in {
+            "rotation": lambda n: {"rotation": n},
+            "all sliders": lambda n: {"rotation": n, "zoom": 1.2, "noise": 0.02, "blur": 1, "gamma": 1.3},
+        }.items():
+            taken, stall = measure(
+                window,
+                lambda n, values=values: workspace.perturb(Perturbation(**values(n))),
+                window.panel(ClassificationPanel),
+            )
+            row(
+                f"{name} to class on 512²: multiple of scikit-image's three maps",
+                taken / peer,
+                "ms",
+                1000 * taken,
+                "longest stall",
+                stall,
+            )
