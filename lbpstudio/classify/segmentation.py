@@ -60,13 +60,19 @@ class TextureMap:
         return np.asarray(uniform_filter(far, SPAN + 1) > 0.6)
 
     @cached_property
-    def unlike_share(self) -> float:
+    def unlike_shares(self) -> Array:
+        """Of each class's windows."""
         rows, columns = (
             np.minimum(np.arange(n) * self.step, end - 1)
             for n, end in zip(self.unlike.shape, self.labels.shape, strict=True)
         )
-        inside = self.labels[np.ix_(rows, columns)] >= 0
-        return float(self.unlike[inside].mean()) if inside.any() else 0.0
+        labels = self.labels[np.ix_(rows, columns)].ravel() + 1
+        flagged, every = (np.bincount(labels, own, len(self.distances) + 1)[1:] for own in (self.unlike.ravel(), None))
+        return np.asarray(flagged / np.maximum(every, 1))
+
+    @property
+    def unlike_share(self) -> float:
+        return float(self.unlike_shares @ self.areas / max(self.areas.sum(), 1))
 
     @cached_property
     def areas(self) -> Array:

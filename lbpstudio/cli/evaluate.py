@@ -10,7 +10,7 @@ from lbpstudio.cli.inputs import Inputs
 from lbpstudio.cli.options import Paths, References, taking
 from lbpstudio.cli.running import command, report_background, say
 from lbpstudio.experiments.study import run_study, write_study
-from lbpstudio.files.scripts import Scheme
+from lbpstudio.files.scheme import Scheme
 
 
 @taking("Descriptor", "Classifier", "Images")
@@ -24,7 +24,7 @@ def evaluate(
     leave_one_out: Annotated[
         bool, typer.Option("--leave-one-out", help="Leave out one image, or one group, at a time.")
     ] = False,
-    seed: Annotated[int, typer.Option(help="Chooses the folds.")] = 0,
+    seed: Annotated[int | None, typer.Option(help="Chooses the folds.", show_default="0")] = None,
     **given: Any,
 ) -> None:
     """Measure accuracy on labelled images: by cross-validation, or as a test set against --references."""
@@ -32,8 +32,17 @@ def evaluate(
         if bool(references) + leave_one_out + (folds is not None) > 1:
             raise ValueError("Choose one of --references, --folds and --leave-one-out.")
         inputs = Inputs(paths, references, given, problems)
-        scheme = Scheme(
-            "test" if references else "leave-one-out" if leave_one_out else "folds", 5 if folds is None else folds, seed
+        scheme = inputs.project.scheme if inputs.project else Scheme()
+        scheme = scheme._replace(
+            kind="test"
+            if references
+            else "leave-one-out"
+            if leave_one_out
+            else scheme.kind
+            if folds is None
+            else "folds",
+            folds=scheme.folds if folds is None else folds,
+            seed=scheme.seed if seed is None else seed,
         )
         study = run_study(inputs.settings, inputs.images, [own for own in inputs.references if own.label], scheme)
         problems += study.evaluation.problems

@@ -9,8 +9,8 @@ from lbpstudio.cli.options import Given, settings_from, words_of
 from lbpstudio.files.classes import RULES
 from lbpstudio.files.collection import collect
 from lbpstudio.files.entries import Entry, Reference
-from lbpstudio.files.groups import group_by_folder, group_by_pattern
 from lbpstudio.files.project import PROJECT_SUFFIX, Project
+from lbpstudio.files.scheme import Scheme
 from lbpstudio.images.channels import parse_channels
 from lbpstudio.images.pages import SeveralPages
 from lbpstudio.runtime.checks import one_of
@@ -75,18 +75,16 @@ class Inputs:
         project = self.project or Project()
         labelled = [Reference(project.prepared(entry), label) for entry, label in found]
         for stored in (self._projects[path] for path in paths if path in self._projects):
-            labelled += stored.references if as_references else stored.labelled
+            labelled += stored.scheme.grouped(stored.references if as_references else stored.labelled)
+        if given.get("group_folder") is not None:
+            labelled = Scheme(groups="folder", level=given["group_folder"]).grouped(labelled)
+        elif given.get("group_pattern"):
+            labelled = Scheme(groups="pattern", pattern=given["group_pattern"]).grouped(labelled)
         return [
             Reference(page, label)
             for entry, label in labelled
-            for page in self._pages(self._grouped(entry.amended(**changes) if changes else entry))
+            for page in self._pages(entry.amended(**changes) if changes else entry)
         ]
-
-    def _grouped(self, entry: Entry) -> Entry:
-        if self._given.get("group_folder") is not None:
-            return entry.amended(group=group_by_folder(Path(entry.where), self._given["group_folder"]))
-        pattern = self._given.get("group_pattern")
-        return entry.amended(group=group_by_pattern(Path(entry.where), pattern)) if pattern else entry
 
     def _pages(self, entry: Entry) -> list[Entry]:
         page = self._given.get("page")

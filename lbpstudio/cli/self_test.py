@@ -58,7 +58,7 @@ def _export(folder: Path) -> None:
     from lbpstudio.experiments import batches, study
     from lbpstudio.files.project import Project
     from lbpstudio.files.project_file import load_project, save_project
-    from lbpstudio.files.scripts import Scheme
+    from lbpstudio.files.scheme import Scheme
 
     tiles, settings = _tissue(), PRESETS["default"].settings
     found = study.run_study(settings, tiles, (), Scheme("folds", 3))

@@ -219,7 +219,7 @@ def area_rows(entry: Entry, found: "TextureMap", classes: Sequence[str]) -> list
             count,
             count / total,
             size and count * size**2,
-            found.unlike_share,
+            found.unlike_shares[number - 1].item(),
         ]
         for number, (name, count) in enumerate(zip(classes, found.areas.tolist(), strict=True), 1)
     ]

@@ -131,6 +131,11 @@ def rotation(labelled: Sequence[Reference]) -> list[Block]:
         rows.append(row)
     header = ("descriptor", "ordinal", "ordinal, paper", "kl", "kl, paper")
     blocks: list[Block] = [trial.description, Table(f"Right of {len(truth)}", header, rows)]
+    if trial.is_papers:
+        blocks.append(
+            "The paper's centralized row is near what a signed comparison gives; its equations, which we follow, take "
+            "absolute differences. The ordinal distance depends on the order of the bins, which the paper leaves open."
+        )
     for distance, series in means.items():
         title = f"Mean {distance} distance to the turned copies"
         blocks += [

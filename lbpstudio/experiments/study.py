@@ -13,7 +13,7 @@ from lbpstudio.files.charts import Confusion, Lines, Scatter
 from lbpstudio.files.entries import Entry, Reference, unzip
 from lbpstudio.files.exports import Table, about, write_csv
 from lbpstudio.files.report import Block, Report, write_folder
-from lbpstudio.files.scripts import Scheme
+from lbpstudio.files.scheme import Scheme
 from lbpstudio.images.sample import Sample, at_common_size
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.runtime.cache import caching
@@ -102,7 +102,9 @@ def predictions_table(study: Study, only: Array | None = None, title: str = "Pre
     evaluation, names = study.evaluation, study.class_names
     rows = [
         [
-            study.entries[n].where if only is None else study.entries[n].name,
+            study.entries[n].where
+            if only is None
+            else "/".join(Path(study.entries[n].where).parts[-2:]),  # a page may be passed on
             names[evaluation.predicted[n]],
             float(evaluation.distances[n, 0]),
             study.entries[evaluation.neighbors[n, 0]].caption,

@@ -94,8 +94,11 @@ def _headings(cells: list[str]) -> dict[str, int]:
         column: [n for n, word in enumerate(words) if re.fullmatch(pattern, word)]
         for column, pattern in _HEADINGS.items()
     }
-    if not (found["path"] and found["class"]):
+    if not found["path"] or any(map(_is_image, cells)):
         return {}
+    unnamed = [n for n, word in enumerate(words) if word and not any(n in own for own in found.values())]
+    if not found["class"] and len(unnamed) == 1:  # such as "file, material"
+        found["class"] = unnamed
     for column, positions in found.items():
         exact = [n for n in positions if words[n] == column] or positions
         if len(exact) > 1 and column != "path":
@@ -115,9 +118,11 @@ def _table_rows(text: str) -> Iterator[Row]:
     )
     if first is None:
         raise ValueError("no row has an image file and a class. It needs the columns path, class and optionally group.")
-    header = next((cells for _, cells in reversed(table[:first]) if _headings(cells)), [])
+    header = next((cells for _, cells in reversed(table[:first]) if sum(map(bool, cells)) > 1 and _headings(cells)), [])
     columns, example = _headings(header), table[first][1]
     start = next(n for n, cell in enumerate(example) if _is_image(cell))
+    if header and "class" not in columns:
+        raise ValueError("none of its columns is headed class.")
     if not columns:
         if sum(map(bool, example)) > 3 or any(example[:start]):
             raise ValueError("its columns are unclear. Head them path, class and optionally group.")
@@ -127,12 +132,10 @@ def _table_rows(text: str) -> Iterator[Row]:
     unit = re.sub("(pixelsize|scale)(in)?", "", _word(header[columns["size"]])) if "size" in columns else ""
     for number, cells in table[first:]:
         row = {column: cells[n] if n < len(cells) else "" for column, n in columns.items()}
-        if (
-            (cells[0].startswith("#") and not _is_image(row["path"]))
-            or _headings(cells)
-            or (not re.search(r"\.\w+$", row["path"]) and not any(map(_is_image, cells)) and sum(map(bool, cells)) < 2)
-        ):
-            continue  # a comment, a repeated header or a closing remark
+        names_a_file = "." in row["path"] or any(map(_is_image, cells))
+        remark = not names_a_file and (not row["class"] or _headings(cells) or _word(cells[0]) == "total")
+        if remark or (cells[0].startswith("#") and not _is_image(row["path"])):
+            continue
         if header and any(cells[len(header) :]):
             raise ValueError(
                 f"line {number} has more cells than the header. Put a cell that holds the separator in quotes."
@@ -144,7 +147,7 @@ def _size(number: int, row: dict[str, str]) -> float | None:
     if _plain(row.get("size", "")) in _MISSING:
         return None
     try:
-        return parse_length(row["size"], row["unit"] or "um")
+        return parse_length(_plain(row["size"]), row["unit"] or "um")
     except ValueError as error:
         raise ValueError(f"line {number}: {error}") from None
 

@@ -8,9 +8,11 @@ from typing import Any
 from lbpstudio.classify.settings import PRESETS, Settings
 from lbpstudio.files.entries import Entry, Reference
 from lbpstudio.files.folders import find_images
+from lbpstudio.files.scheme import Scheme
 from lbpstudio.images.regions import Labelled
 
 PROJECT_SUFFIX = ".lbpstudio"
+_FIVE_FOLDS = Scheme()
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class Project:
     settings: Settings = PRESETS["default"].settings
     preparation: Mapping[str, Any] = field(default_factory=lambda: {"skip_background": True})  # for new images' samples
     window: int = 48
+    scheme: Scheme = _FIVE_FOLDS
 
     @property
     def entries(self) -> list[Entry]:
@@ -38,6 +41,11 @@ class Project:
             regions.setdefault(region.image, []).append(region)
         entries = [entry for image in self.images for entry in (image, *regions.get(image.image, ()))]
         return [Reference(entry, self.class_of(entry)) for entry in entries]
+
+    @property
+    def grouped(self) -> list[Reference]:
+        """`labelled`, with the groups that the scheme gives."""
+        return self.scheme.grouped(self.labelled)
 
     def class_of(self, entry: Entry) -> str:
         return self.classes.get(entry.identity, "")

@@ -14,6 +14,7 @@ from lbpstudio import __version__
 from lbpstudio.classify.settings import MAX_WINDOW, MIN_WINDOW
 from lbpstudio.files.entries import Entry, Reference
 from lbpstudio.files.project import Project
+from lbpstudio.files.scheme import Scheme
 from lbpstudio.files.settings_json import settings_from_json, settings_to_json
 from lbpstudio.files.storage import MAX_TEXT_BYTES, read_text, replacing
 from lbpstudio.images import regions
@@ -87,6 +88,7 @@ class _File(_Model):
     settings: dict[str, Any]
     preparation: _Preparation
     window: int = Field(ge=MIN_WINDOW, le=MAX_WINDOW)
+    evaluation: Scheme
     colors: dict[str, Annotated[str, Field(pattern="^#[0-9a-fA-F]{6}$")]] = {}
     images: list[_Image]
 
@@ -125,6 +127,7 @@ def save_project(project: Project, path: Path) -> None:
         "settings": settings_to_json(project.settings),
         "preparation": dict(project.preparation),
         "window": project.window,
+        "evaluation": project.scheme._asdict(),
         "colors": dict(project.colors),
         "images": list(images.values()),
     }
@@ -214,4 +217,5 @@ def _project(file: _File, folder: Path) -> Project:
         settings_from_json(file.settings),
         file.preparation.model_dump(exclude_unset=True),
         file.window,
+        file.evaluation,
     )

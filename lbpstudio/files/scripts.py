@@ -6,21 +6,13 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
-from typing import NamedTuple
 
 from lbpstudio.classify.settings import Settings
 from lbpstudio.files.entries import Entry, Reference
+from lbpstudio.files.scheme import Scheme
 from lbpstudio.files.settings_json import descriptor_to_json
 from lbpstudio.images.regions import Labelled, Region
 from lbpstudio.images.sample import Sample
-
-
-class Scheme(NamedTuple):
-    """How to evaluate: by folds, by leave-one-out, or the images against the references."""
-
-    kind: str = "folds"
-    folds: int = 5
-    seed: int = 0
 
 
 def _sample_code(entry: Entry) -> str:

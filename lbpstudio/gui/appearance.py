@@ -17,8 +17,8 @@ def set_theme(name: str) -> None:
     is_dark = QApplication.palette().color(_Role.Window).lightness() < 128
     if name != "System" and is_dark != (name == "Dark"):  # a bare X11 desktop ignores the hint
         dark = name == "Dark"
-        palette = QPalette(QColor("#3c3c40" if dark else "#efefef"), QColor("#323236" if dark else "#efefef"))
-        shades = ("#232326", "#2b2b2f", "#9a9a9a", "#7ab8f0") if dark else ("#ffffff", "#f7f7f7", "#777777", "#1a5fb4")
+        palette = QPalette(QColor("#48484e" if dark else "#efefef"), QColor("#3a3a3f" if dark else "#efefef"))
+        shades = ("#19191c", "#232327", "#9a9a9a", "#7ab8f0") if dark else ("#ffffff", "#f7f7f7", "#777777", "#1a5fb4")
         for role, color in zip(
             (_Role.Base, _Role.AlternateBase, _Role.PlaceholderText, _Role.Link), shades, strict=True
         ):

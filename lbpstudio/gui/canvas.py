@@ -97,6 +97,10 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
             pos=np.array([] if pixel is None else [pixel[::-1]], float).reshape(-1, 2) + 0.5
         )
 
+    def show_marks(self, shown: bool) -> None:
+        for mark in (self._cursor, self._pin):
+            mark.setVisible(shown)
+
     def point_at(self, position: QPointF) -> QPointF:
         return QPointF(self.box.mapSceneToView(self.mapToScene(position.toPoint())))
 

@@ -217,8 +217,9 @@ class RegionEditor(QObject):
             self._drag = lambda to: Polygon((*shape.corners[:grip], to, *shape.corners[grip + 1 :]))
         elif tool != SELECT:
             self._drag, self._is_new = partial(_spanning, Ellipse if tool == "ellipse" else Rectangle, start), True
-        elif shape is not None and outline(shape).contains(point + self._origin):
-            self._drag = lambda to: _moved(shape, to[0] - start[0], to[1] - start[1])
+        elif (hit := self._region_at(point)) is not None and isinstance(grabbed := hit.sample.mask, Region):
+            self._workspace.show(hit)
+            self._drag = lambda to: _moved(grabbed, to[0] - start[0], to[1] - start[1])
         else:
             return False
         return True
@@ -266,14 +267,15 @@ class RegionEditor(QObject):
 
     def click(self, point: QPointF) -> None:
         if self._usable:
-            hits = (
-                own for own in reversed(self._workspace.regions_on_show) if self._contains(own, point + self._origin)
-            )
-            self._workspace.show(next(hits, self._workspace.current))
+            self._workspace.show(self._workspace.current)
 
-    def _contains(self, region: Entry, point: QPointF) -> bool:
-        shape = region.sample.mask
-        return isinstance(shape, Region) and not isinstance(shape, Labelled) and outline(shape).contains(point)
+    def _region_at(self, point: QPointF) -> Entry | None:
+        """The selected one if it is there, else the uppermost."""
+        candidates = filter(None, [self._workspace.region, *reversed(self._workspace.regions_on_show)])
+        drawn = (
+            (own, shape) for own in candidates if isinstance(shape := own.sample.mask, Rectangle | Polygon | Brush)
+        )
+        return next((own for own, shape in drawn if self._paths[shape].contains(point + self._origin)), None)
 
     def finish(self) -> bool:
         corners = tuple(dict.fromkeys(self._corners))

@@ -59,6 +59,10 @@ class Exporter(QObject):
                 lambda problems: self._banner.say(f"Saved {path}. {first_problems(problems or [])}", bool(problems)),
             )
 
+    @property
+    def _unperturbed(self) -> str:
+        return " of the images as they are, without the perturbation" * bool(self._workspace.perturbation)
+
     def _lacks(self, needed: object, message: str) -> bool:
         if not needed:
             self._banner.say(message, fault=False)
@@ -68,10 +72,10 @@ class Exporter(QObject):
         project = self._workspace.project
         if not self._lacks(project.images, "Open some images first."):
             self._write(
-                "Export features",
+                "Export features" + self._unperturbed,
                 "features",
                 _CSV | {".npz": "NumPy archive"},
-                lambda path: batches.export_features(path, project.labelled, project.settings, project.references),
+                lambda path: batches.export_features(path, project.grouped, project.settings, project.references),
             )
 
     def results(self) -> None:
@@ -88,7 +92,7 @@ class Exporter(QObject):
             return [row.error for row in rows if row.error]
 
         if not self._lacks(project.images and project.references, "Results need images and references."):
-            self._write("Export results", "results", _CSV, write)
+            self._write("Export results" + self._unperturbed, "results", _CSV, write)
 
     def scales(self) -> None:
         project = self._workspace.project
@@ -99,7 +103,7 @@ class Exporter(QObject):
             return problems
 
         if not self._lacks(project.images, "Open some images first."):
-            self._write("Export scale estimates", "scales", _CSV, write)
+            self._write("Export scale estimates" + self._unperturbed, "scales", _CSV, write)
 
     def label_map(self) -> None:
         entry, project, position = self._workspace.shown, self._workspace.project, self._workspace.part

@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QPoint, QRect, QRectF, QSize, Qt
-from PySide6.QtGui import QImage, QPainter, QRegion
+from PySide6.QtGui import QColor, QImage, QPainter, QPalette, QRegion
 from PySide6.QtSvg import QSvgGenerator
-from PySide6.QtWidgets import QGraphicsView, QWidget
+from PySide6.QtWidgets import QGraphicsView, QLabel, QWidget
 
 from lbpstudio.files.charts import Chart, render
 from lbpstudio.files.storage import replacing
@@ -57,10 +57,14 @@ def _source(widget: QWidget) -> QRect:
     return widget.picture_area.toRect() if isinstance(widget, Canvas) else widget.rect()
 
 
+def _magnification(widget: QWidget, width: int) -> float:
+    """A picture fills the figure's width; a caption keeps its size."""
+    return 1 if isinstance(widget, QLabel) else width / max(_source(widget).width(), 1)
+
+
 def _heights(widgets: Sequence[QWidget]) -> list[float]:
-    """Each at the width of the widest."""
     width = max(_source(widget).width() for widget in widgets)
-    return [_source(widget).height() * width / max(_source(widget).width(), 1) for widget in widgets]
+    return [_source(widget).height() * _magnification(widget, width) for widget in widgets]
 
 
 def _size(widgets: Sequence[QWidget]) -> QSize:
@@ -69,13 +73,20 @@ def _size(widgets: Sequence[QWidget]) -> QSize:
 
 @contextmanager
 def _on_paper(widget: QWidget) -> Iterator[None]:
-    if isinstance(widget, Plot):
-        widget.apply_theme(on_paper=True)
-    widget.setProperty("onPaper", True)
+    """Black on white, with no pointer."""
+
+    def dress(on_paper: bool) -> None:
+        widget.setProperty("onPaper", on_paper)
+        if isinstance(widget, Plot):
+            widget.apply_theme(on_paper)
+        elif isinstance(widget, Canvas):
+            widget.show_marks(not on_paper)
+        else:
+            widget.setPalette(QPalette(QColor("white"), QColor("white")) if on_paper else QPalette())
+
+    dress(True)
     yield
-    widget.setProperty("onPaper", False)
-    if isinstance(widget, Plot):
-        widget.apply_theme()
+    dress(False)
 
 
 def _paint(widgets: Sequence[QWidget], painter: QPainter) -> None:
@@ -89,7 +100,7 @@ def _paint(widgets: Sequence[QWidget], painter: QPainter) -> None:
                 QGraphicsView.render(widget, painter, QRectF(0, top, size.width(), height), _source(widget))
             else:
                 painter.translate(0, top)
-                painter.scale(*[size.width() / widget.width()] * 2)
+                painter.scale(*[_magnification(widget, size.width())] * 2)
                 widget.render(painter, QPoint(), QRegion(), QWidget.RenderFlag.DrawChildren)
         painter.restore()
         top += height

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QActionGroup
 from PySide6.QtWidgets import QFileDialog, QMenu, QMenuBar, QMessageBox
 
 from lbpstudio import __version__
@@ -14,7 +14,6 @@ from lbpstudio.files.bundled import bundled_lessons
 from lbpstudio.files.scripts import as_command, as_python
 from lbpstudio.gui.appearance import THEMES, set_theme
 from lbpstudio.gui.canvas import Canvas
-from lbpstudio.gui.panels.evaluate import EvaluatePanel
 from lbpstudio.gui.panels.images import ImagesPanel
 from lbpstudio.gui.reading_room import show_manual
 from lbpstudio.gui.reproduce_dialog import ReproduceDialog
@@ -184,6 +183,13 @@ def build_menus(window: "MainWindow") -> None:
 
     fill(window.menuBar(), _items(window))
     command(window, "Presentation mode").setCheckable(True)
+    themes = QActionGroup(window)
+    for name in THEMES:
+        configured(
+            themes.addAction(command(window, name)),
+            checkable=True,
+            checked=name == window.preferences.value("theme", "System"),
+        )
     workspace, undo, redo = window.workspace, command(window, "Undo"), command(window, "Redo")
 
     def name_steps() -> None:
@@ -223,9 +229,14 @@ def _reproduce(window: "MainWindow", name: str) -> None:
 
 
 def _copy_python(window: "MainWindow", task: str) -> None:
-    project, scheme = window.workspace.project, window.panel(EvaluatePanel).scheme
-    labelled = [own for own in project.labelled if own.label or task != "evaluate"]
-    window.exporter.copy_code(lambda: as_python(task, project.settings, labelled, project.references, scheme))
+    project = window.workspace.project
+
+    def code() -> str:
+        labelled = [own for own in project.grouped if own.label] if task == "evaluate" else project.labelled
+        references = project.scheme.grouped(project.references) if task == "evaluate" else project.references
+        return as_python(task, project.settings, labelled, references, project.scheme)
+
+    window.exporter.copy_code(code)
 
 
 def _copy_command(window: "MainWindow", task: str) -> None:
@@ -236,5 +247,5 @@ def _copy_command(window: "MainWindow", task: str) -> None:
         window.banner.say("The command reads its images from the saved project.", False, ("Save and copy", save))
     else:
         window.exporter.copy_code(
-            partial(as_command, task, workspace.settings, workspace.path, window.panel(EvaluatePanel).scheme)
+            partial(as_command, task, workspace.settings, workspace.path, workspace.project.scheme)
         )

@@ -115,7 +115,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
             )
             for (name, y), color in zip(chart.series.items(), cycle(SERIES), strict=False)
         ]
-        step = math.ceil(len(x) / 9)
+        step = math.ceil((len(x) - 1) / 4) if len(x) > 15 else math.ceil(len(x) / 8)
         self.getAxis("bottom").setTicks(
             [[(at, name if named else f"{name:g}") for at, name in zip(x[::step], chart.x[::step], strict=True)]]
         )

@@ -1,6 +1,7 @@
 """The project file: opening, saving, asking before work is lost, and getting it back after a crash."""
 
 import secrets
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -49,6 +50,7 @@ class Session(QObject):
         self._window, self._workspace, self._opener, self._banner = window, workspace, opener, banner
         self._errands, self._backing_up = Errands(runner), runner.channel()
         self._errands.failed.connect(banner.say)
+        self.offer = Banner()  # of recovery; no other message may replace it
         self._backup = backups / f"{secrets.token_hex(8)}{PROJECT_SUFFIX}"
         self._lock = self._lock_of(self._backup)
         self._timer = QTimer(self, singleShot=True, interval=_BACKUP_MS)
@@ -186,13 +188,16 @@ class Session(QObject):
         def recovered(loaded: tuple[Project, int]) -> None:
             if self._begin(*loaded, None) and (self._lock.isLocked() or self._lock.tryLock(0)):
                 backup.replace(self._backup)
+            self.offer_recovery()
 
+        def discard() -> None:
+            backup.unlink(missing_ok=True)
+            self.offer_recovery()
+
+        when = time.strftime("%d %B at %H:%M", time.localtime(backup.stat().st_mtime))
         recover = partial(self._errands.add, "Recovering", partial(_load, backup), recovered)
-        self._banner.say(
-            "LBP Studio closed with unsaved work.",
-            False,
-            ("Recover it", recover),
-            ("Discard it", partial(backup.unlink, missing_ok=True)),
+        self.offer.say(
+            f"LBP Studio stopped on {when} with unsaved work.", False, ("Recover it", recover), ("Discard it", discard)
         )
 
     def close(self) -> None:

@@ -114,7 +114,7 @@ def list_view(model: QAbstractTableModel, name: str, icon_side: int) -> QListVie
 class PictureStrip(QListView):
     """One row of thumbnails with captions."""
 
-    def __init__(self, model: QAbstractTableModel, tip: str, width: int = 64) -> None:
+    def __init__(self, model: QAbstractTableModel, tip: str, width: int = 80) -> None:
         super().__init__()
         configured(self, iconSize=QSize(52, 52), accessibleName=tip, toolTip=tip)
         self._width = width

@@ -7,7 +7,7 @@ from itertools import zip_longest
 from typing import TypeVar
 
 from PySide6.QtCore import QObject, QSignalBlocker, Qt, QTimer
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtGui import QAction, QColor, QFont, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -36,10 +36,14 @@ def configured(target: Object, **properties: object) -> Object:
     return target
 
 
-def plain_label(text: str = "", wrap: bool = True) -> QLabel:
+def plain_label(text: str = "", wrap: bool = True, bold: bool = False) -> QLabel:
     """A label that never takes a file or class name for markup, and never widens its panel."""
     label = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+    if bold:
+        font = QFont()  # only its weight is set, so its size goes on following the application's
+        font.setBold(True)
+        label.setFont(font)
     return label
 
 
@@ -166,14 +170,19 @@ class Notice(QLabel):
     """A message inside a panel, hidden while there is none."""
 
     def __init__(self) -> None:
-        super().__init__(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
+        super().__init__(textFormat=Qt.TextFormat.PlainText, wordWrap=True, margin=4)
+        self._tint = QColor()
         self.hide()
         self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Maximum)
 
     def say(self, text: str, fault: bool = True) -> None:
-        if text:
-            tint = "221, 110, 20" if fault else "68, 119, 170"
-            self.setStyleSheet(f"QLabel {{ background: rgba({tint}, 55); border-radius: 3px; padding: 4px }}")
+        self._tint = QColor(221, 110, 20, 55) if fault else QColor(68, 119, 170, 55)
         self.setText(text)
         self.setVisible(bool(text))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """Not by a style sheet, which would keep the font and colors of the theme in which it was set."""
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), self._tint)
+        super().paintEvent(event)

@@ -147,8 +147,9 @@ class MainWindow(QMainWindow):
         column = configured(QVBoxLayout(center), spacing=2)
         column.setContentsMargins(0, 0, 0, 0)
         column.addLayout(row(self.tabs, self.tool_bar, grow=self.tabs))
-        column.addWidget(self.banner)
         column.addLayout(self._pages, 1)
+        column.addWidget(self.session.offer)  # below the page, so that a message moves none of its controls
+        column.addWidget(self.banner)
 
     def _build(self, kind: type[Panel]) -> Panel:
         panel = kind(self.services)
@@ -237,6 +238,8 @@ class MainWindow(QMainWindow):
             self.tabs.setCurrentIndex(0)
         self.docks[title].show()
         self.docks[title].raise_()
+        if title == "Results" and self.docks[title].width() < (wanted := self._pages.geometry().width() * 2 // 3):
+            self.resizeDocks([self.docks[title], self.docks["Scale"]], [wanted, wanted // 2], Qt.Orientation.Horizontal)
         if focus:
             self.slots[title].panel.setFocus()
             self.slots[title].panel.focusNextChild()
@@ -264,7 +267,8 @@ class MainWindow(QMainWindow):
         set_large_type(presenting)
         if presenting:
             self._before_presenting = self.saveState()
-            for title in ("Images", "References", "Regions"):
+            lists = ["References", "Regions", *["Images"] * self.docks["Lesson"].isHidden()]
+            for title in lists + ["Classification"] * (not self.workspace.references):
                 self.docks[title].hide()
             self._share_room()
         elif self._before_presenting is not None:
@@ -279,6 +283,7 @@ class MainWindow(QMainWindow):
 
         def begin(lesson: "Lesson") -> None:
             if self.session.may_discard():
+                self.bring_up("Images")
                 self.bring_up("Lesson")
                 for title in ("References", "Regions"):
                     self.docks[title].hide()

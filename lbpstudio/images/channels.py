@@ -4,7 +4,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from lbpstudio.images.pages import Decoded
+from lbpstudio.images.pages import Decoded, SeveralChannels
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.runtime.checks import one_of, whole_in
 
@@ -31,9 +31,13 @@ def plane(decoded: Decoded, channel: Channel) -> tuple[Array, str]:
         if decoded.is_rgb:
             return _luma(values), "color to grey (BT.601)"
         if count > 1:
-            raise ValueError(f"it has {count} channels that are not RGB. Choose one with channel=0 to {count - 1}.")
+            raise SeveralChannels(
+                f"it has {count} channels that are not RGB. Choose one with channel=0 to {count - 1}.", count
+            )
         return values[..., 0], ""
     if not isinstance(channel, str):
+        if count == 1 and channel:
+            raise ValueError(f"it is grey, so it has no channel {channel}.")
         return values[..., whole_in("channel", channel, 0, count - 1)], f"channel {channel}"
     one_of("channel", channel, CHANNEL_NAMES)
     if not decoded.is_rgb:

@@ -20,12 +20,22 @@ class Unsuitable(ValueError):
     """Our own finding about a file, as opposed to a decoder's complaint."""
 
 
-class SeveralPages(Unsuitable):
-    """A stack was read without saying which page."""
+class Undecided(Unsuitable):
+    """The file holds several images, and none was chosen."""
+
+    noun = ""
 
     def __init__(self, message: str, count: int = 0) -> None:
         super().__init__(message)
         self.count = count
+
+
+class SeveralPages(Undecided):
+    noun = "page"
+
+
+class SeveralChannels(Undecided):
+    noun = "channel"
 
 
 def choose_page(page: int | None, count: int) -> int:

@@ -8,7 +8,7 @@ import numpy as np
 
 from lbpstudio.images.channels import Channel, plane
 from lbpstudio.images.decoding import decode
-from lbpstudio.images.pages import Decoded, SeveralPages, Unsuitable
+from lbpstudio.images.pages import Decoded, Undecided, Unsuitable
 from lbpstudio.runtime.arrays import Array, Box
 from lbpstudio.runtime.checks import whole_in
 
@@ -63,21 +63,19 @@ def read_image(path: str | os.PathLike[str], page: int | None = None, channel: C
 
 def read_pixels(path: Path, page: int | None, channel: Channel | tuple[Channel, ...]) -> Pixels:
     page = None if page is None else whole_in("page", page, 0, 2**31)
+    decoded = None
     try:
         decoded = decode(path, page)
-    except SeveralPages as error:
-        raise SeveralPages(f"Cannot read {path}: {error}", error.count) from None
+        return to_grey(decoded, channel)
+    except Undecided as error:
+        raise type(error)(f"Cannot read {path}: {error}", error.count) from None
     except MemoryError:
         raise
     except Exception as error:  # decoders report damage with many exception types
         if isinstance(error, OSError) and error.errno is not None:
             raise type(error)(f"Cannot read {path}: {error.strerror}.") from None
-        cause = error if isinstance(error, Unsuitable) else f"it is damaged or cut short ({error})."
+        cause = error if isinstance(error, Unsuitable) or decoded else f"it is damaged or cut short ({error})."
         raise ValueError(f"Cannot read {path}: {cause}") from error
-    try:
-        return to_grey(decoded, channel)
-    except ValueError as error:
-        raise ValueError(f"Cannot read {path}: {error}") from None
 
 
 def to_grey(decoded: Decoded, channel: Channel | tuple[Channel, ...]) -> Pixels:

@@ -14,7 +14,7 @@ import numpy as np
 from lbpstudio.images import resampling
 from lbpstudio.images.background import Background, find_background
 from lbpstudio.images.calibration import read_pixel_size
-from lbpstudio.images.channels import STAINS, Channel
+from lbpstudio.images.channels import CHANNEL_NAMES, STAINS, Channel
 from lbpstudio.images.files import file_state, read_cached
 from lbpstudio.images.pages import Decoded
 from lbpstudio.images.perturbation import Perturbation
@@ -22,7 +22,7 @@ from lbpstudio.images.reading import Pixels, as_channels, to_grey
 from lbpstudio.images.regions import Labelled, Region
 from lbpstudio.runtime.arrays import Array, Box
 from lbpstudio.runtime.cache import remember
-from lbpstudio.runtime.checks import real_in, whole_in
+from lbpstudio.runtime.checks import one_of, real_in, whole_in
 
 Source: TypeAlias = "str | os.PathLike[str] | Array"
 Mask: TypeAlias = "Source | Region | None"
@@ -74,6 +74,8 @@ class Sample:
             raise ValueError("page chooses from a file. For an array, pass the slice that you want.")
         if isinstance(self.channel, list | tuple):
             vars(self)["channel"] = tuple(self.channel) if len(self.channel) > 1 else next(iter(self.channel), None)
+        for name in (own for own in self.channels if isinstance(own, str)):
+            one_of("channel", name, CHANNEL_NAMES)
         if self.crop is not None:
             if np.shape(self.crop) != (4,):
                 raise ValueError(f"crop must be (top, bottom, left, right), not {self.crop!r}.")
@@ -205,7 +207,10 @@ class Sample:
         except ValueError as error:
             if self.path is None or str(self.path) in str(error):
                 raise
-            raise ValueError(f"{self.path}: {error}") from error
+            where = str(self.path) + ("" if self.page is None else f" [{self.page}]")
+            if isinstance(self.mask, Region) and not isinstance(self.mask, Labelled):
+                where += f", the region at x {self.mask.bounds.left}, y {self.mask.bounds.top}"
+            raise ValueError(f"{where}: {error}") from error
 
 
 def load(image: ImageLike, mask: Mask = None, context: int | None = None) -> Pixels:

@@ -66,7 +66,7 @@ def inspect_patch(
     plan, padded = Plan((stage,)), np.pad(patch, stage.margin, "symmetric")
     run = Run(plan, Pixels(padded), normalization=normalization)
     found = inspect(run, stage, part, run.means(stage) if means is None else means, len(padded) // 2, len(padded) // 2)
-    return found._replace(patch=patch)
+    return found if len(found.patch) > len(patch) else found._replace(patch=patch)
 
 
 def _sample(ring: kernels.Ring) -> tuple[float, Array]:

@@ -125,9 +125,9 @@ VARIANTS = {
         Variant(
             "fuzzy",
             "Fuzzy LBP",
-            "bit p is 1 with membership clip(½ + (gₚ − c) / 2t, 0, 1); the map shows the likeliest code",
+            "bit p is 1 with membership μ = clip(½ + (gₚ − c) / 2t, 0, 1); the map shows the likeliest code",
             "Iakovidis, Keramidas and Maroulis 2008",
-            (Test("membership", "≥", "½", lambda s: (np.clip(0.5 + (s.g - s.c) / (2 * s.t), 0, 1), 0.5)),),
+            (Test("μ", "≥", "½", lambda s: (np.clip(0.5 + (s.g - s.c) / (2 * s.t), 0, 1), 0.5)),),
             threshold=5,
             threshold_range="positive",
             points=range(1, 13),

@@ -1,6 +1,6 @@
 """The edits that a user makes to a project's lists. Each is one step that can be undone."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 from itertools import cycle
 from typing import Any
@@ -109,10 +109,6 @@ def prepare(workspace: Workspace, only: Entry | None, **changes: Any) -> None:
     )
     preparation = project.preparation if only else {**project.preparation, **changes}
     workspace.commit("preparation", replace(project, preparation=preparation), gesture=(only and only.image, *changes))
-
-
-def set_groups(workspace: Workspace, group_of: Callable[[Entry], Hashable]) -> None:
-    workspace.commit("groups", workspace.project.with_entries(lambda entry: entry.amended(group=group_of(entry))))
 
 
 def add_regions(

@@ -1,6 +1,6 @@
 """The texture map in its three forms: classes, likeness to one region, and clusters."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -21,16 +21,26 @@ class TextureView(NamedTuple):
     found: "TextureMap | None" = None
     classes: Sequence[str] = ()
     likeness: Array | None = None  # uint8 at the nodes: 255 for the window most like the region
+    problem: str = ""
 
 
 def _view(entry: Entry, found: "TextureMap", classes: Sequence[str]) -> TextureView:
     found = replace(found, pixel_size=entry.sample.known_pixel_size)
-    found.areas, found.unlike_share  # noqa: B018  (here, not on the window's thread)
+    found.unlike_share  # noqa: B018  (here, not on the window's thread)
     return TextureView(image_view(entry, False), found, classes)
 
 
 def plain_view(entry: Entry) -> TextureView:
     return TextureView(image_view(entry, False))
+
+
+def or_plain(make: Callable[..., TextureView], entry: Entry, *arguments: object) -> TextureView:
+    """The image stays on show beside a problem, since that is where a bad example gets mended."""
+    plain = plain_view(entry)
+    try:
+        return make(entry, *arguments)
+    except (ValueError, OSError) as error:
+        return plain._replace(problem=str(error))
 
 
 def class_map(entry: Entry, settings: Settings, references: Sequence[Reference], window: int) -> TextureView:

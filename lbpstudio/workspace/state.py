@@ -15,7 +15,7 @@ from lbpstudio.patterns.descriptor import BaseDescriptor
 from lbpstudio.runtime.cache import ResultCache
 
 _UNDO_STEPS = 100
-_HANDWORK = ("classes", "preparation", "groups")  # the titles of commits that took thought
+_HANDWORK = ("classes", "preparation")  # the titles of commits that took thought
 
 
 class Change(Flag):
@@ -26,6 +26,7 @@ class Change(Flag):
     DESCRIPTOR = auto()
     CLASSIFIER = auto()  # distance, k and the handling of scale
     WINDOW = auto()
+    SCHEME = auto()
     CURRENT = auto()  # the image on show
     SHOWN = auto()  # that, or its perturbation
     SUBJECT = auto()  # that, or the selected region
@@ -50,6 +51,7 @@ class Workspace:
 
     def __init__(self) -> None:
         self.project = self._saved = Project()
+        self._recovered = False
         self.path: Path | None = None
         self.current: Entry | None = None
         self.region: Entry | None = None  # the selected one, of the current image
@@ -114,8 +116,8 @@ class Workspace:
     @property
     def unsaved(self) -> bool:
         """Without a file, looking at images and moving sliders is not yet work that anyone would miss."""
-        if self.path is not None or self.project is self._saved:
-            return self.project is not self._saved
+        if self._recovered or self.path is not None or self.project is self._saved:
+            return self._recovered or self.project is not self._saved
         now, then = self.project, self._saved
         pasted = any(entry.sample.path is None for entry in now.images)
         return (
@@ -128,12 +130,13 @@ class Workspace:
         """Replace everything, with no way back."""
         self.past.clear()
         self.future.clear()
-        self.path, self._saved, self._gesture = path, project if saved else Project(), None
+        self.path, self._saved, self._gesture = path, project, None
+        self._recovered = not saved
         self.current, self.region, self.pinned, self.perturbation = None, None, None, Perturbation()
         self._install(project, project.images[0] if project.images else None, Change.CURRENT | Change.PINNED)
 
     def mark_saved(self, project: Project, path: Path | None) -> None:
-        self._saved, self.path = project, path
+        self._saved, self.path, self._recovered = project, path, False
         self._announce(Change.HISTORY)
 
     def commit(self, title: str, project: Project, show: Entry | None = None, gesture: Hashable = None) -> None:
@@ -169,6 +172,7 @@ class Workspace:
             (Change.REFERENCES, old.references != project.references),
             (Change.CLASSES, old.classes is not project.classes or old.colors != project.colors),
             (Change.WINDOW, old.window != project.window),
+            (Change.SCHEME, old.scheme != project.scheme),
             (Change.DESCRIPTOR, old.settings.descriptor != self.descriptor),
             (Change.CLASSIFIER, replace(old.settings, descriptor=self.descriptor) != self.settings),
         ):
@@ -262,3 +266,8 @@ class Workspace:
 
     def set_window(self, side: int) -> None:
         self.commit("window size", replace(self.project, window=side), gesture="window")
+
+    def set_scheme(self, **changes: Any) -> None:
+        self.commit(
+            "evaluation", replace(self.project, scheme=self.project.scheme._replace(**changes)), gesture=tuple(changes)
+        )

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from lbpstudio.classify.settings import Settings
 from lbpstudio.experiments.batches import fit, fitted
 from lbpstudio.files.entries import Entry, Reference
+from lbpstudio.images.pages import Undecided
 from lbpstudio.images.perturbation import full_range
 from lbpstudio.images.reading import Pixels
 from lbpstudio.images.sample import Sample
@@ -116,7 +118,10 @@ def image_view(entry: Entry, stretch: bool) -> ImageView:
 
 def thumbnail(sample: Sample, side: int) -> Array:
     """The central square, averaged down to between `side` and twice that."""
-    grey = sample.load(0).grey
+    try:
+        grey = sample.load(0).grey
+    except Undecided as several:
+        return thumbnail(replace(sample, **{several.noun: 0}), side)  # type: ignore[arg-type]
     crop = min(grey.shape)
     step = max(1, crop // (4 * side))
     top, left = ((length - crop) // 2 for length in grey.shape)

@@ -43,6 +43,7 @@ def read(tmp_path):
         CLEAN.replace("set/", "C:\\Users\\me\\set\\"),
         "\n".join(",".join(f'"{cell}"' for cell in line.split(",")[::-1]) for line in CLEAN.splitlines()),
         CLEAN + CLEAN,
+        CLEAN.replace("class", "material") + "Total,3,,\n",
     ],
 )
 def test_a_list_as_it_is_really_saved(read, content):
@@ -65,6 +66,7 @@ def test_a_list_with_no_header_and_a_missing_file(read):
         (CLEAN.replace("0.25", '"1,250"'), "ambiguous"),
         (CLEAN.replace("0.25", "0,25"), "line 2 has more cells"),
         (CLEAN.replace("class,group", "label,type"), "could be the class"),
+        (CLEAN.replace("class,", "").replace("bark,", "").replace("Größe,", ""), "headed class"),
         ("3\nset/c.png 0\n", "announces 3 images"),
     ],
 )

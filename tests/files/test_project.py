@@ -34,7 +34,8 @@ def project(tmp_path, texture):
     edits.add_references(workspace, [third, first])
     edits.prepare(workspace, None, channel=("red", 1), crop=(0, 5, 0, 0))
     edits.prepare(workspace, workspace.images[1], pixel_size=0.25, skip_background=False)
-    edits.set_groups(workspace, lambda entry: entry.name[0])
+    workspace.commit("", workspace.project.with_entries(lambda entry: entry.amended(group=entry.name[0])))
+    workspace.set_scheme(kind="leave-one-out", seed=7, groups="pattern", pattern="(.)")
     edits.add_regions(
         workspace,
         workspace.images[0],
@@ -56,7 +57,14 @@ def contents(project):
         )
 
     lists = (project.images, project.regions, [entry for entry, _ in project.references])
-    return [list(map(of, own)) for own in lists], project.colors, project.settings, project.preparation, project.window
+    return (
+        [list(map(of, own)) for own in lists],
+        project.colors,
+        project.settings,
+        project.preparation,
+        project.window,
+        project.scheme,
+    )
 
 
 def test_everything_comes_back_and_paths_are_relative(project, tmp_path):

@@ -82,6 +82,7 @@ def test_copied_code_gives_the_windows_numbers(tissue_app, tmp_path, monkeypatch
         app.set(contrast="var")
         app.choose(app.prepare.channel, "eosin")
         app.classification.k.setValue(3)
+        app.workspace.set_scheme(kind="leave-one-out", groups="pattern", pattern=r"-(\d)")
     app.save_as(tmp_path / "it's a study", lambda: app.command("Save project"))
     app.save_as(tmp_path / "window.npz", app.window.exporter.features)
     app.bring_up("Results", "Evaluate", "Results")
@@ -159,11 +160,12 @@ def test_work_comes_back_after_a_crash_but_not_from_a_living_window(tissue_app, 
     first.settle()
     second = launch()
     second.window.session.offer_recovery()
-    assert not second.window.banner.isVisible()
+    assert not second.window.session.offer.isVisible()
     (backup,) = (tmp_path / "recovery").glob("*.lbpstudio")
     shutil.copy(backup, backup.with_stem("crashed"))
     second.window.session.offer_recovery()
-    second.click(second.window.banner.buttons[0])
+    second.drop(bundled("samples", "mosaic.png"))
+    second.click(second.window.session.offer.buttons[0])
     assert second.workspace.project.regions[0].sample.mask == first.workspace.project.regions[0].sample.mask
     assert second.workspace.unsaved
 

@@ -14,6 +14,7 @@ from lbpstudio.gui.jobs import JobRunner, describe_error
 from lbpstudio.gui.opening import Opener
 from lbpstudio.gui.thumbnails import Thumbnails
 from lbpstudio.gui.widgets import Notice, action, button, configured
+from lbpstudio.images.pages import Undecided
 from lbpstudio.patterns.errors import NotFitted
 from lbpstudio.workspace.state import Change, Workspace
 from lbpstudio.workspace.views import MapView
@@ -163,7 +164,11 @@ class LivePanel(Panel):
         self._mark(stale=self.channel.busy)
 
     def _failed(self, error: Exception) -> None:
-        self._show(None, describe_error(error), fault=not isinstance(error, NotFitted))
+        current = self.workspace.current
+        if isinstance(error, Undecided) and current is not None and current.where in str(error):
+            self._show(None, f"This file holds {error.count} {error.noun}s. Choose above the image.", fault=False)
+        else:
+            self._show(None, describe_error(error), fault=not isinstance(error, NotFitted))
 
     def _cancelled(self) -> None:
         self.notice.say("Cancelled.", fault=False)

@@ -22,8 +22,7 @@ class ClassificationPanel(LivePanel):
         self.scale = Chooser("How to cope with a change of magnification", SCALES)
         self.scale.textActivated.connect(self._choose_scale)
         self.k = spin_box("How many nearest references vote", 1, 999, 1, lambda k: self.workspace.configure(k=k))
-        self.verdict = plain_label(wrap=False)
-        self.verdict.setStyleSheet("QLabel { font-weight: bold }")
+        self.verdict = plain_label(wrap=False, bold=True)
         self.all_button = button(
             "Classify all", "Classify every open image (Ctrl+Return)", lambda: services.bring_up("Results")
         )

@@ -5,10 +5,10 @@ from functools import partial
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QGridLayout, QHBoxLayout
+from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QLabel
 
 from lbpstudio.gui.canvas import Canvas, link
-from lbpstudio.gui.colors import BLUE, GREY, ORANGE
+from lbpstudio.gui.colors import BLUE, GREY, ORANGE, swatch
 from lbpstudio.gui.figures import Figure
 from lbpstudio.gui.panels.base import LivePanel, Services, Work
 from lbpstudio.gui.panels.label_map import show_labels
@@ -32,7 +32,7 @@ class ComparePanel(LivePanel):
         self.images = check_box(
             "Images", "Show the images in place of their label maps", lambda: self.display(self.result)
         )
-        self.hint = plain_label("B follows the image list, the descriptor and the perturbation.", wrap=False)
+        self.hint = plain_label("B follows your choices.", wrap=False)
         self.titles = [plain_label(wrap=False), plain_label(wrap=False)]
         self.canvases = [Canvas("A"), Canvas("B")]
         link(*self.canvases)
@@ -42,8 +42,7 @@ class ComparePanel(LivePanel):
         )
         sides, below = QGridLayout(), QHBoxLayout()
         for position, (title, canvas, color) in enumerate(zip(self.titles, self.canvases, (BLUE, ORANGE), strict=True)):
-            title.setStyleSheet(f"QLabel {{ border-left: 6px solid {color}; padding-left: 4px }}")
-            sides.addWidget(title, 0, position)
+            sides.addLayout(row(QLabel(pixmap=swatch(color)), title, grow=title), 0, position)
             sides.addWidget(canvas, 1, position)
         below.addWidget(self.plot, 5)
         below.addWidget(table_view(self.distances, "Distances between the whole histograms"), 2)
@@ -61,7 +60,7 @@ class ComparePanel(LivePanel):
 
     def figure(self) -> Figure | None:
         pointed = [canvas for canvas in self.canvases if canvas.underMouse()]
-        return [*pointed] or [self.plot] if self.result else None
+        return [*pointed] or [*self.titles, self.plot] if self.result else None
 
     def display(self, view: ComparisonView | None) -> None:
         self.plot.clear()
@@ -109,6 +108,7 @@ class ComparePanel(LivePanel):
             np.concatenate([shares for _, shares, _ in curves]),
         )
         self.plot.frame((-0.6, 1.25 * length), (1.1 * min(values.min(), 0), 1.1 * values.max()), keep_zoom=True)
+        self.plot.getAxis("bottom").setTicks([[(n, str(n)) for n in range(0, length, -(-length // 12))]])
         if not view.distances:
             self.notice.say(
                 "The two histograms have different bins, so there is no distance between them.", fault=False

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from operator import itemgetter
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,16 +11,14 @@ from PySide6.QtWidgets import QLabel, QLineEdit, QTabWidget
 from lbpstudio.experiments.study import Study, class_table, k_chart, map_chart, run_study
 from lbpstudio.files.charts import Confusion
 from lbpstudio.files.entries import Entry
-from lbpstudio.files.groups import group_by_folder, group_by_pattern
-from lbpstudio.files.scripts import Scheme
+from lbpstudio.files.scheme import Scheme
 from lbpstudio.gui.figures import Figure
 from lbpstudio.gui.opening import first_problems
 from lbpstudio.gui.panels.base import NO_REFERENCES, LivePanel, Services, Work
 from lbpstudio.gui.plots import Plot
 from lbpstudio.gui.study_views import ConfusionView, SetMap
 from lbpstudio.gui.tables import Column, PictureStrip, Role, RowsModel, sortable, table_view
-from lbpstudio.gui.widgets import Chooser, button, configured, plain_label, plain_tip, row, spin_box
-from lbpstudio.workspace import edits
+from lbpstudio.gui.widgets import Chooser, button, configured, plain_label, plain_tip, row, set_quietly, spin_box
 from lbpstudio.workspace.state import Change
 
 _SCHEMES = {
@@ -31,29 +28,39 @@ _SCHEMES = {
 }
 _PATTERN = "Name pattern"
 _GROUPINGS = {
-    "As they are": "From the class list or the project, if any",
-    "None": "Only the pages and regions of one file stay together",
-    "Folder": "The folder that holds the file",
-    "Folder above": "The folder above that",
-    _PATTERN: "What a regular expression finds in the file's name",
+    "From the class list": (("listed", 1), "Those of the class list's group column, if any"),
+    "None": (("none", 1), "Only the pages and regions of one file stay together"),
+    "Folder": (("folder", 1), "The folder that holds the file"),
+    "Folder above": (("folder", 2), "The folder above that"),
+    _PATTERN: (("pattern", 1), "What a regular expression finds in the file's name"),
 }
 
 
 class EvaluatePanel(LivePanel):
     def __init__(self, services: Services) -> None:
         super().__init__(
-            services, "Evaluating", Change(0), costly=Change.MODEL | Change.IMAGES | Change.CLASSES | Change.REGIONS
+            services, "Evaluating", Change.SCHEME, costly=Change.MODEL | Change.IMAGES | Change.CLASSES | Change.REGIONS
         )
         self.kind = Chooser("How images are held out for testing", {name: tip for name, (_, tip) in _SCHEMES.items()})
-        self.kind.activated.connect(self.refresh)
-        self.folds = spin_box("The number of folds", 2, 100, 5, lambda _: self.refresh_soon())
-        self.seed = spin_box("Chooses the folds", 0, 9999, 0, lambda _: self.refresh_soon(), prefix="seed ")
-        self.grouping = Chooser("Images of one patient or specimen must not be matched with each other", _GROUPINGS)
-        self.grouping.activated.connect(self._group)
-        self.pattern = configured(
-            QLineEdit(), placeholderText=r"patient(\d+)", toolTip=_GROUPINGS[_PATTERN], visible=False
+        set_scheme = self.workspace.set_scheme
+        self.kind.textActivated.connect(lambda name: set_scheme(kind=_SCHEMES[name][0]))
+        self.folds = spin_box(
+            "The number of folds; fewer are made if the classes are too small",
+            2,
+            100,
+            5,
+            lambda count: set_scheme(folds=count),
         )
-        self.pattern.editingFinished.connect(self._group)
+        self.seed = spin_box("Chooses the folds", 0, 9999, 0, lambda seed: set_scheme(seed=seed), prefix="seed ")
+        self.grouping = Chooser(
+            "Images of one patient or specimen must not be matched with each other",
+            {name: tip for name, (_, tip) in _GROUPINGS.items()},
+        )
+        self.grouping.textActivated.connect(
+            lambda name: set_scheme(groups=_GROUPINGS[name][0][0], level=_GROUPINGS[name][0][1])
+        )
+        self.pattern = configured(QLineEdit(), placeholderText=r"such as patient(\d+)", toolTip=_GROUPINGS[_PATTERN][1])
+        self.pattern.editingFinished.connect(lambda: set_scheme(pattern=self.pattern.text()))
         self.export = button(
             "Export…",
             "Save the report, and beside it the figures and the tables as CSV",
@@ -83,7 +90,7 @@ class EvaluatePanel(LivePanel):
         roles = {Role.DecorationRole: services.thumbnails.icon, Role.ToolTipRole: lambda entry: plain_tip(entry.where)}
         self.listed = RowsModel[Entry](self, [Column("Image", lambda entry: entry.caption, roles)])
         self.heading = plain_label(wrap=False)
-        self.pictures = PictureStrip(self.listed, "Double-click an image to explore it", 150)
+        self.pictures = PictureStrip(self.listed, "Double-click an image to explore it", 170)
         self.pictures.activated.connect(self._explore)
         services.thumbnails.arrived.connect(self.pictures.viewport().update)
         controls = row(
@@ -94,42 +101,25 @@ class EvaluatePanel(LivePanel):
         for part, stretch in ((self.summary, 0), (self.tabs, 1), (self.heading, 0), (self.pictures, 0)):
             self.column.addWidget(part, stretch)
 
-    @property
-    def scheme(self) -> Scheme:
-        return Scheme(_SCHEMES[self.kind.currentText()][0], self.folds.value(), self.seed.value())
-
-    def _group(self) -> None:
-        position, pattern = self.grouping.currentIndex(), self.pattern.text()
-        by_name = self.grouping.currentText() == _PATTERN
-        self.pattern.setVisible(by_name)
-        if not position or (by_name and not pattern):
-            return
-
-        def group_of(entry: Entry) -> str | None:
-            file = Path(entry.where)
-            return (
-                group_by_pattern(file, pattern)
-                if by_name
-                else group_by_folder(file, position - 1)
-                if position > 1
-                else None
-            )
-
-        try:
-            edits.set_groups(self.workspace, group_of)
-        except ValueError as error:
-            self.notice.say(str(error))
+    def _show_scheme(self, scheme: Scheme) -> None:
+        self.kind.setCurrentText(next(name for name, (kind, _) in _SCHEMES.items() if kind == scheme.kind))
+        names = (name for name, (own, _) in _GROUPINGS.items() if own == (scheme.groups, scheme.level))
+        self.grouping.setCurrentIndex(self.grouping.findText(next(names, "")))
+        self.pattern.setVisible(scheme.groups == "pattern")
+        self.pattern.setText(scheme.pattern)
+        for spin, value in ((self.folds, scheme.folds), (self.seed, scheme.seed)):
+            spin.setEnabled(scheme.kind == "folds")
+            set_quietly(spin, min(max(value, 0), spin.maximum()))
 
     def work(self) -> Work | str:
-        workspace, scheme = self.workspace, self.scheme
-        for spin in (self.folds, self.seed):
-            spin.setEnabled(scheme.kind == "folds")
+        workspace, scheme = self.workspace, self.workspace.project.scheme
+        self._show_scheme(scheme)
         if not workspace.images:
             return "Open a folder of class folders, or a class list, to evaluate on it."
         if scheme.kind == "test" and not workspace.references:
             return NO_REFERENCES
         project = workspace.project
-        return lambda: run_study(project.settings, project.labelled, project.references, scheme)
+        return lambda: run_study(project.settings, project.grouped, scheme.grouped(project.references), scheme)
 
     def figure(self) -> Figure | None:
         if self.result is None:

@@ -115,7 +115,7 @@ class HistogramPanel(LivePanel):
             f"{subject.title}: " * bool(subject.region) + f"{len(view.shares):,} bins in all" if subject else ""
         )
         if view.distance is not None:
-            self._summary = f"{view.distance[0]} from the original: {view.distance[1]:.4g}"
+            self._summary = f"{view.distance[1]:.4g} from the original ({view.distance[0]})"
         self.caption.setText(self._summary)
         self._mark_bin()
 

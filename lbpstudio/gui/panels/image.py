@@ -13,7 +13,7 @@ from lbpstudio.gui.drawing import RegionEditor
 from lbpstudio.gui.figures import Figure
 from lbpstudio.gui.panels.base import LivePanel, Services, Work
 from lbpstudio.gui.widgets import button, check_box, plain_label, plain_tip, row, spin_box
-from lbpstudio.images.pages import SeveralPages
+from lbpstudio.images.pages import Undecided
 from lbpstudio.images.regions import Brush, Polygon, Rectangle
 from lbpstudio.workspace import edits
 from lbpstudio.workspace.state import Change
@@ -27,10 +27,13 @@ class ImagePanel(LivePanel):
         super().__init__(services, "Reading the image", Change.SHOWN)
         self.title = plain_label(wrap=False)
         self.stretch = check_box("Stretch", "Raise the contrast on screen. The analysis is not affected.", self.refresh)
-        self.page = spin_box("The page to open, counted from 0", 0, 0, 0, int, prefix="page ")
-        self.page_button = button("Open it", "Put this page in the list", lambda: self._open_pages([self.page.value()]))
+        self._undecided = "page"
+        self.page = spin_box("Which to take, counted from 0", 0, 0, 0, int)
+        self.page_button = button("Take it", "Use only this one", lambda: self._decide([self.page.value()]))
         self.pages_button = button(
-            "Open all", "List each page as an image", lambda: self._open_pages(range(self.page.maximum() + 1))
+            "Take all",
+            "List each page as an image, or concatenate all channels",
+            lambda: self._decide(range(self.page.maximum() + 1)),
         )
         self._page_chooser = QWidget()
         self._page_chooser.setLayout(row(self.page, self.page_button, self.pages_button))
@@ -91,14 +94,16 @@ class ImagePanel(LivePanel):
             self.circle.setRect(QRectF(x - sigma, y - sigma, 2 * sigma, 2 * sigma))
 
     def _offer_choice(self, error: Exception) -> None:
-        if isinstance(error, SeveralPages):
+        if isinstance(error, Undecided):
+            self._undecided = error.noun
+            self.page.setPrefix(f"{error.noun} ")
             self.page.setMaximum(error.count - 1)
-            self.notice.say(f"This file holds {error.count} pages.", fault=False)
             self._page_chooser.show()
-        elif "channel" in str(error):
-            self.notice.say(f"{error} The channel is set in the Prepare panel.")
-            self.services.bring_up("Prepare")
 
-    def _open_pages(self, pages: Sequence[int]) -> None:
-        if self.workspace.current is not None:
-            edits.split_into_pages(self.workspace, self.workspace.current, pages)
+    def _decide(self, numbers: Sequence[int]) -> None:
+        if (entry := self.workspace.current) is None:
+            return
+        if self._undecided == "page":
+            edits.split_into_pages(self.workspace, entry, numbers)
+        else:
+            edits.prepare(self.workspace, entry, channel=tuple(numbers))

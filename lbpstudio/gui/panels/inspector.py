@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QTextBrowser, QWidget
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QTextBrowser, QWidget
 
 from lbpstudio.gui.figures import Figure
 from lbpstudio.gui.panels.base import LivePanel, Services, Work
@@ -41,15 +41,13 @@ class InspectorPanel(LivePanel):
             QTextBrowser(), frameShape=QFrame.Shape.NoFrame, accessibleName="The steps to the label"
         )
         self.steps.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.sheet = QWidget()
-        sides = QHBoxLayout(self.sheet)
-        sides.setContentsMargins(0, 0, 0, 0)
+        sides = QHBoxLayout()
         sides.addWidget(self.patch, 4)
         sides.addWidget(self.steps, 5)
         heading = row(self.source, self.caption, grow=self.caption)
         heading.setStretch(0, 1)
         self.column.addLayout(heading)
-        self.column.addWidget(self.sheet, 1)
+        self.column.addLayout(sides, 1)
         services.pointer.moved.connect(self._follow_pointer)
 
     def type_in(self, patch: Array | None) -> None:
@@ -79,7 +77,7 @@ class InspectorPanel(LivePanel):
         stage, part = (view.stage, view.part) if view else self.workspace.descriptor.find_part(self.workspace.part)
         if typed is not None:
             if stage.margin > len(typed) // 2:
-                self.caption.setText("mirrored past its edge")
+                self.caption.setText("mirrored to fit")
             return partial(_inspect_patch, typed, stage, part, view if self._has_image else None)
         if view is None:
             return "Open an image and point at a pixel, or choose a blank patch."
@@ -103,7 +101,15 @@ class InspectorPanel(LivePanel):
         self.steps.verticalScrollBar().setValue(position)
 
     def figure(self) -> Figure | None:
-        return [self.sheet] if self.result else None
+        """Laid out afresh, with room for the whole table."""
+        if self.result is None:
+            return None
+        sheet, patch, steps = QWidget(), PatchView(), QLabel(_steps(self.result), textFormat=Qt.TextFormat.RichText)
+        patch.present(self.result)
+        patch.setFixedSize(260, 260)
+        sheet.setLayout(row(patch, steps))
+        sheet.adjustSize()
+        return [sheet]
 
 
 def _inspect(view: MapView, row: int, column: int) -> "Inspection":
@@ -124,7 +130,7 @@ def _number(value: float) -> str:
 
 def _steps(found: "Inspection") -> str:
     stage, part, test, width = found.stage, found.part, found.test, found.part.bits
-    label = "" if found.label is None else f"<b>Bin {found.label}</b> {escape(bin_name(stage, part, found.label))}"
+    label = "" if found.label is None else f"<b>Bin&nbsp;{found.label}</b> {escape(bin_name(stage, part, found.label))}"
     lines, center = [], f"c = {_number(found.center)}" + " after filtering" * bool(stage.probe.filters)
     if test is None:
         lines += [
@@ -149,7 +155,7 @@ def _steps(found: "Inspection") -> str:
             for p, (value, bit) in enumerate(zip(found.compared, found.bits, strict=True))
         ]
     cells = (
-        "".join(f"<{tag} align='right'>{escape(cell)}</{tag}>" for cell in own)
+        "".join(f"<{tag} align='right'>&nbsp;{escape(cell)}</{tag}>" for cell in own)
         for tag, own in [("th", head), *(("td", own) for own in rows)]
     )
-    return "<br>".join(lines) + f"<table width='100%' cellspacing='0'><tr>{'</tr><tr>'.join(cells)}</tr></table>"
+    return "<br>".join(lines) + f"<table width='100%' cellspacing='2'><tr>{'</tr><tr>'.join(cells)}</tr></table>"

@@ -23,8 +23,7 @@ class LessonPanel(Panel):
         super().__init__(services)
         self.lesson: Lesson | None = None
         self.position = 0
-        self.title = plain_label("Choose a lesson in the Learn menu.")
-        self.title.setStyleSheet("QLabel { font-weight: bold }")
+        self.title = plain_label("Choose a lesson in the Learn menu.", bold=True)
         self.text = configured(QTextBrowser(), openLinks=False, accessibleName="The lesson's text")
         self.back = button("Back", "The step before (Alt+Left)", lambda: self.go(self.position - 1))
         self.next = button("Next", "The next step (Alt+Right)", lambda: self.go(self.position + 1))

@@ -62,7 +62,7 @@ class InvariancePanel(LivePanel):
         self.kind = Chooser("The perturbation along the x axis", {name: kind.help for name, kind in KINDS.items()})
         self.kind.activated.connect(self.refresh)
         self.plot = Plot("", "")
-        self.column.addLayout(row(QLabel("Distance from the original under"), self.kind, grow=self.kind))
+        self.column.addLayout(row(QLabel("Distance under"), self.kind, grow=self.kind))
         self.column.addWidget(self.plot, 1)
         self.workspace.listen(Change.SHOWN, self._follow_slider)
         self._follow_slider()

@@ -1,11 +1,12 @@
 """How images are read before they are described: channels, crop, background and pixel size."""
 
+from functools import partial
 from typing import Any
 
 from PySide6.QtWidgets import QFormLayout, QGridLayout, QLineEdit
 
 from lbpstudio.gui.panels.base import Panel, Services
-from lbpstudio.gui.widgets import Chooser, check_box, configured, scrolling, set_quietly, spin_box
+from lbpstudio.gui.widgets import Chooser, button, check_box, configured, row, scrolling, set_quietly, spin_box
 from lbpstudio.images.calibration import parse_length
 from lbpstudio.images.channels import CHANNEL_NAMES, COLOR_CHANNELS, STAINS, parse_channels
 from lbpstudio.images.reading import as_channels
@@ -36,7 +37,7 @@ class PreparePanel(Panel):
         self.pixel_size = configured(
             QLineEdit(),
             placeholderText="from the file",
-            toolTip="In µm. Images of different known sizes are compared at a common one.",
+            toolTip="Of this image, in µm. Images of different known sizes are compared at a common one.",
         )
         self.pixel_size.editingFinished.connect(self._set_size)
         sides, grid = ("top", "bottom", "left", "right"), QGridLayout()
@@ -50,9 +51,12 @@ class PreparePanel(Panel):
         form = QFormLayout(verticalSpacing=6)
         form.addRow("Apply to", self.scope)
         form.addRow("Channel", self.channel)
-        form.addRow("µm a pixel", self.pixel_size)
         form.addRow("Crop", grid)
         form.addRow(self.background)
+        self.size_for_all = button(
+            "For all", "Give every image this pixel size, whatever its file says", partial(self._set_size, for_all=True)
+        )
+        form.addRow("µm a pixel", row(self.pixel_size, self.size_for_all, grow=self.pixel_size))
         self.column.addWidget(scrolling(form), 1)
         self.workspace.listen(Change.CURRENT | Change.HISTORY, self._display)
         self._display()
@@ -75,11 +79,12 @@ class PreparePanel(Panel):
         crop = tuple(spin.value() for spin in self.crop)
         self._set(crop=crop if any(crop) else None)
 
-    def _set_size(self) -> None:
-        if self.pixel_size.isModified():
+    def _set_size(self, for_all: bool = False) -> None:
+        if self.pixel_size.isModified() or for_all:
             self.pixel_size.setModified(False)
             try:
-                self._set(pixel_size=parse_length(self.pixel_size.text()))
+                only = None if for_all else self.workspace.current
+                edits.prepare(self.workspace, only, pixel_size=parse_length(self.pixel_size.text()))
             except ValueError as error:
                 self.notice.say(str(error))
 

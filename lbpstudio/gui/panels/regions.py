@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QModelIndex, QSignalBlocker, Qt, QTimer
+from PySide6.QtCore import QModelIndex, QSignalBlocker, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QColorDialog, QFileDialog, QHeaderView
 
@@ -36,7 +36,12 @@ class RegionsPanel(Panel):
             field.setPlaceholderText("Class of new regions")
         self.label.editTextChanged.connect(lambda text: tools.set(label=text.strip()))
         self.radius = spin_box(
-            "The brush's radius in pixels", 1, 200, tools.radius, lambda radius: tools.set(radius=radius), suffix=" px"
+            "The brush's radius in pixels",
+            1,
+            200,
+            tools.radius,
+            lambda radius: tools.set(radius=radius),
+            prefix="brush ",
         )
         tools.changed.connect(lambda: set_quietly(self.radius, tools.radius))
         color = {
@@ -72,6 +77,7 @@ class RegionsPanel(Panel):
         )
         self.column.addLayout(row(self.label, self.radius, grow=self.label))
         self.column.addWidget(self.table, 1)
+        self.column.addWidget(self.notice)  # below the controls, which then stay put when it goes
         self.column.addLayout(row(self.whole, self.from_file))
         self.workspace.listen(Change.SUBJECT | Change.REGIONS | Change.CLASSES | Change.REFERENCES, self._fill)
         self._fill()
@@ -85,8 +91,9 @@ class RegionsPanel(Panel):
             self.label.offer(dict.fromkeys(self._colors, ""), "")
             self.label.setEditText(typed)
         self._filling = True
-        if regions != self.model.rows:
+        if [own.identity for own in regions] != [own.identity for own in self.model.rows]:
             self.model.fill(regions)
+        self.model.rows = regions  # with no reset, which would end an edit
         if workspace.region in regions and workspace.region is not None:
             self.table.selectRow(regions.index(workspace.region))
         else:
@@ -103,9 +110,7 @@ class RegionsPanel(Panel):
 
     def _rename(self, position: int, title: str) -> None:
         if title:
-            QTimer.singleShot(
-                0, self, partial(edits.change_region, self.workspace, replace(self.model.rows[position], title=title))
-            )
+            edits.change_region(self.workspace, replace(self.model.rows[position], title=title))
 
     def _set_class(self, position: int, label: str) -> None:
         region = self.model.rows[position]

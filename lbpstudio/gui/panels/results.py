@@ -33,6 +33,9 @@ class ResultsPanel(LivePanel):
         self.table = sortable(table_view(self.model, "Results"))
         header = self.table.horizontalHeader()
         header.setResizeContentsPrecision(40)
+        header.setSectionResizeMode(0, header.ResizeMode.Interactive)
+        header.resizeSection(0, 26 * self.fontMetrics().averageCharWidth())
+        header.setStretchLastSection(True)
         for column in range(1, 5):
             header.setSectionResizeMode(column, header.ResizeMode.ResizeToContents)
         self.table.selectionModel().currentRowChanged.connect(self._show_row)

@@ -70,7 +70,7 @@ class SweepPanel(LivePanel):
             QLineEdit("1, 2, 3"), placeholderText="each descriptor's own", toolTip="The radii to try, one at a time"
         )
         self.folds = spin_box(
-            "The number of folds. Groups are set on the Evaluate page.", 3, 20, 5, int, suffix=" folds"
+            "The number of folds. The seed and groups are set on the Evaluate page.", 3, 20, 5, int, suffix=" folds"
         )
         self.run = button("Run", "Evaluate every combination on the same folds", self._run)
         self.adopt = button("Adopt", "Use the selected row's settings, or the best row's", self._adopt)
@@ -108,7 +108,7 @@ class SweepPanel(LivePanel):
         self.column.addWidget(self.summary)
         self.column.addWidget(self.tabs, 1)
         self.channel.cancelled.connect(self.retry.hide)
-        self.workspace.listen(Change.IMAGES | Change.CLASSES | Change.REGIONS, self._images_changed)
+        self.workspace.listen(Change.IMAGES | Change.CLASSES | Change.REGIONS | Change.SCHEME, self._images_changed)
 
     def _images_changed(self) -> None:
         self.channel.cancel()
@@ -137,7 +137,7 @@ class SweepPanel(LivePanel):
             descriptors, radii, self.distances.ticked, [_PERTURBATIONS[name] for name in self.perturbations.ticked]
         )
         self.notice.say("")
-        return lambda: sweep(project.settings, grid, project.labelled, folds)
+        return lambda: sweep(project.settings, grid, project.grouped, folds, project.scheme.seed)
 
     def _adopt(self) -> None:
         chosen = [self.model.rows[index.row()] for index in self.table.selectionModel().selectedRows()]

@@ -13,7 +13,6 @@ from lbpstudio.gui.canvas import Canvas
 from lbpstudio.gui.colors import heat_colors, lookup_table, swatch
 from lbpstudio.gui.drawing import RegionEditor
 from lbpstudio.gui.figures import Figure
-from lbpstudio.gui.jobs import describe_error
 from lbpstudio.gui.layers import Hatching, Layer
 from lbpstudio.gui.legend import ClassKey
 from lbpstudio.gui.panels.base import LivePanel, Services, Work
@@ -114,6 +113,7 @@ class TextureMapPanel(LivePanel):
         self.key = ClassKey()
         self.column.addWidget(self.key)
         self.column.addWidget(self.caption)
+        self.column.addWidget(self.notice)  # below the image, which must not move while it is drawn on
         self.workspace.listen(
             Change.SUBJECT, lambda: self.refresh_soon() if self.mode.currentText() == LIKENESS else None
         )
@@ -139,26 +139,16 @@ class TextureMapPanel(LivePanel):
         if entry is None:
             return "Open an image to map its textures."
         if mode == CLUSTERS:
-            return partial(maps.cluster_map, entry, settings, self.count.value(), window)
+            return partial(maps.or_plain, maps.cluster_map, entry, settings, self.count.value(), window)
         if mode == LIKENESS and workspace.region is not None:
-            return partial(maps.likeness_map, entry, workspace.region, settings, window)
+            return partial(maps.or_plain, maps.likeness_map, entry, workspace.region, settings, window)
         if mode == CLASSES and len({label for _, label in workspace.references}) > 1:
-            return partial(maps.class_map, entry, settings, workspace.references, window)
+            return partial(maps.or_plain, maps.class_map, entry, settings, workspace.references, window)
         self._hint = _HINTS[mode]
         return partial(maps.plain_view, entry)
 
     def figure(self) -> Figure | None:
         return [self.canvas, *[self.key] * bool(self.result.classes)] if self.result else None
-
-    def _failed(self, error: Exception) -> None:
-        """The image stays, since it is where a bad example gets mended."""
-        image = self.result and self.result.image
-        self._hint = describe_error(error)
-        if image and image.entry is self.workspace.current:
-            self._show(maps.TextureView(image))
-            self._mark(stale=False)
-        else:
-            super()._failed(error)
 
     def display(self, view: maps.TextureView | None) -> None:
         found, labelled = view and view.found, bool(view and view.classes)
@@ -173,6 +163,8 @@ class TextureMapPanel(LivePanel):
         self.overlay.present(None)
         self.unlike.present(None)
         self.caption.setText(self._hint)
+        if view is not None:
+            self.notice.say(view.problem)
         if view is None:
             self.canvas.show_shades(None)
             return
