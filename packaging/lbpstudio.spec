@@ -37,7 +37,11 @@ analysis = Analysis(
         *(f"skimage.{name}" for name in ("data", "draw", "feature", "filters", "io", "measure", "morphology", "transform")),
     ],
     # numba keys its cache on a kernel's source file, which must therefore exist.
-    module_collection_mode={"lbpstudio": "py"},
+    module_collection_mode={
+        ".".join(file.relative_to(ROOT).with_suffix("").parts): "py"
+        for file in (ROOT / "lbpstudio").rglob("*.py")
+        if "@kernel" in file.read_text("utf-8")
+    },
 )
 binaries, datas = (
     [entry for entry in entries if not UNUSED.search(Path(entry[0]).as_posix()) and "__pycache__" not in entry[0]]

@@ -1,17 +1,20 @@
 """Distances from query histograms to reference histograms."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+from threadpoolctl import threadpool_limits
 
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.runtime.checks import one_of
 from lbpstudio.runtime.jit import kernel
-from lbpstudio.runtime.tasks import spread
+from lbpstudio.runtime.tasks import spread, thread_count
 
 _LOG_FLOOR = 1e-9
+_ROUGH = 1e-3
 _REFERENCES_AT_ONCE = 64  # a block of them stays in cache while the queries pass
 _QUERIES_AT_ONCE = 128
 _ABSOLUTE, _SQUARED, _CHI2, _PRODUCT = range(4)
@@ -70,26 +73,46 @@ class ReferenceTable:
         """queries × references."""
         if queries.shape[1] != self.bins:
             raise ValueError(f"Histograms of {queries.shape[1]} and {self.bins} bins cannot be compared.")
+        recipe = _RECIPES[self.distance]
+        if recipe.term in (_SQUARED, _PRODUCT) and min(len(queries), self.count // 16) >= _REFERENCES_AT_ONCE:
+            with threadpool_limits(thread_count()):
+                found = self.rough_distances(queries)
+            for block in np.unique(np.nonzero(found < _ROUGH)[1] // _REFERENCES_AT_ONCE).tolist():
+                columns = slice(block * _REFERENCES_AT_ONCE, (block + 1) * _REFERENCES_AT_ONCE)
+                rows = np.flatnonzero((found[:, columns] < _ROUGH).any(axis=1))
+                found[rows, columns] = self._exact(queries[rows], [block])[:, columns]
+            return found
+        return self._exact(queries, range(len(self._blocks)))
+
+    def _exact(self, queries: Array, blocks: Sequence[int]) -> Array:
         recipe, totals = _RECIPES[self.distance], np.zeros((len(queries), self.count))
 
         def fill(first: int) -> None:
             rows = slice(first, first + _QUERIES_AT_ONCE)
             prepared = np.require(recipe.query(queries[rows]), np.float64, ["C", "W"])
-            for position, block in enumerate(self._blocks):
-                _add_terms(recipe.term, prepared, block, position * _REFERENCES_AT_ONCE, totals[rows])
+            for position in blocks:
+                _add_terms(recipe.term, prepared, self._blocks[position], position * _REFERENCES_AT_ONCE, totals[rows])
 
         spread(fill, range(0, len(queries), _QUERIES_AT_ONCE))
         return recipe.finish(np.maximum(totals - self._entropy, 0))
 
+    @cached_property
+    def _matrix(self) -> Array:
+        return np.hstack(self._blocks)
+
     def rough_distances(self, queries: Array) -> Array:
-        """For very many float32 queries: by a matrix product where the distance allows one, to about three digits."""
+        """By a matrix product where the distance allows one, in the queries' precision. Small ones lose digits."""
         recipe = _RECIPES[self.distance]
         if recipe.term not in (_SQUARED, _PRODUCT):
             return self.distances(queries)
-        prepared, references = recipe.query(queries), np.hstack(self._blocks).astype(queries.dtype)
+        prepared, references = recipe.query(queries), self._matrix.astype(queries.dtype, copy=False)
         totals = prepared @ references
         if recipe.term == _SQUARED:
-            totals = np.einsum("ij,ij->i", prepared, prepared)[:, None] - 2 * totals + (references**2).sum(axis=0)
+            totals = (
+                np.einsum("ij,ij->i", prepared, prepared)[:, None]
+                - 2 * totals
+                + np.einsum("ij,ij->j", references, references)
+            )
         return recipe.finish(np.maximum(totals - self._entropy, 0))
 
 

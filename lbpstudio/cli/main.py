@@ -2,69 +2,20 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
 
-import typer
-
-from lbpstudio import __version__
-from lbpstudio.cli import classify, evaluate, features, reproduce, scale, segment
-
-app = typer.Typer(
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode="markdown",
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-
-
-@app.callback(invoke_without_command=True)
-def _options(
-    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
-    self_test: Annotated[bool, typer.Option("--self-test", help="Check that this installation works.")] = False,
-) -> None:
-    """Texture analysis with Local Binary Patterns.
-
-    With no command, `lbpstudio [IMAGE | FOLDER | PROJECT]...` opens the window. A command exits with 0 if all went
-    well, 1 if some files could not be used and the rest were done, and 2 if nothing was done.
-    """
-    if version:
-        print(f"LBP Studio {__version__}")
-        raise typer.Exit
-    if self_test:
-        from lbpstudio.cli.self_test import run
-
-        raise typer.Exit(run())
-
-
-def window(
-    paths: Annotated[list[Path] | None, typer.Argument(help="Images, folders, class lists or a project.")] = None,
-) -> None:
-    """Open the window."""
-    from lbpstudio.gui.app import run
-
-    raise typer.Exit(run(paths or []))
-
-
-COMMANDS = (
-    window,
-    features.features,
-    classify.classify,
-    scale.scale,
-    evaluate.evaluate,
-    segment.segment,
-    reproduce.reproduce,
-)
-for _command in COMMANDS:
-    app.command()(_command)
+COMMANDS = ("window", "features", "classify", "scale", "evaluate", "segment", "reproduce")
 
 
 def main() -> None:
-    words, names = sys.argv[1:], [command.__name__ for command in COMMANDS]
-    # A word that is no file and looks like no path is a mistyped command, which deserves that answer.
-    is_path = (
-        bool(words)
-        and words[0] not in names
-        and not words[0].startswith("-")
-        and (Path(words[0]).exists() or not words[0].isalpha())
-    )
-    app(["window", *words] if is_path or not words else words, prog_name="lbpstudio")
+    """Paths alone open the window at once, without loading the commands."""
+    words = sys.argv[1:]
+    # A plain word that names no file is a mistyped command, which deserves that answer.
+    is_command = bool(words) and (words[0] in COMMANDS or (words[0].isalpha() and not Path(words[0]).exists()))
+    if is_command or any(word.startswith("-") for word in words):
+        from lbpstudio.cli.commands import app
+
+        app(prog_name="lbpstudio")
+    else:
+        from lbpstudio.gui.app import run
+
+        sys.exit(run([Path(word) for word in words]))

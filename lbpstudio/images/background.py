@@ -31,7 +31,7 @@ class Background(NamedTuple):
 
 def find_background(grey: Array) -> Background:
     """Nothing is found in an image that has no solid texture to keep, so a blank image stays whole."""
-    top, bottom = _bar_height(grey), _bar_height(grey[::-1])
+    top, bottom = _bar_heights(grey)
     kept = slice(top and top + _BAR_GUARD, len(grey) - (bottom and bottom + _BAR_GUARD))
     blocks, side = _blank_blocks(grey[kept])
     if blocks is None and not top and not bottom:
@@ -49,24 +49,40 @@ def find_background(grey: Array) -> Background:
 
 
 def _as_numbers(values: Array) -> Array:
-    return np.nan_to_num(values.astype(np.float64), copy=False, posinf=0, neginf=0).clip(-1e30, 1e30)
+    if values.dtype.kind != "f":
+        return values.astype(np.float64, order="C")
+    return np.nan_to_num(values.astype(np.float64, order="C"), copy=False, posinf=0, neginf=0).clip(-1e30, 1e30)
 
 
-def _bar_height(grey: Array) -> int:
-    """A bar at the top is a band in which most of each row has one grey, ending in a plain row above texture."""
+def _plain_shares(rows: Array) -> Array:
+    """For bands × rows × columns, how much of each row has one grey. A band's last rows show the texture's spread."""
+    ordered = _as_numbers(rows)
+    ordered.sort()
+    count, last = ordered.shape[2], ordered[:, -_BAR_GUARD // 2 :]
+    tolerance = (last[..., count * 9 // 10] - last[..., count // 10]).sum(axis=1) * (_STILL / last.shape[1])
+    near = np.abs(ordered - ordered[..., count // 2, None]) < tolerance[:, None, None]
+    return np.asarray(near.sum(axis=2) / count)
+
+
+def _bar_heights(grey: Array) -> list[int]:
+    """At the top and at the bottom. Most images are ruled out by a few rows."""
     depth = int(len(grey) * _MAX_BAR_SHARE)
     if depth < _MIN_BAR_ROWS or grey.shape[1] < 4 * _PATCH:
-        return 0
-    sampled = grey[: depth + 2 * _BAR_GUARD, :: math.ceil(grey.shape[1] / _COLUMNS_SAMPLED)]
-    # Most images are ruled out by a few rows, which spares sorting them all.
-    for rows in (np.concatenate([sampled[:_MIN_BAR_ROWS:2], sampled[-_BAR_GUARD::2]]), sampled):
-        ordered = np.sort(_as_numbers(rows), axis=1)
-        count = ordered.shape[1]
-        spread = ordered[:, count * 9 // 10] - ordered[:, count // 10]
-        tolerance = _STILL * spread[-_BAR_GUARD // 2 :].mean()
-        plain = (np.abs(ordered - ordered[:, count // 2, None]) <= tolerance).mean(axis=1)
-        if not tolerance or plain[: _BAR_GUARD // 2].mean() < 0.6:
-            return 0
+        return [0, 0]
+    sampled, reach = grey[:, :: math.ceil(grey.shape[1] / _COLUMNS_SAMPLED)], min(depth + 2 * _BAR_GUARD, len(grey))
+    few = np.array([*range(0, _MIN_BAR_ROWS, 2), *range(reach - _BAR_GUARD, reach, 2)])
+    edges = _plain_shares(sampled[np.array([few, -1 - few])])[:, : _MIN_BAR_ROWS // 2].sum(axis=1) / (
+        _MIN_BAR_ROWS // 2
+    )
+    bands = (sampled[:reach], sampled[::-1][:reach])
+    return [
+        _bar_height(_plain_shares(band[None])[0], depth) if edge >= 0.6 else 0
+        for band, edge in zip(bands, edges, strict=True)
+    ]
+
+
+def _bar_height(plain: Array, depth: int) -> int:
+    """A bar is a band in which most of each row has one grey, and that ends in a plain row beside texture."""
     for last in np.flatnonzero(plain[:depth] >= 0.9)[::-1].tolist():
         if last >= _MIN_BAR_ROWS - 1 and plain[:last].mean() >= 0.7 and plain[last + 1 :].mean() < 0.45:
             return int(last) + 1
@@ -81,9 +97,12 @@ def _blank_blocks(grey: Array) -> tuple[Array | None, int]:
         return None, side
     blocks = grey[: rows * side, : columns * side].reshape(rows, side, columns, side)[:, :_PATCH:2, :, :_PATCH:2]
     patches = _as_numbers(blocks.transpose(1, 3, 0, 2)).reshape(-1, rows, columns)
-    brightness, activity = patches.mean(axis=0), patches.std(axis=0)
+    brightness = patches.sum(axis=0) / len(patches)
+    activity = np.sqrt(np.square(patches - brightness).sum(axis=0) / len(patches))
     quiet = activity <= _QUIET * np.sort(activity, None)[activity.size * 9 // 10]
-    # Summed-area test for a square that is quiet throughout; most images end here, before SciPy is loaded.
+    if np.count_nonzero(quiet) < max(width**2, _MIN_BLANK_SHARE * quiet.size):
+        return None, side
+    # Summed-area test for a square that is quiet throughout, which spares loading SciPy.
     sums = np.pad(quiet.cumsum(axis=0).cumsum(axis=1), (1, 0))
     if (sums[width:, width:] - sums[width:, :-width] - sums[:-width, width:] + sums[:-width, :-width]).max() < width**2:
         return None, side

@@ -7,14 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from xml.etree import ElementTree
 
-from lbpstudio.images.pages import TIFF_MARKS
-
 if TYPE_CHECKING:
     from tifffile import TiffFile
 
 _MICROMETERS = {"pm": 1e-6, "å": 1e-4, "nm": 1e-3, "mm": 1e3, "cm": 1e4, "m": 1e6} | dict.fromkeys(
     ("µm", "μm", "um", "micron", "microns", "\\u00b5m"), 1.0
 )
+_TIFF_SUFFIXES = (".tif", ".tiff", ".btf")
 _SQUARE_ENOUGH = 0.01
 
 
@@ -33,10 +32,9 @@ def parse_length(text: str, unit: str = "um") -> float | None:
 
 def read_pixel_size(path: Path) -> float | None:
     """In µm, from the header alone. None if the file does not say, or if its pixels are not square."""
+    if path.suffix.lower() not in _TIFF_SUFFIXES:
+        return None
     with suppress(Exception):  # whatever is wrong with the file, reading its pixels will name the cause
-        with path.open("rb") as file:
-            if file.read(4) not in TIFF_MARKS:
-                return None
         from tifffile import TiffFile
 
         with TiffFile(path) as tiff:

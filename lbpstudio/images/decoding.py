@@ -6,6 +6,7 @@ import numpy as np
 
 from lbpstudio.images.pages import ORIENTATION_TAG, TIFF_MARKS, Decoded, Unsuitable, check_size, choose_page, finish
 
+_SMALL_FILE = 1 << 16  # is read in one go: over thousands of files, system calls cost more than decoding
 _PNM_MARKS = (b"P2", b"P3", b"P5", b"P6")
 _PNG_DEPTH_BYTE = 24
 _BMP_SIZE_BYTE = 18
@@ -14,8 +15,9 @@ _PILLOW_FORMATS = ("BMP", "PNG", "JPEG", "PPM", "WEBP", "SUN", "GIF")
 
 
 def decode(path: Path, page: int | None) -> Decoded:
-    with path.open("rb") as file:
-        header = file.read(34)
+    with path.open("rb", buffering=0) as file:
+        start = file.read(_SMALL_FILE)
+    header = start[:34]
     if not header:
         raise Unsuitable("the file is empty.")
     if header.startswith(TIFF_MARKS):
@@ -31,7 +33,7 @@ def decode(path: Path, page: int | None) -> Decoded:
 
         choose_page(page, 1)
         check_size(*np.abs(np.frombuffer(header, "<i4", 2, _BMP_SIZE_BYTE)).tolist()[::-1])
-        values = np.atleast_3d(imagecodecs.bmp_decode(path.read_bytes()))
+        values = np.atleast_3d(imagecodecs.bmp_decode(start if len(start) < _SMALL_FILE else path.read_bytes()))
         return finish(values, values.shape[2], False, 1, [])
     return _decode_with_pillow(path, page, header)
 

@@ -41,7 +41,7 @@ def count_all(keys: Array, stride: int, rows: int, columns: int, first: int, tal
 
 
 @kernel
-def mean_of(values: Array, stride: int, counted: Array, sums: Array) -> float:
+def mean_of(values: Array, stride: int, counted: Array, count: int, sums: Array) -> float:
     """Taken around the first counted value, so that equal values give exactly their own.
 
     `sums` is scratch for each column: a sum along a row would not vectorize without reordering it.
@@ -50,12 +50,11 @@ def mean_of(values: Array, stride: int, counted: Array, sums: Array) -> float:
     first = 0
     while first < counted.size - 1 and not counted[first // columns, first % columns]:
         first += 1
-    pivot, total, count = values[first // columns * stride + first % columns], 0.0, 0
+    pivot, total = values[first // columns * stride + first % columns], 0.0
     sums[:] = 0
     for row in range(rows):
         for column in range(columns):
-            sums[column] += values[_at(row * stride + column)] - pivot if counted[row, column] else 0.0
-            count += counted[row, column]
+            sums[column] += (values[_at(row * stride + column)] - pivot) * counted[row, column]
     for column in range(columns):
         total += sums[column]
     return float(pivot + total / max(count, 1))
@@ -97,7 +96,7 @@ def _code_weights(memberships: Array, positions: Array, weights: Array) -> None:
 
 @kernel
 def count_softly(memberships: Array, positions: Array, low: Array, high: Array, sums: Array) -> None:
-    """Add each pixel's weight for every code to `sums` (codes × LANES).
+    """Add each pixel's weight for every code to `sums`: high pairs × low pairs × (2 × 2 × LANES).
 
     A code's weight is that of its low bits times that of its high bits, so each half is expanded only once.
     """
@@ -105,10 +104,21 @@ def count_softly(memberships: Array, positions: Array, low: Array, high: Array, 
     for start in range(0, len(positions), SOFT_CHUNK):
         _code_weights(memberships[:split], positions[start : start + SOFT_CHUNK], low)
         _code_weights(memberships[split:], positions[start : start + SOFT_CHUNK], high)
-        for code in range(len(sums)):
-            first, second, total = high[code >> split], low[code & (len(low) - 1)], sums[code]
-            for lane in range(LANES):
-                partial = 0.0
-                for run in range(SOFT_CHUNK // LANES):
-                    partial += first[run * LANES + lane] * second[run * LANES + lane]
-                total[lane] += partial
+        for upper in range(0, len(high), 2):  # two by two codes at a time, which halves the loads
+            for lower in range(0, len(low), 2):
+                a, b, c, d, total = (
+                    high[upper],
+                    high[upper + 1],
+                    low[lower],
+                    low[lower + 1],
+                    sums[upper // 2, lower // 2],
+                )
+                for lane in range(LANES):
+                    ac, ad, bc, bd = 0.0, 0.0, 0.0, 0.0
+                    for run in range(SOFT_CHUNK // LANES):
+                        i = run * LANES + lane
+                        ac, ad, bc, bd = ac + a[i] * c[i], ad + a[i] * d[i], bc + b[i] * c[i], bd + b[i] * d[i]
+                    total[lane] += ac
+                    total[LANES + lane] += ad
+                    total[2 * LANES + lane] += bc
+                    total[3 * LANES + lane] += bd

@@ -31,7 +31,7 @@ def local_binary_pattern(image: "ImageLike | ArrayLike", P: int, R: float, metho
     def compute(tile: Tile) -> Array:
         out = tile.new(np.float64 if method == "var" else np.uint32)
         if method == "var":
-            kernels.variance(tile.ring(probe), 1.0, out)
+            kernels.variance(tile.ring(probe)._replace(direct=False), 1.0, out)
             return out
         kernels.at_least(tile.ring(probe), 0.0, out)
         if method == "ror":

@@ -110,8 +110,7 @@ class Run:
 
         def measure(tile: Tile) -> tuple[int, dict[int, Means]]:
             counted = self.counted(tile)
-            count = tile.rows * tile.columns if counted is None else int(np.count_nonzero(counted))
-            return count, {position: _measure(view, counted) for position, view in views(tile, plan)}
+            return _count_of(tile, counted), {position: _measure(view, counted) for position, view in views(tile, plan)}
 
         batches = self.scene.visit(boxes(), lambda tiles: list(map(measure, tiles)))
         tiles = [(count, means) for batch in batches for count, means in batch if count]
@@ -158,11 +157,19 @@ def paint(
     return out
 
 
+def _count_of(tile: Tile, counted: Array | None) -> int:
+    return tile.rows * tile.columns if counted is None else int(np.count_nonzero(counted))
+
+
 def _measure(view: View, counted: Array | None) -> Means:
     """The means, over the tile's counted pixels, that the variant compares with."""
     if view.stage.variant not in MEASURES:
         return {}
     tile = view.tile
-    counted, sums = tile.everywhere if counted is None else counted, np.empty(tile.columns)
+    count, counted, sums = (
+        _count_of(tile, counted),
+        tile.everywhere if counted is None else counted,
+        np.empty(tile.columns),
+    )
     measures = MEASURES[view.stage.variant].items()
-    return {name: counting.mean_of(measure(view), tile.stride, counted, sums) for name, measure in measures}
+    return {name: counting.mean_of(measure(view), tile.stride, counted, count, sums) for name, measure in measures}

@@ -55,11 +55,15 @@ def _normalized(taps: list[float]) -> Separable:
 
 @lru_cache(maxsize=1024)
 def paired_taps(taps: tuple[float, ...], step: int) -> tuple[Array, Array]:
-    """The offsets of the taps that mirror each other, and their weight. A middle tap pairs with itself."""
+    """The offsets of the taps that mirror each other, and their weight. A middle tap pairs with itself.
+
+    A pair of no weight makes their number even.
+    """
     last, anchor = len(taps) - 1, len(taps) // 2
     firsts = range((len(taps) + 1) // 2)
     offsets = [((tap - anchor) * step, (last - tap - anchor) * step) for tap in firsts]
-    return np.array(offsets, np.int64), np.array([taps[tap] / (1 + (2 * tap == last)) for tap in firsts])
+    weights, odd = [taps[tap] / (1 + (2 * tap == last)) for tap in firsts], len(firsts) % 2
+    return np.array(offsets + offsets[-1:] * odd, np.int64), np.array(weights + [0.0] * odd)
 
 
 @lru_cache(maxsize=64)

@@ -70,6 +70,6 @@ def inspect_patch(
 
 
 def _sample(ring: kernels.Ring) -> tuple[float, Array]:
-    kernels.sample_first(ring)
+    kernels.sample_first(ring._replace(direct=False))
     center = float(ring.work[kernels.CENTER, 0])
     return center, center + ring.work[kernels.SAMPLES : kernels.SAMPLES + len(ring.corners), 0]

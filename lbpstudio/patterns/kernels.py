@@ -15,7 +15,8 @@ from lbpstudio.runtime.jit import inline, kernel
 CHUNK = 256
 
 # Rows of Ring.work. Those from SAMPLES on hold one neighbor each.
-CENTER, SLACK, LEVEL, TALLY, SAMPLES = range(5)
+CENTER, BASE, SLACK, LEVEL, TALLY, SAMPLES = range(6)
+ROW = CHUNK + 8  # at a power of two, the processor would confuse a store to one row with a load from another
 
 _at = np.uint64  # an unsigned index skips the test for negative ones, which would stop vectorization
 Tap = tuple[Any, ...]
@@ -31,7 +32,13 @@ class Ring(NamedTuple):
     floor: float
     relative: float
     cap: float
+    direct: bool  # whether that allowance also covers interpolating the values themselves, which is quicker
     work: Array
+
+
+@inline
+def _slack(ring: Ring, center: Any) -> Any:
+    return ring.floor + min(ring.relative * abs(center), ring.cap)
 
 
 @inline
@@ -39,7 +46,8 @@ def _begin(ring: Ring, start: int) -> None:
     for i in range(CHUNK):
         center = ring.plane[_at(ring.origin + start + i)]
         ring.work[CENTER, i] = center
-        ring.work[SLACK, i] = ring.floor + min(ring.relative * abs(center), ring.cap)
+        ring.work[BASE, i] = center if ring.direct else 0.0
+        ring.work[SLACK, i] = _slack(ring, center)
 
 
 @inline
@@ -49,14 +57,21 @@ def _tap(ring: Ring, p: int, start: int) -> Tap:
 
 
 @inline
-def _difference(ring: Ring, tap: Tap, i: int) -> Any:
-    """gₚ − c. Differences are interpolated, not values, so that equal pixels give exactly 0."""
-    center = ring.work[CENTER, i]
-    near = ring.plane[_at(tap[0] + i)] - center
-    if tap[4] == 1.0:
+def _sample(ring: Ring, tap: Tap, i: int) -> Any:
+    """gₚ − c + row BASE. Unless the ring is direct, differences are interpolated, so equal pixels give exactly 0."""
+    near = ring.plane[_at(tap[0] + i)]
+    if ring.direct and tap[4] == 1.0:
         return near
-    sides = tap[5] * (ring.plane[_at(tap[1] + i)] - center) + tap[6] * (ring.plane[_at(tap[2] + i)] - center)
-    return (tap[4] * near + tap[7] * (ring.plane[_at(tap[3] + i)] - center)) + sides
+    one, other, far = ring.plane[_at(tap[1] + i)], ring.plane[_at(tap[2] + i)], ring.plane[_at(tap[3] + i)]
+    if not ring.direct:
+        center = ring.work[CENTER, i]
+        near, one, other, far = near - center, one - center, other - center, far - center
+    return (tap[4] * near + tap[7] * far) + (tap[5] * one + tap[6] * other)
+
+
+@inline
+def _difference(ring: Ring, tap: Tap, i: int) -> Any:
+    return _sample(ring, tap, i) - ring.work[BASE, i]
 
 
 @inline
@@ -73,6 +88,19 @@ def _sample_all(ring: Ring, start: int) -> None:
 
 
 @inline
+def _compare_with_level(ring: Ring, start: int, codes: Array) -> None:
+    """Set bit p where the sample reaches row LEVEL. The bits gather in lanes as wide as the samples' own."""
+    bits = ring.work[TALLY].view(np.int64)
+    _clear(bits, 0)
+    for p in range(len(ring.corners)):
+        tap = _tap(ring, p, start)
+        for i in range(CHUNK):
+            bits[i] |= 1 << p if _sample(ring, tap, i) >= ring.work[LEVEL, i] else 0
+    for i in range(CHUNK):
+        codes[_at(start + i)] = bits[i]
+
+
+@inline
 def _clear(values: Array, start: int) -> None:
     for i in range(CHUNK):
         values[_at(start + i)] = 0
@@ -85,12 +113,13 @@ def _set_bit(codes: Array, position: int, p: int, condition: Any) -> None:
 
 @inline
 def _run_network(rows: Array, network: Array, length: int) -> None:
+    zero = rows.dtype.type(0)  # adding it stops LLVM from storing only what changed, which is slow with AVX2
     for step in range(len(network)):
         low, high = rows[_at(network[step, 0])], rows[_at(network[step, 1])]
         for i in range(length):
             a, b = low[i], high[i]
-            low[i] = a if a < b else b
-            high[i] = a if a > b else b
+            low[i] = (a if a < b else b) + zero
+            high[i] = (a if a > b else b) + zero
 
 
 # Variants
@@ -99,51 +128,67 @@ def _run_network(rows: Array, network: Array, length: int) -> None:
 @kernel
 def at_least(ring: Ring, threshold: float, codes: Array) -> None:
     for start in range(0, len(codes), CHUNK):
-        _begin(ring, start)
-        _clear(codes, start)
-        for p in range(len(ring.corners)):
-            tap = _tap(ring, p, start)
-            for i in range(CHUNK):
-                _set_bit(codes, start + i, p, _difference(ring, tap, i) >= threshold - ring.work[SLACK, i])
+        if not ring.direct:
+            _begin(ring, start)
+        for i in range(CHUNK):
+            center = ring.plane[_at(ring.origin + start + i)]
+            ring.work[LEVEL, i] = (center if ring.direct else 0.0) + (threshold - _slack(ring, center))
+        _compare_with_level(ring, start, codes)
+
+
+@inline
+def _unpack(bits: Array, start: int, low: Array, high: Array) -> None:
+    """Two codes have gathered in the halves of one number."""
+    for i in range(CHUNK):
+        low[_at(start + i)], high[_at(start + i)] = bits[i], bits[i] >> 32
 
 
 @kernel
 def ternary(ring: Ring, threshold: float, upper: Array, lower: Array) -> None:
+    work, bits = ring.work, ring.work[TALLY].view(np.int64)
     for start in range(0, len(upper), CHUNK):
         _begin(ring, start)
-        _clear(upper, start)
-        _clear(lower, start)
+        _clear(bits, 0)
+        for i in range(CHUNK):
+            limit = threshold + work[SLACK, i]
+            work[LEVEL, i], work[SAMPLES, i] = work[BASE, i] + limit, work[BASE, i] - limit
         for p in range(len(ring.corners)):
             tap = _tap(ring, p, start)
             for i in range(CHUNK):
-                difference, limit = _difference(ring, tap, i), threshold + ring.work[SLACK, i]
-                _set_bit(upper, start + i, p, difference > limit)
-                _set_bit(lower, start + i, p, difference < -limit)
+                sample = _sample(ring, tap, i)
+                bits[i] |= (1 << p if sample > work[LEVEL, i] else 0) | (
+                    1 << p + 32 if sample < work[SAMPLES, i] else 0
+                )
+        _unpack(bits, start, upper, lower)
 
 
 @kernel
 def sign_and_magnitude(ring: Ring, means: Array, sign: Array, magnitude: Array) -> None:
     """`means` has a value for each center, or for one chunk if they are all the same."""
+    work, bits = ring.work, ring.work[TALLY].view(np.int64)
     for start in range(0, len(sign), CHUNK):
         mean = means[start % len(means) :]
         _begin(ring, start)
-        _clear(sign, start)
-        _clear(magnitude, start)
+        _clear(bits, 0)
+        for i in range(CHUNK):
+            work[LEVEL, i], work[SAMPLES, i] = -work[SLACK, i], mean[i] - work[SLACK, i]
         for p in range(len(ring.corners)):
             tap = _tap(ring, p, start)
             for i in range(CHUNK):
-                difference, slack = _difference(ring, tap, i), ring.work[SLACK, i]
-                _set_bit(sign, start + i, p, difference >= -slack)
-                _set_bit(magnitude, start + i, p, abs(difference) >= mean[i] - slack)
+                rise = _difference(ring, tap, i)
+                bits[i] |= (1 << p if rise >= work[LEVEL, i] else 0) | (
+                    1 << p + 32 if abs(rise) >= work[SAMPLES, i] else 0
+                )
+        _unpack(bits, start, sign, magnitude)
 
 
 @kernel
 def center_at_least(ring: Ring, means: Array, codes: Array) -> None:
     for start in range(0, len(codes), CHUNK):
         mean = means[start % len(means) :]
-        _begin(ring, start)
         for i in range(CHUNK):
-            codes[_at(start + i)] = ring.work[CENTER, i] >= mean[i] - ring.work[SLACK, i]
+            center = ring.plane[_at(ring.origin + start + i)]
+            codes[_at(start + i)] = center >= mean[i] - _slack(ring, center)
 
 
 @kernel
@@ -168,11 +213,9 @@ def at_least_median(ring: Ring, network: Array, codes: Array) -> None:
         _sample_all(ring, start)
         _clear(work[SAMPLES + points], 0)  # the center's own difference
         _run_network(work[SAMPLES:], network, CHUNK)
-        _clear(codes, start)
-        for p in range(points):
-            tap = _tap(ring, p, start)
-            for i in range(CHUNK):
-                _set_bit(codes, start + i, p, _difference(ring, tap, i) >= work[median, i] - work[SLACK, i])
+        for i in range(CHUNK):
+            work[LEVEL, i] = work[BASE, i] + (work[median, i] - work[SLACK, i])
+        _compare_with_level(ring, start, codes)
 
 
 @kernel
@@ -284,10 +327,18 @@ def weighted_pairs(
 ) -> None:
     for start in range(first, stop, CHUNK):
         _clear(out, start)
-        for pair in range(len(weights)):
-            before, after, weight = start + pairs[pair, 0], start + pairs[pair, 1], weights[pair]
+        for pair in range(0, len(weights), 2):  # two at a time, to store less often
+            a, b, c, d = (
+                start + pairs[pair, 0],
+                start + pairs[pair, 1],
+                start + pairs[pair + 1, 0],
+                start + pairs[pair + 1, 1],
+            )
+            outer, inner = weights[pair], weights[pair + 1]
             for i in range(CHUNK):
-                out[_at(start + i)] += weight * (plane[_at(before + i)] + plane[_at(after + i)])
+                out[_at(start + i)] += outer * (plane[_at(a + i)] + plane[_at(b + i)]) + inner * (
+                    plane[_at(c + i)] + plane[_at(d + i)]
+                )
         if divisor != 1.0:
             for i in range(CHUNK):
                 out[_at(start + i)] /= divisor

@@ -70,23 +70,29 @@ def count_set_bits(codes: Array, counts: Array) -> None:
 
 
 @kernel
-def _nearest(codes: Array, bits: int, work: Array) -> None:
-    """The best class is the one of least (distance, gap in the count of ones, count), packed into one number."""
-    for start in range(0, len(codes), CHUNK):
-        chunk = codes[start : start + CHUNK]
-        work[:] = 0xFFFFFFFF
-        for ones in range(bits + 1):
-            run = _all_ones(ones)
-            for _ in range(bits if 0 < ones < bits else 1):
-                for i in range(len(chunk)):
-                    work[CHUNK + i] = min(work[CHUNK + i], _count_ones(_u32(chunk[i] ^ run)))
-                run = _turn(run, bits)
-            for i in range(len(chunk)):
-                gap = abs(np.int32(_count_ones(chunk[i])) - np.int32(ones))
-                work[i] = min(work[i], _u32(_u32(work[CHUNK + i] << _u32(12)) + _u32(gap << 6) + _u32(ones)))
-                work[CHUNK + i] = 0xFFFFFFFF
-        for i in range(len(chunk)):
-            chunk[i] = work[i] & _u32(63)
+def _nearest(codes: Array, bits: int) -> None:
+    """With ones as +1 and zeros as −1, the nearest uniform codes are the arcs of greatest sum (Kadane's algorithm).
+
+    An arc is a run of bits, or all but a run of least sum. A set of arcs' lengths is held as a bit for each.
+    """
+    for i in range(len(codes)):
+        code, ones = int(np.int64(codes[i])), int(np.int64(_count_ones(codes[i])))
+        best, lengths, run, run_lengths, gap, gap_lengths = 0, 1, 0, 1, 0, 1 << bits
+        for bit in range(0 if _is_uniform(codes[i], bits) else bits):
+            step = 2 * (code >> bit & 1) - 1
+            run, gap = run + step, gap - step
+            run_lengths = run_lengths << 1 & -int(run >= 0) | int(run <= 0)
+            gap_lengths = gap_lengths >> 1 & -int(gap >= 0) | int(gap <= 0) << bits
+            run, gap = max(run, 0), max(gap, 0)
+            rest = 2 * ones - bits + gap
+            top = max(best, run, rest)
+            lengths = lengths & -int(best == top) | run_lengths & -int(run == top) | gap_lengths & -int(rest == top)
+            best = top
+        codes[i] = ones
+        for distance in range(bits + 1 if best else 0):
+            if (lengths << distance >> ones | lengths >> distance >> ones) & 1:
+                codes[i] = ones - distance if lengths << distance >> ones & 1 else ones + distance
+                break
 
 
 @kernel
@@ -161,7 +167,7 @@ _QUICK = {"none": lambda codes, bits: None, "u2": _u2, "riu2": _riu2, "number": 
 _COSTLY: dict[str, Callable[[Array, int], None]] = {
     "min": _min,
     "dominant": _min,  # its labels are those of `min`; only the histogram is sorted and cut
-    "nearest": lambda codes, bits: _nearest(codes, bits, np.empty(2 * CHUNK, np.uint32)),
+    "nearest": _nearest,
 }
 
 

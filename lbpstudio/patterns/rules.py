@@ -134,11 +134,11 @@ MEASURES: dict[str, dict[str, Callable[[View], Array]]] = {
 
 
 def contrast(view: View) -> Array:
-    gain, offset = view.normalization
+    (gain, offset), ring = view.normalization, view.ring._replace(direct=False)  # so that a flat patch has exactly 0
     if view.stage.contrast == "var":
-        return view.run(kernels.variance, view.ring, gain, dtype=np.float64)
+        return view.run(kernels.variance, ring, gain, dtype=np.float64)
     use_means = view.stage.contrast == "mean-ci"
-    return view.run(kernels.brighter_less_darker, view.ring, use_means, gain, offset, dtype=np.float64)
+    return view.run(kernels.brighter_less_darker, ring, use_means, gain, offset, dtype=np.float64)
 
 
 def memberships(view: View) -> Array:

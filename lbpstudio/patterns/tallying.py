@@ -90,14 +90,17 @@ def count_softly(view: View, part: Part, keys: Array | None, key_count: int, cou
         positions = positions[np.argsort(chosen, kind="stable")]
         ends = np.bincount(chosen, minlength=key_count).cumsum().tolist()
     memberships, table = rules.memberships(view), mapping_table(part.mapping, part.bits)
-    low, high = (tile.work(1 << bits, counting.SOFT_CHUNK) for bits in (part.bits // 2, (part.bits + 1) // 2))
-    sums = tile.work(len(table), counting.LANES)
+    split = part.bits // 2
+    low, high = (tile.work(max(1 << bits, 2), counting.SOFT_CHUNK) for bits in (split, part.bits - split))
+    low[1] = 0  # a single bit leaves this half with no second code
+    sums = tile.work(len(high) // 2, len(low) * 2 * counting.LANES).reshape(len(high) // 2, len(low) // 2, -1)
     counts = np.zeros((key_count, part.bins))
     for key, (start, end) in enumerate(zip([0, *ends], ends, strict=False)):
         if end > start:
             sums.fill(0)
             counting.count_softly(memberships, positions[start:end], low, high, sums)
-            counts[key] = np.bincount(table, sums.sum(axis=1), part.bins)
+            by_code = sums.reshape(*sums.shape[:2], 2, 2, -1).sum(axis=4).swapaxes(1, 2).reshape(len(high), -1)
+            counts[key] = np.bincount(table, by_code[:, : 1 << split].ravel(), part.bins)
     return counts
 
 

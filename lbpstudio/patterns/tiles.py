@@ -146,8 +146,11 @@ class Tile:
         return self._ring(self._plane(probe.filters), probe, rounding)
 
     def _ring(self, plane: Array, probe: Probe, rounding: Rounding) -> Ring:
-        work = self.work(kernels.SAMPLES + len(probe.offsets) + 1, CHUNK)
-        return Ring(plane, self.origin, *bilinear_taps(probe.offsets, self.stride), *rounding, work)
+        work = self.work(kernels.SAMPLES + len(probe.offsets) + 1, kernels.ROW)
+        corners, weights = bilinear_taps(probe.offsets, self.stride)
+        return Ring(
+            plane, self.origin, corners, weights, rounding.floor, rounding.relative, rounding.cap, rounding.direct, work
+        )
 
     def counted(self, probes: list[Probe], strict_mask: bool) -> Array | None:
         """Which centers count, leaving the image's margin aside; None if all do."""

@@ -199,7 +199,7 @@ def _add_cells(
     line[:] = 0
     for row in range(len(counted)):
         for column in range(len(line)):
-            line[column] += values[_at(row * stride + column)] if counted[row, column] else 0.0
+            line[column] += values[_at(row * stride + column)] * counted[row, column]
         if (top + row + 1) % step == 0 or row == len(counted) - 1:
             for column in range(len(line)):
                 sums[(top + row) // step, (left + column) // step] += line[column]

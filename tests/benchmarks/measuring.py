@@ -50,7 +50,11 @@ def threads(count):
 
 def python(*words, **environment):
     return subprocess.run(
-        [sys.executable, *map(str, words)], check=True, capture_output=True, text=True, env=os.environ | environment
+        [sys.executable, *map(str, words)],
+        check=True,
+        capture_output=True,
+        text=True,
+        env=os.environ | {"PYTHONDONTWRITEBYTECODE": ""} | environment,
     ).stdout
 
 

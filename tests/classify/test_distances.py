@@ -26,3 +26,11 @@ def test_what_cannot_be_compared():
         distances([3, 1], [1, 0])
     with pytest.raises(ValueError, match="2 and 1 bins"):
         distances([1, 0], [1])
+
+
+@pytest.mark.parametrize("name", ["hellinger", "euclidean", "kl", "log-likelihood"])
+def test_a_large_block_by_matrix_product_equals_single_queries(name, rng):
+    histograms = rng.dirichlet(np.ones(30), 1100)
+    together = distances(histograms[:70], histograms, name)
+    alone = np.vstack([distances(row, histograms, name) for row in histograms[:70]])
+    assert np.allclose(together, alone, rtol=1e-10, atol=0)

@@ -12,7 +12,8 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from lbpstudio import Descriptor, TextureClassifier, estimate_scale, read_image
-from lbpstudio.cli.main import app
+from lbpstudio.cli.commands import app
+from lbpstudio.cli.main import COMMANDS
 from lbpstudio.experiments.reproduce import EXPERIMENTS
 from lbpstudio.files.bundled import bundled
 from tests import data_sets
@@ -152,3 +153,9 @@ def test_commands_need_no_qt_and_two_run_at_once_with_no_writable_home(tmp_path)
     commands = [[sys.executable, "-c", script, "evaluate", TISSUE, "-o", tmp_path / name] for name in "ab"]
     assert [process.wait() for process in [subprocess.Popen(words, env=environment) for words in commands]] == [0, 0]
     assert (tmp_path / "a" / "predictions.csv").read_text() == (tmp_path / "b" / "predictions.csv").read_text()
+
+
+def test_every_command_is_told_from_a_path_and_has_help(run):
+    assert tuple(command.callback.__name__ for command in app.registered_commands) == COMMANDS
+    for name in COMMANDS:
+        assert "Usage" in run(name, "--help")

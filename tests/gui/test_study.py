@@ -10,7 +10,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication, QMessageBox, QTextBrowser
 from typer.testing import CliRunner
 
-from lbpstudio.cli.main import app as command_line
+from lbpstudio.cli.commands import app as command_line
 from lbpstudio.files.bundled import bundled
 from lbpstudio.gui.app import catch_exceptions
 from lbpstudio.patterns.descriptor import BaseDescriptor
