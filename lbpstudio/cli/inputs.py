@@ -68,12 +68,12 @@ class Inputs:
         }
         changes |= {"pixel_size": given["pixel_size"]} if given.get("pixel_size") is not None else {}
         changes |= {"skip_background": False} if given.get("keep_background") else {}
-        found, problems = collect(
-            [path for path in paths if path not in self._projects], rule and one_of("--classes-from", rule, RULES)
+        labelled, problems = collect(
+            [path for path in paths if path not in self._projects],
+            rule and one_of("--classes-from", rule, RULES),
+            **(self.project or Project()).preparation,
         )
         self._problems += problems
-        project = self.project or Project()
-        labelled = [Reference(project.prepared(entry), label) for entry, label in found]
         for stored in (self._projects[path] for path in paths if path in self._projects):
             labelled += stored.scheme.grouped(stored.references if as_references else stored.labelled)
         if given.get("group_folder") is not None:

@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lbpstudio.files.class_lists import LIST_SUFFIXES, read_class_list
 from lbpstudio.files.classes import read_classes
@@ -17,19 +18,25 @@ class Collection(NamedTuple):
     problems: list[str]
 
 
-def collect(paths: Iterable[Path], rule: str | None = None) -> Collection:
-    """Classes come from a list if the image is in one, and otherwise from folders or names by `rule`."""
+def collect(paths: Iterable[Path], rule: str | None = None, **preparation: Any) -> Collection:
+    """Classes come from a list if the image is in one, and otherwise from folders or names by `rule`.
+
+    `preparation` gives fields of the samples. A pixel size from a list overrules it.
+    """
     paths = list(paths)
     lists = [path for path in paths if path.suffix.lower() in LIST_SUFFIXES and path.is_file()]
     files, problems = find_images(path for path in paths if path not in lists)
     known: dict[tuple[Path | None, int | None], tuple[Sample, str]] = {
-        (file, None): (Sample(file), label)
+        (file, None): (Sample(file, **preparation), label)
         for file, label in zip(files, read_classes(files, rule) if files else (), strict=True)
     }
     for path in lists:
         listed = read_class_list(path)
         known |= {
-            (sample.path, sample.page): (sample, label)
+            (sample.path, sample.page): (
+                replace(sample, **preparation | ({"pixel_size": sample.pixel_size} if sample.pixel_size else {})),
+                label,
+            )
             for sample, label in zip(listed.samples, listed.classes, strict=True)
         }
         problems += listed.problems

@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from natsort import natsorted, ns
+from natsort import natsort_keygen, ns
 
 from lbpstudio.runtime.tasks import check_cancelled
 
@@ -37,10 +38,11 @@ def find_images(paths: Iterable[Path]) -> Found:
     """The files among `paths` and the images anywhere in the folders among them, each once, in natural order."""
     files: list[Path] = []
     problems: list[str] = []
+    natural = cache(natsort_keygen(alg=ns.IGNORECASE))  # paths share most of their parts
     for path in (Path(os.path.abspath(path)) for path in paths):  # noqa: PTH100  (a link keeps its own name and class)
         if path.is_dir():
             inside = _walk(path, problems)
-            files += natsorted(inside, key=lambda file: file.parts, alg=ns.IGNORECASE)
+            files += sorted(inside, key=lambda file: tuple(map(natural, file.parts)))
             if not inside:
                 problems.append(f"There are no images in {path}.")
         elif path.exists():
@@ -64,5 +66,6 @@ def _walk(root: Path, problems: list[str]) -> list[Path]:
             continue
         visited.add(real)
         subfolders[:] = sorted(name for name in subfolders if not name.startswith(".") and name != "__MACOSX")
-        files += [Path(folder, name) for name in names if name.lower().endswith(IMAGE_SUFFIXES) and name[0] != "."]
+        parent = Path(folder)
+        files += [parent / name for name in names if name.lower().endswith(IMAGE_SUFFIXES) and name[0] != "."]
     return files

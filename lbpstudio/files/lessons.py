@@ -10,6 +10,7 @@ from lbpstudio.classify.settings import PRESETS, Settings
 from lbpstudio.files.bundled import bundled
 from lbpstudio.files.collection import collect
 from lbpstudio.files.entries import Entry, Reference
+from lbpstudio.files.project import Project
 from lbpstudio.files.settings_json import settings_from_json, settings_to_json
 from lbpstudio.files.storage import read_text
 from lbpstudio.images.perturbation import KINDS, Perturbation
@@ -94,7 +95,9 @@ def _resolved(lesson: _Lesson, folder: Path) -> Lesson:
     images: list[Reference] = []
     for name in lesson.images:
         name = name.replace("\\", "/")
-        found, problems = collect([folder / name if (folder / name).exists() else bundled("samples", name)])
+        found, problems = collect(
+            [folder / name if (folder / name).exists() else bundled("samples", name)], **Project().preparation
+        )
         if problems:
             raise ValueError(f"{name!r} is no image or folder of images beside it, nor among the samples.")
         images += found

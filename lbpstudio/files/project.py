@@ -50,16 +50,6 @@ class Project:
     def class_of(self, entry: Entry) -> str:
         return self.classes.get(entry.identity, "")
 
-    def prepared(self, entry: Entry) -> Entry:
-        """A new image, prepared like the others. A pixel size from its class list stays."""
-        wanted = self.preparation.items()
-        changes = {
-            name: value
-            for name, value in wanted
-            if getattr(entry.sample, name) in (None, False) and value != getattr(entry.sample, name)
-        }
-        return entry.amended(**changes) if changes else entry
-
     def with_entries(self, change: Callable[[Entry], Entry]) -> "Project":
         """Each entry changed once, in every list that has it."""
         before = self.entries

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, QThreadPool, QTimer, Signal
@@ -12,6 +12,7 @@ from lbpstudio.runtime.cache import ResultCache
 from lbpstudio.runtime.tasks import Cancelled, Task
 
 _PATIENCE_MS = 300  # an outdated job that has run this long is cancelled; a quicker one still gets painted
+_LONG_SECONDS = 0.5
 
 Result = TypeVar("Result")
 
@@ -21,7 +22,7 @@ _log = logging.getLogger(__name__)
 @dataclass(eq=False)
 class _Job:
     work: Callable[[], Any]
-    task: Task = field(default_factory=Task)
+    task: Task
     started: float = 0.0
     result: Any = None
     error: Exception | None = None
@@ -55,7 +56,8 @@ class Channel(QObject):
 
     @property
     def seconds(self) -> float:
-        return time.monotonic() - self._running.started if self._running else 0.0
+        job = self._running  # workers ask too
+        return time.monotonic() - job.started if job else 0.0
 
     @property
     def progress(self) -> tuple[int, int]:
@@ -64,12 +66,16 @@ class Channel(QObject):
     def request(self, work: Callable[[], Any]) -> None:
         if self._runner.closed:
             return
-        self._waiting = _Job(work)
+        self._waiting = _Job(work, Task(self._gives_way))
         if self._running is None:
             self._start_waiting()
             self.busy_changed.emit()
         else:
             self._patience.start(max(0, _PATIENCE_MS - round(1000 * self.seconds)))
+
+    def _gives_way(self) -> bool:
+        urgent = self._runner.urgent
+        return self not in urgent and self.seconds > _LONG_SECONDS and any(channel.busy for channel in urgent)
 
     def drop(self) -> None:
         """Forget all requests; nothing more is delivered for them."""
@@ -120,6 +126,7 @@ class JobRunner(QObject):
         super().__init__(parent)
         self.cache, self.pool = cache, QThreadPool(self)
         self.channels: list[Channel] = []
+        self.urgent: list[Channel] = []  # the pictures that the user is looking at; long jobs give way to them
         self.closed = False
 
     def channel(self, title: str = "") -> Channel:

@@ -119,7 +119,10 @@ class Opener(QObject):
         if data is not None and local_paths(data):
             self.open(local_paths(data))
         elif data is not None and data.hasImage():
-            entry = Entry(Sample(_as_array(data.imageData())), f"Pasted {next(self._pasted)}")
+            entry = Entry(
+                Sample(_as_array(data.imageData()), **self._workspace.project.preparation),
+                f"Pasted {next(self._pasted)}",
+            )
             edits.add_images(self._workspace, [Reference(entry, "")])
         else:
             self.problem.emit("The clipboard holds no image and no files.")
@@ -128,8 +131,10 @@ class Opener(QObject):
         project = self._workspace.project
 
         def gather() -> Collection:
-            labelled, problems = collect(paths)
-            return Collection([Reference(project.prepared(entry), label) for entry, label in labelled], problems)
+            found = collect(paths, **project.preparation)
+            for entry, _ in found.labelled:
+                entry.identity  # noqa: B018  (worked out here, not on the window's thread)
+            return found
 
         def listed(found: Collection) -> None:
             self.problem.emit(first_problems(found.problems))

@@ -291,7 +291,7 @@ def _array_pixels(source: object) -> Pixels:
 
 
 def _as_path(source: object) -> Path | None:
-    return Path(source) if isinstance(source, str | os.PathLike) else None
+    return source if isinstance(source, Path) else Path(source) if isinstance(source, str | os.PathLike) else None
 
 
 def _digest(source: object) -> Hashable:

@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -12,6 +13,9 @@ from typing import TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_PAUSE_SECONDS = 0.05
+_JOBS_AT_ONCE = 4  # that can each have helpers on every core
+
 
 class Cancelled(Exception):
     """Raised inside a computation whose task was cancelled."""
@@ -20,7 +24,8 @@ class Cancelled(Exception):
 class Task:
     """The handle on a running computation: another thread can read its progress and cancel it."""
 
-    def __init__(self) -> None:
+    def __init__(self, gives_way: Callable[[], bool] | None = None) -> None:
+        self.gives_way = gives_way  # while this says so, the computation leaves the cores to others
         self.cancelled = False
         self.progress = (0, 0)  # items done and due
 
@@ -44,6 +49,8 @@ def check_cancelled() -> None:
     task = _task.get()
     if task is not None and task.cancelled:
         raise Cancelled
+    if task is not None and task.gives_way is not None and task.gives_way():
+        time.sleep(_PAUSE_SECONDS)  # never a wait: the other may need a result from this one
 
 
 def in_steps(items: Sequence[Item]) -> Iterator[Item]:
@@ -78,7 +85,7 @@ def thread_count() -> int:
 @cache
 def _helpers(process_id: int) -> ThreadPoolExecutor:
     """One pool a process: a forked child inherits the parent's pool but none of its threads."""
-    return ThreadPoolExecutor(_core_count(), thread_name_prefix=f"lbpstudio-{process_id}")
+    return ThreadPoolExecutor(_JOBS_AT_ONCE * _core_count(), thread_name_prefix=f"lbpstudio-{process_id}")
 
 
 def spread(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:

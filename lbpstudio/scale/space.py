@@ -213,5 +213,6 @@ def _keep_strongest(found: Array, level: int, strength: Array, levels: Array) ->
     for row in range(len(strength)):
         for column in range(strength.shape[1]):
             value, best = abs(found[row, column]), strength[row, column]
-            levels[row, column] = np.uint8(level) if value > best else levels[row, column]
-            strength[row, column] = value if value > best else best
+            # Levels come in ascending order. Written so, neither store is conditional, and the loop vectorizes.
+            levels[row, column] = max(levels[row, column], np.uint8(level if value > best else 0))
+            strength[row, column] = max(value, best) + np.float32(0)

@@ -13,9 +13,9 @@ from lbpstudio.workspace.state import Workspace
 
 
 def _adopted(project: Project, labelled: Iterable[Reference]) -> list[Reference]:
-    """Entries as the project already has them, or else prepared like its others."""
+    """Entries as the project already has them, if it does."""
     known = {entry.identity: entry for entry in project.entries}
-    return [Reference(known.get(entry.identity) or project.prepared(entry), label) for entry, label in labelled]
+    return [Reference(known.get(entry.identity, entry), label) for entry, label in labelled]
 
 
 def add_images(workspace: Workspace, labelled: Sequence[Reference], from_list: bool = False) -> None:

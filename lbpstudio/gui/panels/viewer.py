@@ -34,6 +34,7 @@ class Viewer(Panel):
         self._lit: MapView | None = None
         for panel in (self.image, self.map):
             layout.addWidget(panel, 1)
+            services.runner.urgent.append(panel.channel)
             panel.canvas.pointed.connect(self._point)
             panel.canvas.picked.connect(self._pick)
         link(self.image.canvas, self.map.canvas)
