@@ -32,13 +32,9 @@ def collect(paths: Iterable[Path], rule: str | None = None, **preparation: Any) 
     }
     for path in lists:
         listed = read_class_list(path)
-        known |= {
-            (sample.path, sample.page): (
-                replace(sample, **preparation | ({"pixel_size": sample.pixel_size} if sample.pixel_size else {})),
-                label,
-            )
-            for sample, label in zip(listed.samples, listed.classes, strict=True)
-        }
+        for sample, label in zip(listed.samples, listed.classes, strict=True):
+            size = sample.pixel_size or preparation.get("pixel_size")
+            known[sample.path, sample.page] = replace(replace(sample, **preparation), pixel_size=size), label
         problems += listed.problems
     uses = Counter(file.name for file in {file for file, _ in known} if file)
 

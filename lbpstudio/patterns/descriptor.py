@@ -1,10 +1,10 @@
 """`Descriptor`: a frozen choice of settings, and all that can be computed with it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -22,11 +22,6 @@ from lbpstudio.runtime.tasks import spread
 
 if TYPE_CHECKING:
     from lbpstudio.patterns.engine import Run
-
-
-class Statistics(NamedTuple):
-    means: tuple[Mapping[str, float], ...]  # for each radius
-    normalization: tuple[float, float]  # gain and offset
 
 
 def join_channels(histograms: Sequence[Array]) -> Array:
@@ -78,24 +73,15 @@ class BaseDescriptor(ABC):
             return parts[one_of("part", part, parts)]
         return list(parts.values())[0 if part is None else whole_in("part", part, 0, len(parts) - 1)]
 
-    def labels(self, image: ImageLike, part: str | int | None = None, statistics: "Statistics | None" = None) -> Array:
+    def labels(self, image: ImageLike, part: str | int | None = None) -> Array:
         """The bin of every pixel, in the image's shape and the smallest unsigned dtype that holds the bins.
 
         `part` is a name or position in `parts`; the first by default. Pixels near the edge see the image mirrored.
-        For a chunk of a larger image, pass that image's `statistics`.
         """
         stage, chosen = self.find_part(part)
         if stage.learns_labels_of(chosen):
             self.check_fitted()
-        if statistics is None:
-            return self.run(load(image)).labels(stage, chosen)
-        means = statistics.means[self.plan.stages.index(stage)]
-        return self.run(load(image), statistics.normalization).labels(stage, chosen, means)
-
-    def statistics(self, image: ImageLike) -> "Statistics":
-        """All that labels depend on beyond a pixel's neighborhood."""
-        run = self.run(load(image))
-        return Statistics(tuple(run.means(stage) for stage in self.plan.stages), run.scene.normalization)
+        return self.run(load(image)).labels(stage, chosen)
 
     def contrast_map(self, image: ImageLike, part: str | int | None = None) -> Array:
         """The contrast measure before binning, as float64, at the radius of `part`. It needs no fit."""

@@ -1,7 +1,7 @@
 """Running a plan over an image: the pass for whole-image means, then labels or counts, tile by tile."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from lbpstudio.patterns.variants import VARIANTS
 from lbpstudio.runtime.arrays import Array, Box
 
 Means = Mapping[str, float]
+Measured = tuple[int, list[Means]]  # how many pixels count, and each stage's means over them
 
 _SMALL_HISTOGRAM = 4096  # bins; up to here the extra tallies stay in cache
 
@@ -36,7 +37,7 @@ class Run:
 
     def means(self, stage: Stage) -> Means:
         """The whole-image means that this stage compares with."""
-        return self._first_pass(Plan((stage,)), self.scene.counted_boxes)[0]
+        return self.first_pass(Plan((stage,)))[1][0]
 
     def labels(
         self, stage: Stage, part: Part, means: Means | None = None, box: Box | None = None, step: int = 1
@@ -74,12 +75,13 @@ class Run:
         if not any(counted is None or counted.any() for counted in marks):
             raise NothingToCount.within(self.plan.margin)
 
-    def counts(self) -> Array:
-        """How many pixels fall in each bin, as the plan's `layout` has them."""
+    def counts(self, means: Sequence[Means] | None = None) -> Array:
+        """How many pixels fall in each bin, as in the plan's `layout`. `means` are the image's own by default."""
         plan, boxes = self.plan, self.scene.counted_boxes()
         edges, firsts = plan.layout.edges, plan.layout.firsts
         # A lone tile is the whole image, so its planes are filtered once and serve both passes.
-        means = None if len(boxes) == 1 else self._first_pass(plan, lambda: boxes)
+        if means is None and len(boxes) != 1:
+            means = self.first_pass(plan)[1]
         copies = counting.COPIES if edges[-1] <= _SMALL_HISTOGRAM else 1
         dtype = np.float64 if any(VARIANTS[stage.variant].soft for stage in plan.stages) else np.int64
 
@@ -104,27 +106,31 @@ class Run:
         with tile.temporarily():
             return tile.counted([probe for stage in self.plan.stages for probe in stage.probes], self._strict_mask)
 
-    def _first_pass(self, plan: Plan, boxes: Callable[[], list[Box]]) -> list[Means]:
+    def first_pass(self, plan: Plan) -> Measured:
         if not any(stage.variant in MEASURES for stage in plan.stages):
-            return [{} for _ in plan.stages]
+            return 1, [{} for _ in plan.stages]
 
-        def measure(tile: Tile) -> tuple[int, dict[int, Means]]:
+        def measure(tile: Tile) -> Measured:
             counted = self.counted(tile)
-            return _count_of(tile, counted), {position: _measure(view, counted) for position, view in views(tile, plan)}
+            means = {position: _measure(view, counted) for position, view in views(tile, plan)}
+            return _count_of(tile, counted), [means[position] for position in range(len(means))]
 
-        batches = self.scene.visit(boxes(), lambda tiles: list(map(measure, tiles)))
-        tiles = [(count, means) for batch in batches for count, means in batch if count]
-        if not tiles:
-            raise NothingToCount.within(self.plan.margin)
-        total = sum(count for count, _ in tiles)
-        # Taken around the first tile's, so that equal values give exactly their own.
-        return [
-            {
-                name: pivot + math.fsum(count * (means[position][name] - pivot) for count, means in tiles) / total
-                for name, pivot in tiles[0][1][position].items()
-            }
-            for position in range(len(plan.stages))
-        ]
+        batches = self.scene.visit(self.scene.counted_boxes(), lambda tiles: list(map(measure, tiles)))
+        return pool([measured for batch in batches for measured in batch], self.plan.margin)
+
+
+def pool(parts: Sequence[Measured], margin: int) -> Measured:
+    """Taken around the first part's means, so that equal values give exactly their own."""
+    if not (parts := [(count, means) for count, means in parts if count]):
+        raise NothingToCount.within(margin)
+    total = sum(count for count, _ in parts)
+    return total, [
+        {
+            name: pivot + math.fsum(count * (means[position][name] - pivot) for count, means in parts) / total
+            for name, pivot in first.items()
+        }
+        for position, first in enumerate(parts[0][1])
+    ]
 
 
 def views(tile: Tile, plan: Plan) -> Iterator[tuple[int, View]]:

@@ -30,6 +30,12 @@ NORMAL_MEAN, NORMAL_DEVIATION = 128, 20
 _scratch = Scratch()
 
 
+def normalization(mean: float, deviation: float) -> tuple[float, float]:
+    """The gain and offset that give pixels the standard mean and deviation."""
+    gain = NORMAL_DEVIATION / deviation if deviation else 1.0
+    return gain, NORMAL_MEAN - gain * mean
+
+
 class Scene:
     """An image and what all its tiles share."""
 
@@ -41,7 +47,7 @@ class Scene:
         rows, columns = self.grey.shape
         self.whole = Box(0, rows, 0, columns)
         self.interior = Box(margin, rows - margin, margin, columns - margin)
-        self.normalization = self._normalization() if normalize else (1.0, 0.0)
+        self.normalization = normalization(*self.grey_statistics()) if normalize else (1.0, 0.0)
 
     def check_large_enough(self) -> None:
         if min(self.grey.shape) <= 2 * self.margin:
@@ -73,12 +79,6 @@ class Scene:
         """Give `work` the tiles in batches, on all threads. The batches are the same for any number of threads."""
         size = math.ceil(len(boxes) / _MAX_BATCHES) or 1
         return spread(lambda batch: work(self.tiles(batch)), [boxes[i : i + size] for i in range(0, len(boxes), size)])
-
-    def _normalization(self) -> tuple[float, float]:
-        """The gain and offset that give the pixels in the mask the standard mean and deviation."""
-        mean, deviation = self.grey_statistics()
-        gain = NORMAL_DEVIATION / deviation if deviation else 1.0
-        return gain, NORMAL_MEAN - gain * mean
 
     def grey_statistics(self) -> tuple[float, float]:
         """The mean and deviation of the finite pixels in the mask."""

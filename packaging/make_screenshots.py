@@ -1,0 +1,67 @@
+"""Take the manual's screenshots, on the bundled samples: xvfb-run python packaging/make_screenshots.py"""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from PySide6.QtCore import QSettings
+from PySide6.QtWidgets import QApplication
+
+from lbpstudio.files.bundled import bundled, bundled_lessons
+from lbpstudio.files.project import Project
+from lbpstudio.gui.panels.lesson import LessonPanel
+from lbpstudio.gui.self_test import settle
+from lbpstudio.gui.window import MainWindow
+from lbpstudio.images.regions import Brush, Ellipse, Rectangle, Stroke
+from lbpstudio.workspace import edits
+
+PICTURES = Path(__file__).resolve().parent.parent / "docs" / "pictures"
+
+
+def take(window, name, *titles):
+    for title in titles:
+        window.bring_up(title)
+    for _ in range(3):  # painting asks for thumbnails
+        settle(window)
+        picture = window.grab()
+    picture.save(str(PICTURES / f"{name}.png"))
+
+
+def main(folder):
+    window = MainWindow(QSettings(str(folder / "preferences.ini"), QSettings.Format.IniFormat), folder)
+    window.showNormal()
+    window.resize(1366, 768)
+    settle(window)
+    window.reset_layout()
+    workspace = window.workspace
+    window.opener.open_samples("tissue")
+    settle(window)
+    workspace.show(workspace.images[-1])
+    take(window, "explore")
+    edits.prepare(workspace, None, channel=("hematoxylin", "eosin"))
+    workspace.set_scheme(kind="leave-one-out")
+    take(window, "evaluate", "Evaluate", "Prepare")
+
+    workspace.start(Project())
+    window.opener.open([bundled("samples", "mosaic.png")])
+    settle(window)
+    stroke = Brush((Stroke(((50, 280), (70, 440), (250, 480)), 28),))
+    edits.add_regions(
+        workspace,
+        workspace.current,
+        [(Rectangle(40, 15, 180, 100), "brick"), (stroke, "grass"), (Ellipse(215, 230, 150, 140), "gravel")],
+    )
+    take(window, "texture-map", "Texture map", "Regions", "Descriptor")
+
+    workspace.start(Project())
+    window.start_lesson(bundled_lessons()[1])
+    settle(window)
+    window.panel(LessonPanel).go(2)
+    take(window, "lesson", "Inspector", "Perturb")
+    window.close()
+
+
+if __name__ == "__main__":
+    application = QApplication([])
+    PICTURES.mkdir(exist_ok=True)
+    with TemporaryDirectory() as name:
+        main(Path(name))
