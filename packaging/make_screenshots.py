@@ -35,7 +35,7 @@ def main(folder):
     workspace = window.workspace
     window.opener.open_samples("tissue")
     settle(window)
-    workspace.show(workspace.images[-1])
+    workspace.show(next(entry for entry in workspace.images if entry.name == "lympho-3.png"))
     take(window, "explore")
     edits.prepare(workspace, None, channel=("hematoxylin", "eosin"))
     workspace.set_scheme(kind="leave-one-out")

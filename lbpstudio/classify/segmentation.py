@@ -41,8 +41,8 @@ class TextureMap:
     labels: Array
     distances: Array  # classes × node rows × node columns
     confidence: Array  # the winner's lead in the vote, from 0 to 1
+    unlike: Array  # whether most of the windows there are unlike every reference
     step: int
-    limit: float  # a window farther than this from every class is unlike the references
     pixel_size: float | None = None
 
     @property
@@ -52,12 +52,6 @@ class TextureMap:
     def numbered_from_one(self) -> Array:
         """As label images are saved: unsigned, with 0 for what was left out."""
         return (self.labels + 1).view(f"u{self.labels.itemsize}")
-
-    @cached_property
-    def unlike(self) -> Array:
-        """By the same vote, so that the mixed windows along a border are not flagged."""
-        far = (self.distances.min(axis=0) > self.limit).astype(np.float32)
-        return np.asarray(uniform_filter(far, SPAN + 1) > 0.6)
 
     @cached_property
     def unlike_shares(self) -> Array:
@@ -165,7 +159,11 @@ class Segmenter:
         )
         lead = 2 * votes.max(axis=0) - np.sort(votes, axis=0)[-2:].sum(axis=0) if len(votes) > 1 else votes[0]
         confidence = (lead / np.maximum(votes.sum(axis=0), 1e-6)).clip(0, 1)
-        return TextureMap(_winners(votes, self.step, pixels), distances, confidence, self.step, self.limit)
+        # Only full windows have a say, as a part of one is far from everything by chance.
+        full = (filled >= _FILLED).astype(np.float32)
+        far, voters = (uniform_filter(own, SPAN + 1) for own in (full * (distances.min(axis=0) > self.limit), full))
+        unlike = far > 0.6 * voters + 1e-3
+        return TextureMap(_winners(votes, self.step, pixels), distances, confidence, unlike, self.step)
 
     def _class_distances(self, histograms: Array) -> Array:
         return np.asarray(np.minimum.reduceat(self._table.rough_distances(histograms), self._starts[:-1], axis=1))

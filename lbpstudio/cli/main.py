@@ -1,6 +1,7 @@
 """The `lbpstudio` command."""
 
 import sys
+from io import TextIOWrapper
 from pathlib import Path
 
 COMMANDS = ("window", "features", "classify", "scale", "evaluate", "segment", "reproduce")
@@ -14,6 +15,8 @@ def main() -> None:
     if is_command or any(word.startswith("-") for word in words):
         from lbpstudio.cli.commands import app
 
+        if isinstance(sys.stdout, TextIOWrapper):  # a narrow encoding must not fail a command whose work is done
+            sys.stdout.reconfigure(errors="backslashreplace")
         app(prog_name="lbpstudio")
     else:
         from lbpstudio.gui.app import run

@@ -17,12 +17,12 @@ SERIES = (
     "#ee7733",
     "#009988",
     "#ee3377",
-    "#33bbee",
-    "#999933",
-    "#aa4499",
-    "#999999",
     "#ddcc77",
     "#332288",
+    "#aa4499",
+    "#999999",
+    "#33bbee",
+    "#999933",
     "#882255",
     "#117733",
 )
@@ -87,7 +87,7 @@ def _draw_lines(axes: "Axes", chart: Lines) -> list[str]:
         axes.set_xscale("log", base=2)
     if not isinstance(chart.x[0], str) and len(chart.x) <= 15:
         axes.set_xticks(np.array(chart.x), [f"{x:.3g}" for x in chart.x])
-    elif len(chart.x) > 6:
+    elif len(chart.x) > 6 and isinstance(chart.x[0], str):
         axes.tick_params("x", labelrotation=60)
     axes.set(xlabel=chart.x_label, ylabel=chart.y_label)
     axes.grid(alpha=0.25)

@@ -13,7 +13,7 @@ from lbpstudio.gui.layers import Hatching, Layer, Photograph
 from lbpstudio.gui.widgets import ARROWS
 from lbpstudio.runtime.arrays import Array, Box
 
-BACKDROP = "#3a3a3e"
+BACKDROP = "#2c2c30"
 _CLICK_PIXELS = 4
 
 

@@ -1,7 +1,7 @@
 """Copying and saving a view: widgets stacked and painted at print resolution, or a chart drawn afresh."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QPoint, QRect, QRectF, QSize, Qt
@@ -72,20 +72,19 @@ def _size(widgets: Sequence[QWidget]) -> QSize:
 
 
 @contextmanager
-def _on_paper(widget: QWidget) -> Iterator[None]:
+def _on_paper(widget: QWidget, magnification: float) -> Iterator[None]:
     """Black on white, with no pointer."""
 
     def dress(on_paper: bool) -> None:
         widget.setProperty("onPaper", on_paper)
-        if isinstance(widget, Plot):
-            widget.apply_theme(on_paper)
-        elif isinstance(widget, Canvas):
+        if isinstance(widget, Canvas):
             widget.show_marks(not on_paper)
-        else:
+        elif not isinstance(widget, Plot):
             widget.setPalette(QPalette(QColor("white"), QColor("white")) if on_paper else QPalette())
 
     dress(True)
-    yield
+    with widget.on_paper(magnification) if isinstance(widget, Plot) else nullcontext():
+        yield
     dress(False)
 
 
@@ -95,7 +94,7 @@ def _paint(widgets: Sequence[QWidget], painter: QPainter) -> None:
     painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.TextAntialiasing)
     for widget, height in zip(widgets, _heights(widgets), strict=True):
         painter.save()
-        with _on_paper(widget):
+        with _on_paper(widget, painter.device().devicePixelRatioF()):
             if isinstance(widget, QGraphicsView):
                 QGraphicsView.render(widget, painter, QRectF(0, top, size.width(), height), _source(widget))
             else:

@@ -95,8 +95,9 @@ class GlyphStrip(QWidget):
             labels = [label for label, _ in group]
             left, right = x_of(labels[0] - 0.5), x_of(labels[-1] + 0.5)
             if example_code(part, labels[0]) is None:
-                room = QRectF(left - 6, 0, right - left + 16, self.height())
-                painter.drawText(room, Qt.AlignmentFlag.AlignCenter, name.replace("-", "-\n"))
+                fits = painter.fontMetrics().horizontalAdvance("uniform") <= right - left + 14
+                room = QRectF(left - 8, 0, right - left + 20, self.height() if fits else _LARGEST)
+                painter.drawText(room, Qt.AlignmentFlag.AlignCenter, name.replace("-", "-\n") if fits else "U>2")
             elif painter.fontMetrics().horizontalAdvance(name) <= right - left + 2:
                 painter.drawText(
                     QRectF(left - 4, _LARGEST + 1, right - left + 8, self.height() - _LARGEST),

@@ -1,7 +1,8 @@
 """pyqtgraph set up as every plot here wants it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from html import escape
 from itertools import cycle
 from typing import Any
@@ -25,9 +26,13 @@ def ink() -> QColor:
 class Plot(pg.PlotWidget):  # type: ignore[misc]
     """A plot in the theme's colors. The wheel zooms along x, and a double click shows everything again."""
 
+    legend_corner = (-4, 2)  # negative from the right
+
     def __init__(self, x_label: str, y_label: str, **axes: Any) -> None:
         super().__init__(enableMenu=False, axisItems=axes)
         self._home: dict[str, tuple[float, float]] = {}
+        self._named: Sequence[tuple[Any, str]] = ()
+        self.named_on_paper: Sequence[tuple[Any, str]] = ()  # for which the screen has a tooltip, and no room
         self.hideButtons()
         self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)  # partial ones leave traces
         self.setMouseEnabled(x=True, y=False)
@@ -73,13 +78,44 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
             axis.label.setFont(QApplication.font())
         if self.plotItem.legend is not None:
             self.plotItem.legend.setLabelTextColor(text)
+            self.plotItem.legend.setBrush(self._legend_brush())
             for _, label in self.plotItem.legend.items:
                 label.setText(label.text, color=text)
 
-    def name_items(self, named: Sequence[tuple[Any, str]], corner: tuple[int, int] = (-4, 2)) -> None:
+    @contextmanager
+    def on_paper(self, magnification: float) -> Iterator[None]:
+        """Black on white, with the full legend. Lines are widened, since their widths are in the device's pixels."""
+        named, curves = (
+            self._named,
+            [item for item in self.scene().items() if isinstance(item, pg.PlotCurveItem | pg.ErrorBarItem)],
+        )
+        pens = [pg.mkPen(curve.opts["pen"]) for curve in curves]
+        for curve, pen in zip(curves, pens, strict=True):
+            curve.opts["pen"] = pg.mkPen(pen.color(), width=pen.widthF() * magnification, style=pen.style())
+        self.name_items([*self.named_on_paper, *named])
+        self.apply_theme(on_paper=True)
+        for side in ("bottom", "left"):
+            self.getAxis(side).setPen(pg.mkPen("#555", width=magnification))
+            self.getAxis(side).setTextPen(QColor("black"))
+        yield
+        for curve, pen in zip(curves, pens, strict=True):
+            curve.opts["pen"] = pen
+        self.name_items(named)
+        self.apply_theme()
+
+    def _legend_brush(self) -> QColor:
+        color = QColor(self.backgroundBrush().color())
+        color.setAlpha(200)
+        return color
+
+    def name_items(self, named: Sequence[tuple[Any, str]]) -> None:
         """Fill the legend."""
-        legend = self.plotItem.legend or self.addLegend(offset=corner, verticalSpacing=-6, labelTextColor=ink())
+        legend = self.plotItem.legend or self.addLegend(
+            offset=self.legend_corner, verticalSpacing=-6, labelTextColor=ink()
+        )
+        self._named = named
         legend.clear()
+        legend.setBrush(self._legend_brush())
         for item, name in named:
             legend.addItem(item, escape(name))
         legend.setVisible(bool(named))

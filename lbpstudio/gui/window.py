@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtCore import QByteArray, QSettings, QSize, Qt
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QFontMetrics, QIcon
 from PySide6.QtWidgets import (
     QApplication,
     QDockWidget,
@@ -216,7 +216,7 @@ class MainWindow(QMainWindow):
         self._share_room()
 
     def _share_room(self) -> None:
-        letter, height = self.fontMetrics().averageCharWidth(), self.height()
+        letter, height = min(QFontMetrics(QApplication.font()).averageCharWidth(), self.width() // 190), self.height()
         for orientation, sizes in (
             (
                 Qt.Orientation.Horizontal,
@@ -264,6 +264,8 @@ class MainWindow(QMainWindow):
 
     def present(self, presenting: bool) -> None:
         """Large type, with the lists put away to make room for it."""
+        page, teaching = self.page, not self.docks["Lesson"].isHidden()
+        self.bring_up("Explore")
         set_large_type(presenting)
         if presenting:
             self._before_presenting = self.saveState()
@@ -274,6 +276,8 @@ class MainWindow(QMainWindow):
         elif self._before_presenting is not None:
             self.restoreState(self._before_presenting)
             self._before_presenting = None
+        for title in ["Lesson"] * teaching + [page]:
+            self.bring_up(title)
 
     def start_lesson(self, path: Path) -> None:
         def read() -> "Lesson":

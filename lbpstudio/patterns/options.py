@@ -196,7 +196,7 @@ OPTIONS = (
     ),
     Option(
         "relative_threshold",
-        "Threshold relative to references",
+        "Relative threshold",
         "Measure t on a scale where the median reference has deviation 20. Unlike normalize, this keeps the "
         "differences in contrast between images.",
         "switch",

@@ -13,6 +13,8 @@ from lbpstudio.classify.settings import Settings
 from lbpstudio.experiments.sweep import Grid, sweep
 from lbpstudio.files.entries import Entry, Reference
 from lbpstudio.patterns.descriptor import BaseDescriptor
+from lbpstudio.runtime.cache import caching
+from tests import data_sets
 
 
 @pytest.fixture(scope="module")
@@ -120,3 +122,17 @@ def test_an_image_unlike_every_reference_is_flagged(photographs, rng):
     model = TextureClassifier.preset().fit(*zip(*tiles, strict=True))
     queries = [photographs["grass"][384:, 256:], photographs["brick"][384:, :256], rng.random((128, 128)), np.eye(128)]
     assert [verdict.unlike for verdict in model.explain(queries)] == [False, False, True, True]
+
+
+@pytest.mark.slow
+def test_a_withheld_class_is_flagged_far_more_often_than_a_known_one():
+    (references, classes), (queries, truth) = (map(np.array, data_sets.outex(part)) for part in ("train", "test"))
+    shares = []
+    with caching():
+        for withheld in range(24):
+            model = TextureClassifier.preset().fit(references[classes != withheld], classes[classes != withheld])
+            flagged = np.array([verdict.unlike for verdict in model.explain(queries[::5])])
+            shares.append([flagged[own].mean() for own in (truth[::5] != withheld, truth[::5] == withheld)])
+    known, strangers = np.mean(shares, axis=0)
+    print(known, strangers)
+    assert strangers > 5 * known

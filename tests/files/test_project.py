@@ -30,7 +30,9 @@ def project(tmp_path, texture):
         (tmp_path / "study" / name).parent.mkdir(parents=True, exist_ok=True)
         Image.fromarray(texture).save(tmp_path / "study" / name)
     workspace, (first, second, third) = Workspace(), collect([tmp_path / "study"], skip_background=True).labelled
-    edits.add_images(workspace, [first, second, Reference(Entry(Sample(texture[:2, :3]), "Pasted 1"), "")])
+    edits.add_images(
+        workspace, [first, second, Reference(Entry(Sample(texture[:2, :3], skip_background=True), "Pasted 1"), "")]
+    )
     edits.add_references(workspace, [third, first])
     edits.prepare(workspace, None, channel=("red", 1), crop=(0, 5, 0, 0))
     edits.prepare(workspace, workspace.images[1], pixel_size=0.25, skip_background=False)

@@ -28,7 +28,7 @@ _SCHEMES = {
 }
 _PATTERN = "Name pattern"
 _GROUPINGS = {
-    "From the class list": (("listed", 1), "Those of the class list's group column, if any"),
+    "As listed": (("listed", 1), "Those of the class list's group column, if any"),
     "None": (("none", 1), "Only the pages and regions of one file stay together"),
     "Folder": (("folder", 1), "The folder that holds the file"),
     "Folder above": (("folder", 2), "The folder above that"),

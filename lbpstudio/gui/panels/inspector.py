@@ -108,6 +108,7 @@ class InspectorPanel(LivePanel):
         patch.present(self.result)
         patch.setFixedSize(260, 260)
         sheet.setLayout(row(patch, steps))
+        sheet.setContentsMargins(6, 6, 10, 6)
         sheet.adjustSize()
         return [sheet]
 

@@ -43,6 +43,7 @@ class ScalePanel(LivePanel):
         self.caption = plain_label(wrap=False)
         self.plot = Plot("σ (pixels)", "Response ξ")
         self.plot.setToolTip(_KEY)
+        self.plot.legend_corner = (4, 2)
         self.plot.getAxis("bottom").setTicks([[(_level(sigma), str(sigma)) for sigma in (1, 2, 4, 8, 16, 32)]])
         self.plot.frame((0, len(SIGMAS) - 1), (0, 1.3))
         self.fitted = pg.LinearRegionItem(movable=False, brush=QColor(128, 128, 128, 35), pen=pg.mkPen(None))
@@ -66,6 +67,7 @@ class ScalePanel(LivePanel):
             self.spread,
             self.bases,
         )
+        self.plot.named_on_paper = [(self.response, "ξ"), (self.curve, "smoothed"), (self.gaussian, "fit")]
         for item in self._items:
             self.plot.addItem(item, ignoreBounds=True)
             item.hide()
