@@ -46,6 +46,7 @@ class Matcher:
         self.notes: list[str] = []  # doubts about the references
         self.depth: str | None = None
         self._channels = len(references[0].channels)
+        self.descriptor.plan.check_table(len(references) * self.rows_per_reference * self._channels)
         self._tables = self._fit(references)
 
     @property

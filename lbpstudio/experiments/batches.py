@@ -79,6 +79,7 @@ def export_features(
     size = common_pixel_size(entry.sample for entry, _ in (references if settings.descriptor.needs_fit else labelled))
     if len(channels := {entry.sample.channels for entry in entries}) > 1 and max(map(len, channels)) > 1:
         raise ValueError("The images have different channels chosen, so their columns would not match.")
+    descriptor.plan.check_table(len(entries) * max(map(len, channels)))
     found = attempt_each(descriptor.histogram, [entry.sample.at_pixel_size(size) for entry in entries])
     done = [(own, row) for own, row in zip(labelled, found, strict=True) if not isinstance(row, Exception)]
     if not done:

@@ -105,7 +105,7 @@ class Session(QObject):
 
     def save(self, ask: bool = False, wait: bool = False, then: Callable[[], object] = lambda: None) -> bool:
         """`wait` is for when the work is about to be replaced, and the answer is needed first."""
-        project, path = self._workspace.project, self._workspace.path
+        project, path, generation = self._workspace.project, self._workspace.path, self._workspace.generation
         if ask or path is None:
             start = path or Path(self._opener.last_folder or Path.home()) / "study"
             path = ask_where(self._window, "Save the project", start, {PROJECT_SUFFIX: "LBP Studio project"})
@@ -114,8 +114,9 @@ class Session(QObject):
 
         def saved(_: None = None) -> None:
             self._opener.remember([path])
-            self._workspace.mark_saved(project, path)
-            then()
+            if generation == self._workspace.generation:  # or the next save would put another project in this file
+                self._workspace.mark_saved(project, path)
+                then()
 
         if not wait:
             self._errands.add("", partial(_save, project, path), saved)

@@ -51,7 +51,8 @@ class Workspace:
 
     def __init__(self) -> None:
         self.project = self._saved = Project()
-        self._recovered = False
+        self._handmade = False  # whether there are unsaved corrections, or recovered work
+        self.generation = 0  # counts the projects that were started
         self.path: Path | None = None
         self.current: Entry | None = None
         self.region: Entry | None = None  # the selected one, of the current image
@@ -116,27 +117,23 @@ class Workspace:
     @property
     def unsaved(self) -> bool:
         """Without a file, looking at images and moving sliders is not yet work that anyone would miss."""
-        if self._recovered or self.path is not None or self.project is self._saved:
-            return self._recovered or self.project is not self._saved
         now, then = self.project, self._saved
+        if self._handmade or self.path is not None or now is then:
+            return self._handmade or now is not then
         pasted = any(entry.sample.path is None for entry in now.images)
-        return (
-            pasted
-            or (now.references, now.regions) != (then.references, then.regions)
-            or any(title in _HANDWORK for title, _ in self.past)
-        )
+        return pasted or (now.references, now.regions) != (then.references, then.regions)
 
     def start(self, project: Project, path: Path | None = None, saved: bool = True) -> None:
         """Replace everything, with no way back."""
         self.past.clear()
         self.future.clear()
         self.path, self._saved, self._gesture = path, project, None
-        self._recovered = not saved
+        self._handmade, self.generation = not saved, self.generation + 1
         self.current, self.region, self.pinned, self.perturbation = None, None, None, Perturbation()
         self._install(project, project.images[0] if project.images else None, Change.CURRENT | Change.PINNED)
 
     def mark_saved(self, project: Project, path: Path | None) -> None:
-        self._saved, self.path, self._recovered = project, path, False
+        self._saved, self.path, self._handmade = project, path, False
         self._announce(Change.HISTORY)
 
     def commit(self, title: str, project: Project, show: Entry | None = None, gesture: Hashable = None) -> None:
@@ -145,7 +142,7 @@ class Workspace:
             if gesture is None or gesture != self._gesture:
                 self.past.append((title, self.project))
             self.future.clear()
-            self._gesture = gesture
+            self._gesture, self._handmade = gesture, self._handmade or title in _HANDWORK
             self._install(project, show)
         elif show is not None:
             self.show(show)
@@ -238,7 +235,7 @@ class Workspace:
             self._announce(Change.SHOWN)
 
     def show_part(self, position: int) -> None:
-        self.part, self.bins = position, frozenset()
+        self.part, self.bins = min(position, len(self.descriptor.parts) - 1), frozenset()
         self._announce(Change.PART | Change.BINS)
 
     def light(self, bins: Iterable[int]) -> None:

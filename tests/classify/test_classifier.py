@@ -88,3 +88,8 @@ def test_misuse_is_named(patches):
         with pytest.raises(ValueError, match="list of images"):
             model.predict(bare)
     assert len(model.predict(np.stack([images[0], images[4]]))) == 2
+
+
+def test_a_table_past_the_limit_is_refused_before_any_file_is_read():
+    with pytest.raises(ValueError, match="300 histograms of 1,048,576 bins"):
+        TextureClassifier(Descriptor(points=20, mapping="none")).fit(["gone.png"] * 300, range(300))

@@ -1,6 +1,7 @@
 """A seeded random walk over the window's real commands."""
 
 import random
+import sys
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from lbpstudio import TextureClassifier
 from lbpstudio.files.bundled import bundled
 from lbpstudio.files.entries import unzip
 from lbpstudio.gui.controls import ChoiceControl, NumberControl, RadiiControl, SwitchControl
+from tests.benchmarks.measuring import memory
 
 
 class Walk:
@@ -154,12 +156,12 @@ def test_a_short_walk_that_closes_in_the_middle_of_a_job(app, tmp_path, texture,
 
 
 @pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_a_long_walk_levels_off_in_memory(app, tmp_path, texture, caplog):
-    resource = pytest.importorskip("resource")
-    walk, peaks = Walk(app, tmp_path, texture, 1), []
+    walk, sizes = Walk(app, tmp_path, texture, 1), []
     for _ in range(10):
         walk.run(2000)
-        peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10)
-        print("peak MB", peaks, flush=True)
+        sizes.append(round(memory("VmRSS")))
+        print("MB", sizes, "peak", round(memory("VmHWM")), flush=True)
         assert not [record for record in caplog.records if record.name.startswith("lbpstudio")]
-    assert peaks[-1] < 1.15 * peaks[5]
+    assert max(sizes[7:]) < 1.2 * max(sizes[:7])

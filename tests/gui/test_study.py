@@ -189,3 +189,13 @@ def test_an_experiment_runs_from_the_menu(app, tmp_path):
     app.accept()
     assert "Right of 21" in app.dialog().findChild(QTextBrowser).toPlainText()
     assert (tmp_path / "radius" / "radius-kl.svg").exists()
+
+
+def test_a_save_that_ends_late_does_not_claim_the_next_project(tissue_app, tmp_path):
+    app = tissue_app
+    app.workspace.path = tmp_path / "first.lbpstudio"
+    app.window.session.save()
+    app.window.session.new()
+    app.settle()
+    assert (tmp_path / "first.lbpstudio").exists()
+    assert app.workspace.path is None
