@@ -32,7 +32,15 @@ def start(paths: Sequence[Path], preferences: QSettings, state: Path) -> MainWin
     window.show()
     window.session.offer_recovery()
     preparing = window.runner.channel()
-    preparing.finished.connect(lambda: gc.freeze())  # later collections then skip the libraries' million objects
+    # A full collection over the libraries' million objects stalls the window: none while they load, and none of them after.
+    usual = window.collector.threshold
+    window.collector.threshold = (*usual[:2], sys.maxsize)
+
+    def prepared() -> None:
+        gc.freeze()
+        window.collector.threshold = usual
+
+    preparing.finished.connect(prepared)
     QTimer.singleShot(50, window, lambda: preparing.request(warm_up))
     if paths:
         window.opener.open(paths)

@@ -10,7 +10,7 @@ from lbpstudio.patterns.bins import is_catch_all
 from lbpstudio.patterns.plan import CONTRAST, Part
 from lbpstudio.runtime.arrays import Array
 
-BLUE, ORANGE, TEAL, RED, GREY = "#3388cc", "#ee7733", "#009988", "#dd4422", "#999999"
+BLUE, ORANGE, RED, GREY = "#3388cc", "#ee7733", "#dd4422", "#999999"
 
 _CATEGORIES = ("#332288", "#88ccee", "#44aa99", "#117733", "#ddcc77", "#999933", "#cc6677", "#882255", "#aa4499")
 _CATCH_ALL = (221, 221, 221)

@@ -86,7 +86,7 @@ class MainWindow(QMainWindow):
         self.setAcceptDrops(True)
         self.preferences = preferences
         # Python's cycle collector may destroy Qt objects, which is safe only on this thread.
-        self._collector = GarbageCollector(interval=0.02)
+        self.collector = GarbageCollector(interval=0.02)
         self.workspace = workspace = Workspace()
         self.runner, self.banner = JobRunner(workspace.cache, self), Banner()
         self.opener = Opener(self, workspace, self.runner, preferences)

@@ -57,16 +57,18 @@ def _tap(ring: Ring, p: int, start: int) -> Tap:
 
 
 @inline
+def _blend(plane: Array, tap: Tap, i: int, less: Any) -> Any:
+    near, one = plane[_at(tap[0] + i)] - less, plane[_at(tap[1] + i)] - less
+    other, far = plane[_at(tap[2] + i)] - less, plane[_at(tap[3] + i)] - less
+    return (tap[4] * near + tap[7] * far) + (tap[5] * one + tap[6] * other)
+
+
+@inline
 def _sample(ring: Ring, tap: Tap, i: int) -> Any:
     """gₚ − c + row BASE. Unless the ring is direct, differences are interpolated, so equal pixels give exactly 0."""
-    near = ring.plane[_at(tap[0] + i)]
-    if ring.direct and tap[4] == 1.0:
-        return near
-    one, other, far = ring.plane[_at(tap[1] + i)], ring.plane[_at(tap[2] + i)], ring.plane[_at(tap[3] + i)]
     if not ring.direct:
-        center = ring.work[CENTER, i]
-        near, one, other, far = near - center, one - center, other - center, far - center
-    return (tap[4] * near + tap[7] * far) + (tap[5] * one + tap[6] * other)
+        return _blend(ring.plane, tap, i, ring.work[CENTER, i])
+    return ring.plane[_at(tap[0] + i)] if tap[4] == 1.0 else _blend(ring.plane, tap, i, 0.0)
 
 
 @inline
@@ -92,10 +94,22 @@ def _compare_with_level(ring: Ring, start: int, codes: Array) -> None:
     """Set bit p where the sample reaches row LEVEL. The bits gather in lanes as wide as the samples' own."""
     bits = ring.work[TALLY].view(np.int64)
     _clear(bits, 0)
-    for p in range(len(ring.corners)):
-        tap = _tap(ring, p, start)
-        for i in range(CHUNK):
-            bits[i] |= 1 << p if _sample(ring, tap, i) >= ring.work[LEVEL, i] else 0
+    plane, level, half = ring.plane, ring.work[LEVEL], len(ring.corners) // 2
+    paired = ring.direct and 2 * half == len(ring.corners)  # opposite neighbors in one pass, to store less often
+    for p in range(half if paired else len(ring.corners)):
+        tap, bit, other_bit = _tap(ring, p, start), 1 << p, 1 << p + half
+        opposite = _tap(ring, p + half if paired else p, start)
+        if not paired:
+            for i in range(CHUNK):
+                bits[i] |= bit if _sample(ring, tap, i) >= level[i] else 0
+        elif tap[4] == opposite[4] == 1.0:
+            for i in range(CHUNK):
+                one, other = plane[_at(tap[0] + i)], plane[_at(opposite[0] + i)]
+                bits[i] |= (bit if one >= level[i] else 0) | (other_bit if other >= level[i] else 0)
+        else:
+            for i in range(CHUNK):
+                one, other = _blend(plane, tap, i, 0.0), _blend(plane, opposite, i, 0.0)
+                bits[i] |= (bit if one >= level[i] else 0) | (other_bit if other >= level[i] else 0)
     for i in range(CHUNK):
         codes[_at(start + i)] = bits[i]
 
@@ -210,11 +224,16 @@ def at_least_median(ring: Ring, network: Array, codes: Array) -> None:
     points, work = len(ring.corners), ring.work
     median = SAMPLES + (points + 1) // 2
     for start in range(0, len(codes), CHUNK):
-        _sample_all(ring, start)
-        _clear(work[SAMPLES + points], 0)  # the center's own difference
+        _begin(ring, start)
+        for p in range(points):
+            tap = _tap(ring, p, start)
+            for i in range(CHUNK):
+                work[SAMPLES + p, i] = _sample(ring, tap, i)
+        for i in range(CHUNK):
+            work[SAMPLES + points, i] = work[BASE, i]  # the center
         _run_network(work[SAMPLES:], network, CHUNK)
         for i in range(CHUNK):
-            work[LEVEL, i] = work[BASE, i] + (work[median, i] - work[SLACK, i])
+            work[LEVEL, i] = work[median, i] - work[SLACK, i]
         _compare_with_level(ring, start, codes)
 
 
@@ -270,15 +289,16 @@ def sample_first(ring: Ring) -> None:
 
 @kernel
 def mean_magnitude(ring: Ring, out: Array) -> None:
+    total, share = ring.work[LEVEL], 1 / len(ring.corners)
     for start in range(0, len(out), CHUNK):
         _begin(ring, start)
-        _clear(out, start)
+        _clear(total, 0)
         for p in range(len(ring.corners)):
             tap = _tap(ring, p, start)
             for i in range(CHUNK):
-                out[_at(start + i)] += abs(_difference(ring, tap, i))
+                total[i] += abs(_difference(ring, tap, i))
         for i in range(CHUNK):
-            out[_at(start + i)] /= len(ring.corners)
+            out[_at(start + i)] = total[i] * share
 
 
 @kernel
