@@ -32,7 +32,7 @@ def start(paths: Sequence[Path], preferences: QSettings, state: Path) -> MainWin
     window.show()
     window.session.offer_recovery()
     preparing = window.runner.channel()
-    # A full collection over the libraries' million objects stalls the window: none while they load, and none of them after.
+    # A full collection of the libraries' million objects stalls the window: wait until they are loaded and frozen.
     usual = window.collector.threshold
     window.collector.threshold = (*usual[:2], sys.maxsize)
 

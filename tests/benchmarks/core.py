@@ -13,6 +13,7 @@ from tests.benchmarks.measuring import USUAL, extra_memory, peer_labels, photogr
 def time_labels():
     """riu2 labels, times as fast as scikit-image"""
     row("side", "P, R", "1 thread", "2 threads", "drop-in, 2 threads", "histogram / labels")
+    Descriptor().histogram(photograph(64))  # loads the kernels
     for side in (128, 512, 2048):
         image = photograph(side)
         for points, radius in USUAL:
