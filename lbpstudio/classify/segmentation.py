@@ -36,7 +36,7 @@ _pools = ThreadpoolController()
 
 @dataclass(frozen=True, eq=False)
 class TextureMap:
-    """`labels` has the image's shape, with −1 outside its mask. The other maps have a value every `step` pixels."""
+    """`labels` has the image's shape, with −1 where masked or NaN. Other maps have a value every `step` pixels."""
 
     labels: Array
     distances: Array  # classes × node rows × node columns
@@ -215,6 +215,8 @@ def _winners(votes: Array, step: int, pixels: Pixels) -> Array:
             np.maximum(best, values, out=best)
         if pixels.mask is not None:
             out[~pixels.mask[box.slices]] = -1
+        if pixels.grey.dtype.kind == "f":
+            out[~np.isfinite(pixels.grey[box.slices])] = -1
 
     spread(fill, cut(Box.of(labels.shape), 0))
     return labels

@@ -7,7 +7,7 @@ from lbpstudio.patterns.descriptor import BaseDescriptor, Descriptor
 from lbpstudio.runtime.checks import one_of, real_in, whole_in
 from lbpstudio.scale.levels import METHODS
 
-MIN_WINDOW, MAX_WINDOW = 12, 384  # of a texture map
+MIN_WINDOW, MAX_WINDOW = 6, 1536  # of a texture map
 MAX_CLUSTERS = 32
 
 DISTANCES = {

@@ -10,10 +10,10 @@ from lbpstudio.runtime.arrays import Array
 _PATCH = 8  # blankness is judged on patches of this side, one in each block
 _MAX_BLOCKS = 256  # along a side; a larger image has larger blocks
 _MIN_BLANK_SIDE = 5  # blocks: a blank area holds a square of this side, and of a tenth of the image's
-_MIN_BLANK_SHARE = 0.04
+_MIN_BLANK_SHARE, _MIN_BLANK_BLOCKS = 0.04, 64
 _MIN_TEXTURE_BLOCKS = 128  # with less than this beside it, the blank is part of the texture, as in fat tissue
 _QUIET, _STILL = 0.4, 0.1  # of the texture's own local deviation
-_SET_APART = 2.5  # a merely quiet area is blank if its brightness is this many of the texture's deviations away
+_SET_APART = 2  # a merely quiet area is blank if its brightness is this many of the texture's deviations away
 _MAX_BAR_SHARE = 0.3
 _MIN_BAR_ROWS = 8
 _BAR_GUARD = 8  # rows beside a bar, whose neighborhoods reach into it
@@ -76,7 +76,7 @@ def _bar_heights(grey: Array) -> list[int]:
     )
     bands = (sampled[:reach], sampled[::-1][:reach])
     return [
-        _bar_height(_plain_shares(band[None])[0], depth) if edge >= 0.6 else 0
+        _bar_height(_plain_shares(band[None])[0], depth) if edge >= 0.4 else 0
         for band, edge in zip(bands, edges, strict=True)
     ]
 
@@ -84,7 +84,7 @@ def _bar_heights(grey: Array) -> list[int]:
 def _bar_height(plain: Array, depth: int) -> int:
     """A bar is a band in which most of each row has one grey, and that ends in a plain row beside texture."""
     for last in np.flatnonzero(plain[:depth] >= 0.9)[::-1].tolist():
-        if last >= _MIN_BAR_ROWS - 1 and plain[:last].mean() >= 0.7 and plain[last + 1 :].mean() < 0.45:
+        if last >= _MIN_BAR_ROWS - 1 and plain[:last].mean() >= max(0.5, 2 * plain[last + 1 :].mean()):
             return int(last) + 1
     return 0
 
@@ -100,10 +100,11 @@ def _blank_blocks(grey: Array) -> tuple[Array | None, int]:
     brightness = patches.sum(axis=0) / len(patches)
     activity = np.sqrt(np.square(patches - brightness).sum(axis=0) / len(patches))
     quiet = activity <= _QUIET * np.sort(activity, None)[activity.size * 9 // 10]
-    if np.count_nonzero(quiet) < max(width**2, _MIN_BLANK_SHARE * quiet.size):
+    smallest = max(_MIN_BLANK_SHARE * quiet.size, _MIN_BLANK_BLOCKS)
+    if np.count_nonzero(quiet) < smallest:
         return None, side
     # Summed-area test for a square that is quiet throughout, which spares loading SciPy.
-    sums = np.pad(quiet.cumsum(axis=0).cumsum(axis=1), (1, 0))
+    sums = np.pad(np.pad(quiet, width // 2, "symmetric").cumsum(axis=0).cumsum(axis=1), (1, 0))
     if (sums[width:, width:] - sums[width:, :-width] - sums[:-width, width:] + sums[:-width, :-width]).max() < width**2:
         return None, side
 
@@ -124,9 +125,7 @@ def _blank_blocks(grey: Array) -> tuple[Array | None, int]:
     candidates = ndimage.median_filter(still | (apart & (activity <= _QUIET * usual)), 3)
     areas, count = ndimage.label(opened(candidates))
     blank = np.zeros_like(quiet)
-    for number in 1 + np.flatnonzero(
-        np.bincount(areas.ravel(), minlength=count + 1)[1:] >= _MIN_BLANK_SHARE * blank.size
-    ):
+    for number in 1 + np.flatnonzero(np.bincount(areas.ravel(), minlength=count + 1)[1:] >= smallest):
         if brightness[areas == number].std() <= _QUIET * usual:  # shade in a texture varies; glass does not
             blank |= areas == number
     if not blank.any():

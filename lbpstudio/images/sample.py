@@ -210,6 +210,8 @@ class Sample:
             where = str(self.path) + ("" if self.page is None else f" [{self.page}]")
             if isinstance(self.mask, Region) and not isinstance(self.mask, Labelled):
                 where += f", the region at x {self.mask.bounds.left}, y {self.mask.bounds.top}"
+            if self._zoom != 1:
+                where += f", resampled to {self.resample_to:g} µm a pixel"
             raise ValueError(f"{where}: {error}") from error
 
 

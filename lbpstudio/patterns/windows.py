@@ -25,7 +25,7 @@ MAX_WINDOW_BINS = 1 << 16
 
 _HALF = SPAN // 2
 _VALUES_AT_ONCE = 1 << 22  # in one block's histograms
-_MAX_BLOCK_PIXELS = 2048  # along a side
+_MAX_BLOCK_PIXELS = 2048  # along a side, unless the block would then be mostly overlap
 _at = np.uint64
 
 
@@ -47,7 +47,7 @@ class Windows:
 
     def blocks(self) -> list[Box]:
         """The nodes near the mask, in blocks whose histograms fit a fixed amount of memory."""
-        side = max(SPAN, min(math.isqrt(_VALUES_AT_ONCE // self._tallied), _MAX_BLOCK_PIXELS // self.step, 96))
+        side = max(SPAN, min(math.isqrt(_VALUES_AT_ONCE // self._tallied), max(_MAX_BLOCK_PIXELS // self.step, 32), 96))
         rows, columns = (np.linspace(0, n, math.ceil(n / side) + 1).astype(int).tolist() for n in self.nodes.shape)
         blocks = [
             Box(*rows[i : i + 2], *columns[j : j + 2]) for i in range(len(rows) - 1) for j in range(len(columns) - 1)

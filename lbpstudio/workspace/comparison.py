@@ -1,10 +1,12 @@
 """Two images or two descriptors, side by side."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from lbpstudio.classify.settings import DISTANCES, Settings
 from lbpstudio.files.entries import Reference
+from lbpstudio.images.sample import common_pixel_size
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.workspace.state import Side
 from lbpstudio.workspace.views import ImageView, MapView, histogram_view, image_view, map_view
@@ -25,6 +27,8 @@ class ComparisonView(NamedTuple):
 def compare(sides: Sequence[Side], references: Sequence[Reference]) -> ComparisonView:
     from lbpstudio.classify.distances import distances
 
+    size = common_pixel_size(side.entry.sample for side in sides)
+    sides = [side._replace(entry=replace(side.entry, sample=side.entry.sample.at_pixel_size(size))) for side in sides]
     histograms = [histogram_view(side.entry, Settings(side.descriptor), references) for side in sides]
     views = [
         SideView(

@@ -68,6 +68,7 @@ class HistogramView(NamedTuple):
     shares: Array  # of every channel
     original: Array | None = None  # before the perturbation
     distance: tuple[str, float] | None = None  # between the two
+    area: str = ""  # of a region
 
     def of_part(self, position: int, shares: Array | None = None) -> Array:
         """The share of each of one part's labels, in the first channel."""
@@ -189,6 +190,13 @@ def _part_in_view(pixels: Pixels, in_view: Box | None) -> tuple[Box, int]:
     return box, math.ceil(max(box.shape) / _LARGE_SIDE)
 
 
+def area_text(pixels: int, pixel_size: float | None) -> str:
+    if pixel_size is None:
+        return f"{pixels:,} px"
+    area = pixels * pixel_size**2
+    return f"{area:,.0f} µm²" if area >= 100 else f"{area:.3g} µm²"
+
+
 def histogram_view(entry: Entry, settings: Settings, references: Sequence[Reference]) -> HistogramView:
     from lbpstudio.classify.distances import distances
 
@@ -196,7 +204,9 @@ def histogram_view(entry: Entry, settings: Settings, references: Sequence[Refere
     descriptor, sample = fitted(settings.descriptor, references), entry.sample
     shares = descriptor.described(sample).features
     if not sample.perturbation:
-        return HistogramView(descriptor, shares)
+        mask = sample.load(0).mask if entry.region else None
+        area = "" if mask is None else area_text(int(np.count_nonzero(mask)), sample.known_pixel_size)
+        return HistogramView(descriptor, shares, area=area)
     original = descriptor.described(entry.amended(perturbation=None).sample).features
     name = "hellinger" if settings.distance == "learned" else settings.distance
     return HistogramView(descriptor, shares, original, (name, distances(shares, original, name).item()))

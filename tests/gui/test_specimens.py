@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 
 from lbpstudio import Sample, read_image
 from lbpstudio.images.regions import Brush, Ellipse, Polygon, Rectangle
+from lbpstudio.workspace import edits
 from tests.gui.driver import LEFT
 
 
@@ -110,3 +111,28 @@ def test_channels_are_chosen_for_the_whole_set(tissue_app):
     assert len(app.histogram.result.shares) == 1600
     assert app.classification.result.row.is_reference
     app.choose(app.histogram.mode, "All bins")
+
+
+def test_known_pixel_sizes_reach_areas_and_comparisons(app, tmp_path, photographs):
+    for name, count in (("a.tif", 4), ("b.tif", 2)):
+        tifffile.imwrite(
+            tmp_path / name, photographs["gravel"], imagej=True, resolution=(count, count), metadata={"unit": "um"}
+        )
+    app.drop(tmp_path / "a.tif", tmp_path / "b.tif")
+    edits.add_regions(app.workspace, app.workspace.current, [(Rectangle(10, 10, 80, 40), "")])
+    app.settle()
+    assert app.histogram.caption.text() == "Region 1, 200 µm²"
+    app.workspace.show(app.workspace.images[0])
+    app.workspace.pin()
+    app.workspace.show(app.workspace.images[1])
+    app.bring_up("Compare")
+    assert [side.labels.shape for side in app.compare.result.sides] == [(256, 256), (512, 512)]
+
+
+def test_a_file_of_unrelated_channels_asks_which(app, tmp_path, texture):
+    tifffile.imwrite(tmp_path / "a.tif", np.stack([texture, ~texture]), imagej=True, metadata={"axes": "CYX"})
+    app.drop(tmp_path / "a.tif")
+    assert app.viewer.image.notice.text().startswith("This file holds 2 channels")
+    app.viewer.image.page.setValue(1)
+    app.click(app.viewer.image.page_button)
+    assert np.array_equal(app.viewer.image.result.pixels.grey, ~texture)

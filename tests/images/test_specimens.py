@@ -68,6 +68,12 @@ def test_what_is_not_texture_is_left_out(spoil, gain, photographs):
     assert_allclose(Descriptor().histogram(sample), Descriptor().histogram(image), atol=0.005)
 
 
+def test_a_bar_full_of_text_is_found_in_a_small_image(photographs):
+    picture = Image.fromarray(np.pad(photographs["grass"][:200, :200], ((0, 20), (0, 0))))
+    ImageDraw.Draw(picture).text((3, 203), "HV 5.00 kV | WD 8.1 mm | det ETD", 255, font_size=14)
+    assert Sample(np.asarray(picture), skip_background=True).left_out == ("information bar left out (20 rows)",)
+
+
 def test_a_blank_image_and_a_region_on_a_blank_stay_usable(photographs, rng):
     for blank in (np.full((300, 300), 9), rng.normal(230, 2, (300, 300)).round().astype(np.uint8)):
         assert Sample(blank, skip_background=True).load().mask is None

@@ -74,6 +74,7 @@ class ComparePanel(LivePanel):
         for letter, own, title, canvas in zip("AB", view.sides, self.titles, self.canvases, strict=True):
             entry, stage, part = own.side.entry, own.labels.stage, own.labels.part
             changed = f" ({entry.sample.perturbation})" if entry.sample.perturbation else ""
+            changed += f" at {entry.sample.resample_to:.4g} µm a pixel" if entry.sample.resample_to else ""
             title.setText(
                 f"{letter}: {entry.caption}{changed}\n"
                 f"{stage.variant} {part.name}, {part.mapping}, P = {len(stage.probe.offsets)}, R = {stage.radius:g}"

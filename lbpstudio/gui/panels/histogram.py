@@ -112,7 +112,7 @@ class HistogramPanel(LivePanel):
         self.plot.name_items([(self.original, "original")] if self.original.isVisible() else [])
         subject = self.workspace.subject
         self._summary = (
-            f"{subject.title}: " * bool(subject.region) + f"{len(view.shares):,} bins in all" if subject else ""
+            f"{subject.title}, {view.area}" if subject and view.area else f"{len(view.shares):,} bins in all"
         )
         if view.distance is not None:
             self._summary = f"{view.distance[1]:.4g} from the original ({view.distance[0]})"

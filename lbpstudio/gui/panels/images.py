@@ -1,6 +1,7 @@
 """The list of open images."""
 
 from PySide6.QtCore import QItemSelectionModel, QModelIndex
+from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QLineEdit
 
 from lbpstudio.files.entries import Entry, Reference
@@ -19,7 +20,7 @@ class ImagesPanel(Panel):
         self.filter.setToolTip("List only the images whose names contain this text (Ctrl+F)")
         self.filter.textChanged.connect(self._fill)
         self.count = plain_label(wrap=False)
-        roles = {Role.DecorationRole: services.thumbnails.icon, Role.ToolTipRole: self._tip}
+        roles = {Role.DecorationRole: services.thumbnails.icon, Role.ToolTipRole: self._tip, Role.FontRole: self._font}
         self.model = RowsModel[Entry](self, [Column("Image", self._caption, roles)])
         self.list = list_view(self.model, "Open images", 40)
         self.list.selectionModel().currentChanged.connect(self._current_changed)
@@ -46,7 +47,7 @@ class ImagesPanel(Panel):
         self.column.addLayout(row(self.reference_button, self.classes_button))
         self.workspace.listen(Change.IMAGES, self._fill)
         self.workspace.listen(Change.CURRENT, self._follow_current)
-        self.workspace.listen(Change.CLASSES, self.list.viewport().update)
+        self.workspace.listen(Change.CLASSES | Change.CURRENT, self.list.viewport().update)
         services.thumbnails.arrived.connect(self.list.viewport().update)
         self._fill()
 
@@ -64,6 +65,13 @@ class ImagesPanel(Panel):
     def _caption(self, entry: Entry) -> str:
         label = self.workspace.class_of(entry)
         return f"{entry.name}\n" + (label or "no class") + (f" · {entry.sample.group}" if entry.sample.group else "")
+
+    def _font(self, entry: Entry) -> QFont | None:
+        if entry is not self.workspace.current:
+            return None
+        font = self.list.font()
+        font.setBold(True)
+        return font
 
     def _tip(self, entry: Entry) -> str:
         return plain_tip(self.services.thumbnails.problem(entry) or entry.where)

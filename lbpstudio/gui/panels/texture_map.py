@@ -22,6 +22,7 @@ from lbpstudio.runtime.arrays import Array
 from lbpstudio.workspace import maps
 from lbpstudio.workspace.edits import class_colors
 from lbpstudio.workspace.state import Change
+from lbpstudio.workspace.views import area_text
 
 CLASSES, LIKENESS, CLUSTERS = "Classes", "More like this", "Clusters"
 _MODES = {
@@ -86,7 +87,7 @@ class TextureMapPanel(LivePanel):
                     lambda n: float(self.result.found.areas[n] / max(self.result.found.areas.sum(), 1)),
                     style=".1%",
                 ),
-                Column("Area", self._area),
+                Column("Area", lambda n: area_text(int(self.result.found.areas[n]), self.result.found.pixel_size)),
             ],
         )
         self.table = table_view(self.areas, "Each class's share of the area")
@@ -125,10 +126,6 @@ class TextureMapPanel(LivePanel):
             return self.services.tools.label
         taken = class_colors(self.workspace.project)
         return next(name for name in (f"Texture {number}" for number in count(1)) if name not in taken)
-
-    def _area(self, position: int) -> str:
-        pixels, size = int(self.result.found.areas[position]), self.result.found.pixel_size
-        return f"{pixels * size**2:,.{0 if pixels * size**2 >= 100 else 4}f} µm²" if size else f"{pixels:,} px"
 
     def work(self) -> Work | str:
         workspace, mode = self.workspace, self.mode.currentText()
