@@ -118,6 +118,7 @@ def _items(window: "MainWindow") -> list[Item]:
                     )
                     for path in bundled_lessons()
                 ),
+                ("&End the lesson", session.new, ""),
                 ("&Open a lesson…", partial(_ask_for_lesson, window), ""),
                 None,
                 (

@@ -15,7 +15,7 @@ from lbpstudio.files.class_lists import LIST_SUFFIXES
 from lbpstudio.files.collection import Collection, collect
 from lbpstudio.files.entries import Entry, Reference
 from lbpstudio.files.folders import IMAGE_SUFFIXES
-from lbpstudio.files.project import PROJECT_SUFFIX
+from lbpstudio.files.project import PROJECT_SUFFIX, Project
 from lbpstudio.gui.class_dialog import ClassDialog
 from lbpstudio.gui.jobs import Errands, JobRunner
 from lbpstudio.images.sample import Sample
@@ -69,7 +69,16 @@ class Opener(QObject):
                 wanted.emit(path)
                 return
         from_list = all(path.suffix.lower() in LIST_SUFFIXES for path in paths)
-        self._list(paths, lambda labelled: edits.add_images(self._workspace, labelled, from_list))
+
+        def add(labelled: list[Reference]) -> None:
+            workspace, samples = self._workspace, bundled("samples")
+            trying_out = bool(workspace.images) and workspace.path is None and not workspace.unsaved
+            is_set = len(labelled) > len(paths)
+            if trying_out and is_set and all(Path(entry.where).is_relative_to(samples) for entry in workspace.images):
+                workspace.start(Project())  # samples and a lesson's settings must not slip into a study
+            edits.add_images(workspace, labelled, from_list)
+
+        self._list(paths, add)
 
     def open_references(self, paths: Sequence[Path]) -> None:
         self._list(paths, self.offer_references)

@@ -159,6 +159,7 @@ class MainWindow(QMainWindow):
             self.panel(ScalePanel).estimated.connect(panel.image.show_scale)
         elif isinstance(panel, LessonPanel):
             panel.stepped.connect(self._follow_lesson)
+            panel.ended.connect(self._end_lesson)
         return panel
 
     def panel(self, kind: type[Kind]) -> Kind:
@@ -295,6 +296,12 @@ class MainWindow(QMainWindow):
                 self._share_room()
 
         self.exporter.errands.add("Reading the lesson", read, begin)
+
+    def _end_lesson(self) -> None:
+        self.docks["Lesson"].hide()
+        for title in ("Images", "Regions", "References", "Descriptor"):
+            self.bring_up(title)
+        self._share_room()
 
     def _follow_lesson(self, step: Any) -> None:
         for title in ("Explore", *step.show):

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QApplication
 
 from lbpstudio import Descriptor, Perturbation, read_image
 from lbpstudio.classify.distances import distances
+from lbpstudio.classify.settings import PRESETS
 from lbpstudio.files.bundled import bundled_lessons
 from lbpstudio.patterns.engine import Run
 from tests.gui.driver import LEFT
@@ -146,3 +147,14 @@ def test_presentation_mode_and_themes_come_and_go(photo_app):
     app.command("System")
     assert app.histogram.font().pointSizeF() == size
     assert app.images.isVisible()
+
+
+def test_a_folder_of_ones_own_ends_the_lesson_and_its_settings(app, tmp_path, texture):
+    for name in ("oak_1.png", "ash_1.png"):
+        Image.fromarray(texture).save(tmp_path / name)
+    play(app, 5, 3)
+    app.drop(tmp_path)
+    assert (len(app.workspace.images), app.workspace.references) == (2, ())
+    assert app.workspace.settings == PRESETS["default"].settings
+    assert not app.lesson.next.isEnabled()
+    assert app.references.isVisible()

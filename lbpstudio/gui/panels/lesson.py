@@ -11,19 +11,23 @@ from lbpstudio.files.project import Project
 from lbpstudio.gui.panels.base import Panel, Services
 from lbpstudio.gui.widgets import button, configured, plain_label, row
 from lbpstudio.workspace import edits
+from lbpstudio.workspace.state import Change
 
 if TYPE_CHECKING:
     from lbpstudio.files.lessons import Lesson
 
+_NO_LESSON = "Choose a lesson in the Learn menu."
+
 
 class LessonPanel(Panel):
     stepped = Signal(object)  # the step, for what it asks of other panels
+    ended = Signal()
 
     def __init__(self, services: Services) -> None:
         super().__init__(services)
         self.lesson: Lesson | None = None
-        self.position = 0
-        self.title = plain_label("Choose a lesson in the Learn menu.", bold=True)
+        self.position = self._generation = 0
+        self.title = plain_label(_NO_LESSON, bold=True)
         self.text = configured(QTextBrowser(), openLinks=False, accessibleName="The lesson's text")
         self.back = button("Back", "The step before (Alt+Left)", lambda: self.go(self.position - 1))
         self.next = button("Next", "The next step (Alt+Right)", lambda: self.go(self.position + 1))
@@ -34,17 +38,30 @@ class LessonPanel(Panel):
         self.column.addWidget(self.title)
         self.column.addWidget(self.text, 1)
         self.column.addLayout(row(self.back, self.count, self.next, grow=self.count))
+        self.workspace.listen(Change.HISTORY, self._check_project)
+
+    def _check_project(self) -> None:
+        """A step replaces the settings and the references, which it must never do in another project."""
+        if self.lesson is not None and self.workspace.generation != self._generation:
+            self.lesson = None
+            self.title.setText(_NO_LESSON)
+            self.text.clear()
+            self.count.clear()
+            for widget in (self.back, self.next):
+                widget.setEnabled(False)
+            self.ended.emit()
 
     def begin(self, lesson: "Lesson") -> None:
-        self.lesson = lesson
+        self.lesson = None
         self.workspace.start(Project())
+        self.lesson, self.position, self._generation = lesson, 0, self.workspace.generation
         edits.add_images(self.workspace, lesson.images)
         self.go(0)
 
     def go(self, position: int) -> None:
         assert self.lesson is not None
         workspace, steps = self.workspace, self.lesson.steps
-        self.position, step, had_work = position, steps[position], workspace.unsaved and position != self.position
+        self.position, step, had_work = position, steps[position], workspace.unsaved
         self.title.setText(self.lesson.title)
         self.text.document().setMarkdown(
             f"### {step.given.title}\n\n{step.given.text}", QTextDocument.MarkdownFeature.MarkdownNoHTML
