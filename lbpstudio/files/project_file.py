@@ -4,7 +4,8 @@ import base64
 import io
 import json
 import os
-from pathlib import Path
+from functools import cache
+from pathlib import Path, PurePosixPath
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -98,9 +99,13 @@ def save_project(project: Project, path: Path) -> None:
     listed = {entry.identity for entry in project.images}
     images: dict[object, dict[str, Any]] = {}
 
+    @cache
+    def way_to(parent: Path) -> PurePosixPath:
+        real = parent.resolve()  # ".." steps out of the real folder, not out of a link to it
+        return PurePosixPath(Path(os.path.relpath(real, folder) if real.drive == folder.drive else real).as_posix())
+
     def relative(file: Path) -> str:
-        real = file.parent.resolve() / file.name  # ".." steps out of the real folder, not out of a link to it
-        return Path(os.path.relpath(real, folder) if real.drive == folder.drive else real).as_posix()
+        return str(way_to(file.parent) / file.name)
 
     def classed(entry: Entry, name: str) -> dict[str, Any]:
         return _without_blanks({"name": name, "class": project.class_of(entry), "reference": ranks.get(entry.identity)})

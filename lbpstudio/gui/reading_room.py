@@ -9,17 +9,18 @@ from PySide6.QtWidgets import QDialog, QTextBrowser, QVBoxLayout, QWidget
 from lbpstudio.files.bundled import manual
 from lbpstudio.gui.widgets import button, configured, row
 
-_PICTURE_WIDTH = 820
+_PICTURE_WIDTH = 800
 
 
 class _Browser(QTextBrowser):
     def loadResource(self, kind: int, name: QUrl | str) -> object:
-        """Screenshots are scaled to the page."""
+        """Pictures are scaled to the page here, as Qt would do it coarsely."""
         resource = super().loadResource(kind, name)
         if kind != QTextDocument.ResourceType.ImageResource.value or not isinstance(resource, QByteArray):
             return resource
-        picture = QImage.fromData(resource)
-        picture.setDevicePixelRatio(max(1, picture.width() / _PICTURE_WIDTH))
+        ratio, smooth = self.devicePixelRatioF(), Qt.TransformationMode.SmoothTransformation
+        picture = QImage.fromData(resource).scaledToWidth(round(_PICTURE_WIDTH * ratio), smooth)
+        picture.setDevicePixelRatio(ratio)
         return picture
 
 

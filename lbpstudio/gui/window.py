@@ -237,10 +237,12 @@ class MainWindow(QMainWindow):
             return
         if self.docks[title] in self._set_aside:
             self.tabs.setCurrentIndex(0)
+        was_covered = self.docks[title].visibleRegion().isEmpty()
         self.docks[title].show()
         self.docks[title].raise_()
-        if title == "Results" and self.docks[title].width() < (wanted := self._pages.geometry().width() * 2 // 3):
-            self.resizeDocks([self.docks[title], self.docks["Scale"]], [wanted, wanted // 2], Qt.Orientation.Horizontal)
+        if title == "Results" and was_covered:  # its columns need more room than the histogram
+            wanted = self._pages.geometry().width() * 2 // 3
+            self.resizeDocks([self.docks["Histogram"], self.docks["Scale"]], [wanted, wanted // 2], Qt.Orientation.Horizontal)
         if focus:
             self.slots[title].panel.setFocus()
             self.slots[title].panel.focusNextChild()
