@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from pyqtgraph.util.garbage_collector import GarbageCollector
-from PySide6.QtCore import QByteArray, QSettings, QSize, Qt
+from PySide6.QtCore import QByteArray, QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QFontMetrics, QIcon
 from PySide6.QtWidgets import (
     QApplication,
@@ -193,7 +193,7 @@ class MainWindow(QMainWindow):
         elif not self._set_aside:
             bottom = (dock for dock in self.docks.values() if self.dockWidgetArea(dock) == _Area.BottomDockWidgetArea)
             self._set_aside = [dock for dock in bottom if not dock.isHidden() and not dock.isFloating()]
-            self._on_top = {dock: dock.width() for dock in self._set_aside if not dock.visibleRegion().isEmpty()}
+            self._on_top = {dock: dock.width() for dock in self._on_show_below()}
             for dock in self._set_aside:
                 dock.hide()
 
@@ -240,12 +240,24 @@ class MainWindow(QMainWindow):
         was_covered = self.docks[title].visibleRegion().isEmpty()
         self.docks[title].show()
         self.docks[title].raise_()
-        if title == "Results" and was_covered:  # its columns need more room than the histogram
-            wanted = self._pages.geometry().width() * 2 // 3
-            self.resizeDocks([self.docks["Histogram"], self.docks["Scale"]], [wanted, wanted // 2], Qt.Orientation.Horizontal)
+        if title == "Results" and was_covered:
+            QTimer.singleShot(0, self, self._widen_results)  # once the layout has taken in the change of tab
         if focus:
             self.slots[title].panel.setFocus()
             self.slots[title].panel.focusNextChild()
+
+    def _widen_results(self) -> None:
+        results, beside = (
+            self.docks["Results"],
+            [dock for dock in self._on_show_below() if dock is not self.docks["Results"]],
+        )
+        if beside:
+            third = sum(dock.width() for dock in (results, *beside)) // 3
+            self.resizeDocks([results, beside[0]], [max(2 * third, results.width()), third], Qt.Orientation.Horizontal)
+
+    def _on_show_below(self) -> list[QDockWidget]:
+        below = (dock for dock in self.docks.values() if self.dockWidgetArea(dock) == _Area.BottomDockWidgetArea)
+        return [dock for dock in below if not dock.visibleRegion().isEmpty() and not dock.isFloating()]
 
     def _tool_chosen(self) -> None:
         if self.services.tools.tool != SELECT:

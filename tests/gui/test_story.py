@@ -60,3 +60,9 @@ def test_the_bundled_tissue_is_classified_at_once_and_references_follow_the_desc
     assert [row.distance for row in app.results.model.rows] != before
     app.results.table.selectRow(5)
     assert app.workspace.current.name == "complex-3.png"
+
+
+def test_the_results_get_room_for_their_columns(tissue_app):
+    app = tissue_app
+    app.click(app.classification.all_button)
+    app.wait(lambda: app.results.width() > 1.5 * app.scale.width())
