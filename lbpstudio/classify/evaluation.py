@@ -12,11 +12,12 @@ from lbpstudio.classify.scores import Evaluation
 from lbpstudio.classify.settings import Settings
 from lbpstudio.classify.splits import related_sets, stratified_folds
 from lbpstudio.classify.voting import nearest
+from lbpstudio.images.attempts import attempt_each, problems_in
 from lbpstudio.images.sample import ImageLike, Sample, as_samples, at_common_size
 from lbpstudio.patterns.descriptor import BaseDescriptor
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.runtime.cache import caching, remember
-from lbpstudio.runtime.tasks import check_cancelled, in_steps, spread
+from lbpstudio.runtime.tasks import check_cancelled, in_steps
 
 MAX_REFITS = 300
 TRAINS = -1  # the fold of an image that is never tested
@@ -76,20 +77,15 @@ def evaluate(
 def screen(samples: Sequence[Sample], descriptor: BaseDescriptor) -> tuple[Array, list[str]]:
     """The positions of the samples that this descriptor can use, and what is wrong with the others."""
 
-    def problem_of(sample: Sample) -> str:
-        def check() -> bool:
-            descriptor.run(sample.load(descriptor.margin), (1, 0)).check_countable()
-            return True
+    def check(sample: Sample) -> bool:
+        descriptor.run(sample.load(descriptor.margin), (1, 0)).check_countable()
+        return True
 
-        try:
-            with sample.named_in_errors():
-                remember(lambda: ("usable", descriptor.margin, sample.key), check)
-        except (ValueError, OSError) as error:
-            return str(error)
-        return ""
+    def check_once(sample: Sample) -> bool:
+        return remember(lambda: ("usable", descriptor.margin, sample.key), lambda: check(sample))
 
-    problems = spread(problem_of, at_common_size(list(samples)))
-    return np.flatnonzero([not problem for problem in problems]), list(filter(None, problems))
+    found = attempt_each(check_once, at_common_size(list(samples)))
+    return np.flatnonzero([not isinstance(own, Exception) for own in found]), problems_in(found)
 
 
 def held_out_neighbors(

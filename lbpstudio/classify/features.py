@@ -38,8 +38,7 @@ class ImageEstimator(BaseEstimator):  # type: ignore[misc]
         if changes := {
             name.removeprefix(_NESTED): value for name, value in parameters.items() if name.startswith(_NESTED)
         }:
-            descriptor = self.chosen_descriptor()
-            self.descriptor = descriptor.with_terms([term.replace(**changes) for term in descriptor.terms])
+            self.descriptor = self.chosen_descriptor().replace(**changes)
         return self
 
     def __sklearn_tags__(self) -> Any:

@@ -12,7 +12,7 @@ from lbpstudio.classify.settings import Settings
 from lbpstudio.classify.whitening import WhitenedTable
 from lbpstudio.images.reading import Pixels
 from lbpstudio.images.sample import Sample
-from lbpstudio.runtime.arrays import Array
+from lbpstudio.runtime.arrays import Array, evenly_spaced
 from lbpstudio.runtime.tasks import spread
 
 Features = TypeVar("Features")
@@ -55,7 +55,7 @@ class Matcher:
 
     @cached_property
     def unlike_limit(self) -> float:
-        probes = np.unique(np.linspace(0, len(self.references) - 1, _PROBES).astype(np.intp))
+        probes = evenly_spaced(len(self.references), _PROBES)
         distances = np.array([found.distances for found in self.compare([self.references[n] for n in probes])])
         distances[np.arange(len(probes)), probes] = np.inf
         own = self.class_numbers[probes, None] == self.class_numbers

@@ -117,7 +117,7 @@ class Evaluation:
 
     @property
     def grouped(self) -> bool:
-        return any(sample.group not in (None, "") for sample in self.samples)
+        return any(sample.has_group for sample in self.samples)
 
     @property
     def summary(self) -> str:
@@ -132,7 +132,7 @@ class Evaluation:
     def notes(self) -> list[str]:
         notes = [] if self.grouped else ["Without groups, images of one specimen may be matched with each other."]
         notes += [f"Not scored: {self.flags.count(flag):,} × {flag}." for flag in sorted(set(self.flags) - {""})]
-        if self.grouped and (blank := sum(sample.group in (None, "") for sample in self.samples)):
+        if self.grouped and (blank := sum(not sample.has_group for sample in self.samples)):
             notes.append(f"{blank:,} images have no group.")
         stranded = [
             str(name)

@@ -22,7 +22,7 @@ from lbpstudio.images.sample import Sample
 from lbpstudio.patterns.descriptor import BaseDescriptor
 from lbpstudio.patterns.tiles import cut
 from lbpstudio.patterns.windows import SPAN, Windows, interpolate
-from lbpstudio.runtime.arrays import Array, Box
+from lbpstudio.runtime.arrays import Array, Box, evenly_spaced
 from lbpstudio.runtime.cache import remember
 from lbpstudio.runtime.checks import whole_in
 from lbpstudio.runtime.tasks import spread
@@ -170,7 +170,7 @@ class Segmenter:
 
 
 def _thinned(rows: Array, count: int) -> Array:
-    return rows if len(rows) <= count else rows[np.linspace(0, len(rows) - 1, count).astype(np.intp)]
+    return rows if len(rows) <= count else rows[evenly_spaced(len(rows), count)]
 
 
 def _sample_windows(descriptor: BaseDescriptor, pixels: Pixels, step: int) -> Array:

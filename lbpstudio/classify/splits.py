@@ -24,7 +24,7 @@ def related_sets(samples: Sequence[Sample]) -> Array:
     links = [
         (position, firsts.setdefault(tie, position))
         for position, sample in enumerate(samples)
-        for tie in (("source", source_of(sample)), *[("group", sample.group)] * (sample.group not in (None, "")))
+        for tie in (("source", source_of(sample)), *[("group", sample.group)] * sample.has_group)
     ]
     graph = coo_array((np.ones(len(links)), np.transpose(links)), shape=(len(samples),) * 2)
     return np.asarray(connected_components(graph, directed=False)[1])

@@ -33,17 +33,14 @@ def evaluate(
             raise ValueError("Choose one of --references, --folds and --leave-one-out.")
         inputs = Inputs(paths, references, given, problems)
         scheme = inputs.project.scheme if inputs.project else Scheme()
-        scheme = scheme._replace(
-            kind="test"
-            if references
-            else "leave-one-out"
-            if leave_one_out
-            else scheme.kind
-            if folds is None
-            else "folds",
-            folds=scheme.folds if folds is None else folds,
-            seed=scheme.seed if seed is None else seed,
-        )
+        if references:
+            scheme = scheme._replace(kind="test")
+        elif leave_one_out:
+            scheme = scheme._replace(kind="leave-one-out")
+        elif folds is not None:
+            scheme = scheme._replace(kind="folds", folds=folds)
+        if seed is not None:
+            scheme = scheme._replace(seed=seed)
         study = run_study(inputs.settings, inputs.images, [own for own in inputs.references if own.label], scheme)
         problems += study.evaluation.problems
         report_background(inputs.images)

@@ -1,6 +1,7 @@
 """The images that a command was given, prepared as its options say."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +34,7 @@ class Inputs:
             references or [path for path in paths if path in self._projects], as_references=True
         )
 
-    @property
+    @cached_property
     def settings(self) -> Settings:
         return settings_from(self._given, self.project.settings if self.project else None)
 

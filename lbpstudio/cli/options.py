@@ -126,7 +126,7 @@ def settings_from(given: Given, stored: Settings | None = None) -> Settings:
         except json.JSONDecodeError as error:
             raise ValueError(f"--descriptor is not JSON: {error}.") from None
     if chosen and (given.get("preset") or given.get("descriptor")):
-        descriptor = descriptor.with_terms([term.replace(**chosen) for term in descriptor.terms])
+        descriptor = descriptor.replace(**chosen)
     elif chosen:
         descriptor = Descriptor(**chosen)
     return replace(

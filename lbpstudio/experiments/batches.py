@@ -4,25 +4,24 @@ import warnings
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from lbpstudio.classify.settings import ScaleWarning, Settings
 from lbpstudio.files.entries import Entry, Reference, unzip
 from lbpstudio.files.exports import Table, about, write_features
-from lbpstudio.images.sample import Sample, common_pixel_size
+from lbpstudio.images.attempts import attempt_each, problems_in
+from lbpstudio.images.sample import at_common_size, common_pixel_size
 from lbpstudio.patterns.bins import column_names
 from lbpstudio.patterns.descriptor import BaseDescriptor
 from lbpstudio.patterns.errors import NotFitted
 from lbpstudio.runtime.cache import remember
-from lbpstudio.runtime.tasks import spread
 
 if TYPE_CHECKING:
     from lbpstudio.classify.classifier import TextureClassifier, Verdict
     from lbpstudio.classify.segmentation import TextureMap
 
-Result = TypeVar("Result")
 
 FACTS = ("page", "region", "class", "group")
 
@@ -41,21 +40,6 @@ class Row(NamedTuple):
     error: str = ""
 
 
-def attempt_each(compute: Callable[[Sample], Result], samples: Sequence[Sample]) -> list[Result | Exception]:
-    def attempt(sample: Sample) -> Result | Exception:
-        try:
-            with sample.named_in_errors():
-                return compute(sample)
-        except (ValueError, OSError) as error:
-            return error.with_traceback(None)
-
-    return spread(attempt, samples)
-
-
-def problems_in(results: Sequence[object]) -> list[str]:
-    return [str(result) for result in results if isinstance(result, Exception)]
-
-
 def facts_of(entry: Entry, label: str) -> list[object]:
     return [entry.sample.page, entry.title, label, entry.sample.group]
 
@@ -65,9 +49,7 @@ def fitted(descriptor: BaseDescriptor, references: Sequence[Reference]) -> BaseD
         return descriptor
     if not references:
         raise NotFitted("This descriptor learns from references, and there are none yet. Add some.")
-    samples = [entry.sample for entry, _ in references]
-    size = common_pixel_size(samples)
-    return descriptor.fit([sample.at_pixel_size(size) for sample in samples])
+    return descriptor.fit(at_common_size([entry.sample for entry, _ in references]))
 
 
 def export_features(

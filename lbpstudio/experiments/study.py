@@ -15,7 +15,7 @@ from lbpstudio.files.exports import Table, about, write_csv
 from lbpstudio.files.report import Block, Report, write_folder
 from lbpstudio.files.scheme import Scheme
 from lbpstudio.images.sample import Sample, at_common_size
-from lbpstudio.runtime.arrays import Array
+from lbpstudio.runtime.arrays import Array, evenly_spaced
 from lbpstudio.runtime.cache import caching
 
 _MAPPED = 2000  # images in the 2-D map
@@ -54,7 +54,7 @@ def run_study(
             evaluation = evaluate(
                 model, *unzip(known), "leave-one-out" if scheme.kind == "leave-one-out" else scheme.folds, scheme.seed
             )
-        mapped = np.unique(np.linspace(0, len(evaluation.samples) - 1, _MAPPED).astype(np.intp))
+        mapped = evenly_spaced(len(evaluation.samples), _MAPPED)
         points = _principal_plane(settings, [evaluation.samples[n] for n in mapped], evaluation.truth[mapped])
     return Study(evaluation, [known[n].entry for n in evaluation.given_as], mapped, points)
 

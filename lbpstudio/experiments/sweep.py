@@ -101,11 +101,7 @@ class Sweep(NamedTuple):
 
 def _at_radius(descriptor: BaseDescriptor, radius: float | None) -> BaseDescriptor | None:
     try:
-        return (
-            descriptor
-            if radius is None
-            else descriptor.with_terms([term.replace(radius=radius) for term in descriptor.terms])
-        )
+        return descriptor if radius is None else descriptor.replace(radius=radius)
     except ValueError:  # such as a census window of radius 3
         return None
 
@@ -157,7 +153,7 @@ def sweep(base: Settings, grid: Grid, labelled: Sequence[Reference], folds: int 
         perturbation: _nested(np.array([counts for own, counts in outcomes if own == perturbation])) / len(samples)
         for perturbation in dict.fromkeys(own for own, _ in outcomes)
     }
-    grouped = any(sample.group not in (None, "") for sample in samples)
+    grouped = any(sample.has_group for sample in samples)
     return Sweep(
         rows, nested, f"{folds} folds, seed {seed}, {'groups kept whole' if grouped else 'no groups'}", problems
     )

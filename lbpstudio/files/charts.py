@@ -44,6 +44,11 @@ class Confusion(NamedTuple):
     classes: Sequence[str]
     counts: Array  # true × predicted
 
+    @property
+    def shares(self) -> Array:
+        """Of each true class."""
+        return np.asarray(self.counts / np.maximum(self.counts.sum(axis=1, keepdims=True), 1))
+
 
 class Scatter(NamedTuple):
     title: str
@@ -103,7 +108,7 @@ def _draw_scatter(axes: "Axes", chart: Scatter) -> list[str]:
 
 
 def _draw_confusion(axes: "Axes", chart: Confusion) -> None:
-    shares = chart.counts / np.maximum(chart.counts.sum(axis=1, keepdims=True), 1)
+    shares = chart.shares
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
     axes.set(xlabel="Predicted", ylabel="True class")
     if len(chart.classes) <= _MAX_NAMED:

@@ -52,7 +52,7 @@ def as_text(cell: object) -> object:
     return "" if cell != cell else cell
 
 
-def write_csv(path: Path, table: Table, made: About | None) -> None:
+def write_csv(path: Path, table: Table, made: About) -> None:
     """Comment lines would trip most readers, so the settings go into NAME.csv.json."""
     with replacing(path) as file:
         text = io.TextIOWrapper(file, "utf-8", "backslashreplace", newline="")
@@ -62,8 +62,7 @@ def write_csv(path: Path, table: Table, made: About | None) -> None:
             numbers = row[-1] if isinstance(row[-1], np.ndarray) else None  # a run of them, which need no look
             writer.writerow([*map(as_text, row)] if numbers is None else [*map(as_text, row[:-1]), *numbers.tolist()])
         text.detach()
-    if made is not None:
-        _write_about(path, made)
+    _write_about(path, made)
 
 
 def write_features(path: Path, facts: Table, columns: Sequence[str], features: Array, made: About) -> None:

@@ -25,15 +25,13 @@ def shown(cell: object) -> str:
     return "" if cell is None or cell != cell else f"{cell:.4g}" if isinstance(cell, float) else str(cell)
 
 
-def as_html(report: Report) -> str:
+def _as_html(report: Report, pngs: dict[int, bytes]) -> str:
+    """`pngs` holds each chart's picture, by its position among the blocks."""
     from jinja2 import Environment
 
-    def picture(chart: Chart) -> str:
-        check_cancelled()
-        return base64.b64encode(*render(chart, "png")).decode()
-
+    pictures = {position: base64.b64encode(png).decode() for position, png in pngs.items()}
     template = Environment(autoescape=True, trim_blocks=True).from_string(bundled("report.html").read_text("utf-8"))
-    return template.render(report=report, made=as_json(report.made, 1), shown=shown, picture=picture)
+    return template.render(report=report, made=as_json(report.made, 1), shown=shown, pictures=pictures)
 
 
 def write_page(path: Path, page: str) -> None:
@@ -44,7 +42,8 @@ def write_page(path: Path, page: str) -> None:
 def write_folder(folder: Path, report: Report) -> str:
     """report.html, each table as CSV and each chart as PNG and SVG. Returns the page."""
     folder.mkdir(parents=True, exist_ok=True)
-    for block in report.blocks:
+    pngs = {}
+    for position, block in enumerate(report.blocks):
         check_cancelled()
         if isinstance(block, str):
             continue
@@ -52,9 +51,10 @@ def write_folder(folder: Path, report: Report) -> str:
         if isinstance(block, Table):
             write_csv(folder / f"{stem}.csv", block, report.made)
             continue
-        for kind, content in zip(("png", "svg"), render(block, "png", "svg"), strict=True):
+        pngs[position], svg = render(block, "png", "svg")
+        for kind, content in (("png", pngs[position]), ("svg", svg)):
             with replacing(folder / f"{stem}.{kind}") as file:
                 file.write(content)
-    page = as_html(report)
+    page = _as_html(report, pngs)
     write_page(folder / "report.html", page)
     return page

@@ -9,6 +9,7 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter
 from PySide6.QtWidgets import QGraphicsRectItem
 
+from lbpstudio.gui.colors import ORANGE
 from lbpstudio.gui.layers import Hatching, Layer, Photograph
 from lbpstudio.gui.widgets import ARROWS
 from lbpstudio.runtime.arrays import Array, Box
@@ -48,7 +49,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         self.cursor_at: tuple[int, int] | None = None
         self._pressed_at, self._editing = QPointF(), False
         self._cursor = self.add(pg.ScatterPlotItem(symbol="crosshair", size=22, pen=pg.mkPen("w"), brush=None), 9)
-        self._pin = self.add(pg.ScatterPlotItem(symbol="s", size=12, pen=pg.mkPen("#ee7733", width=2), brush=None), 9)
+        self._pin = self.add(pg.ScatterPlotItem(symbol="s", size=12, pen=pg.mkPen(ORANGE, width=2), brush=None), 9)
 
     def add(self, item: Any, level: int = 0) -> Any:
         self.box.addItem(item, ignoreBounds=True)

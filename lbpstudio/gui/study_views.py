@@ -87,11 +87,7 @@ class ConfusionView(QWidget):
             self.cell_area(len(classes) - 1, len(classes) - 1),
             self.fontMetrics(),
         )
-        shares, line, center = (
-            counts / np.maximum(counts.sum(axis=1, keepdims=True), 1),
-            metrics.height(),
-            Qt.AlignmentFlag.AlignCenter,
-        )
+        shares, line, center = self.chart.shares, metrics.height(), Qt.AlignmentFlag.AlignCenter
         with QPainter(self) as painter:
             painter.fillRect(first.united(last), self.palette().base())
             painter.setPen(ink())

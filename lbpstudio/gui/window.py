@@ -191,8 +191,7 @@ class MainWindow(QMainWindow):
             self.resizeDocks(list(self._on_top), list(self._on_top.values()), Qt.Orientation.Horizontal)
             self._set_aside, self._on_top = [], {}
         elif not self._set_aside:
-            bottom = (dock for dock in self.docks.values() if self.dockWidgetArea(dock) == _Area.BottomDockWidgetArea)
-            self._set_aside = [dock for dock in bottom if not dock.isHidden() and not dock.isFloating()]
+            self._set_aside = [dock for dock in self._docked_below() if not dock.isHidden()]
             self._on_top = {dock: dock.width() for dock in self._on_show_below()}
             for dock in self._set_aside:
                 dock.hide()
@@ -255,9 +254,12 @@ class MainWindow(QMainWindow):
             third = sum(dock.width() for dock in (results, *beside)) // 3
             self.resizeDocks([results, beside[0]], [max(2 * third, results.width()), third], Qt.Orientation.Horizontal)
 
-    def _on_show_below(self) -> list[QDockWidget]:
+    def _docked_below(self) -> list[QDockWidget]:
         below = (dock for dock in self.docks.values() if self.dockWidgetArea(dock) == _Area.BottomDockWidgetArea)
-        return [dock for dock in below if not dock.visibleRegion().isEmpty() and not dock.isFloating()]
+        return [dock for dock in below if not dock.isFloating()]
+
+    def _on_show_below(self) -> list[QDockWidget]:
+        return [dock for dock in self._docked_below() if not dock.visibleRegion().isEmpty()]
 
     def _tool_chosen(self) -> None:
         if self.services.tools.tool != SELECT:

@@ -89,6 +89,10 @@ class Sample:
     def channels(self) -> tuple[Channel, ...]:
         return as_channels(self.channel)
 
+    @property
+    def has_group(self) -> bool:
+        return self.group not in (None, "")
+
     @cached_property
     def left_out(self) -> tuple[str, ...]:
         """What `skip_background` finds. Any load sets it, so that a report need not read the file again."""
@@ -104,6 +108,12 @@ class Sample:
         if self.pixel_size is not None or path is None:
             return self.pixel_size
         return remember(lambda: ("pixel size", file_state(path)), lambda: read_pixel_size(path))
+
+    @property
+    def perturbed_pixel_size(self) -> float | None:
+        """The known size, after a perturbation's zoom."""
+        size = self.known_pixel_size
+        return size / self.perturbation.zoom if size and self.perturbation else size
 
     def at_pixel_size(self, size: float | None) -> "Sample":
         """This sample at a common pixel size, if its own is known and differs."""

@@ -41,6 +41,10 @@ class BaseDescriptor(ABC):
     def with_terms(self, terms: "Sequence[Descriptor]") -> "BaseDescriptor":
         """The same sum, of other terms."""
 
+    def replace(self, **changes: Any) -> "BaseDescriptor":
+        """A copy with the same settings changed in every term."""
+        return self.with_terms([term.replace(**changes) for term in self.terms])
+
     @abstractmethod
     def _stages(self) -> tuple[Stage, ...]: ...
 

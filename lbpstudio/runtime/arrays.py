@@ -11,6 +11,11 @@ Array: TypeAlias = NDArray[Any]
 _CACHE_LINE = 64
 
 
+def evenly_spaced(length: int, most: int) -> Array:
+    """Up to `most` distinct positions in a sequence, from its first to its last."""
+    return np.linspace(0, length - 1, min(length, most)).astype(np.intp)
+
+
 class Box(NamedTuple):
     top: int
     bottom: int

@@ -89,8 +89,5 @@ def scale_view(entry: Entry, others: Sequence[Entry], settings: Settings, refere
             for name, scale in zip(matcher.classes, matcher.base_scales.tolist(), strict=True)
             if not math.isnan(scale)
         }
-    size, change = entry.sample.known_pixel_size, entry.sample.perturbation
     overlaid = spread(overlay, [other for other in others if other.identity != entry.identity][:_OVERLAID])
-    return ScaleView(
-        entry, estimate, size / change.zoom if size and change else size, list(filter(None, overlaid)), bases
-    )
+    return ScaleView(entry, estimate, entry.sample.perturbed_pixel_size, list(filter(None, overlaid)), bases)

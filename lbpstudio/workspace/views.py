@@ -106,8 +106,7 @@ def to_shades(values: Array, low: float, high: float) -> Array:
 
 def image_view(entry: Entry, stretch: bool) -> ImageView:
     sample = entry.sample
-    pixels, size = sample.load(), sample.known_pixel_size
-    size = size / sample.perturbation.zoom if size and sample.perturbation else size
+    pixels, size = sample.load(), sample.perturbed_pixel_size
     low, high = finite_range(pixels.grey)
     if pixels.grey.dtype == np.uint8 and not stretch:
         return ImageView(entry, pixels, pixels.grey, high - low, size)
