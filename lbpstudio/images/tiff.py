@@ -9,7 +9,7 @@ import tifffile
 from lbpstudio.images.pages import ORIENTATION_TAG, Decoded, Unsuitable, check_size, choose_page, finish
 from lbpstudio.runtime.arrays import Array
 
-_PAGE_AXES = ("height", "width", "channel", "sample")
+_PAGE_AXES = "YXCS"  # by letter, since the names in `sizes` differ between versions of tifffile
 
 
 def _stacks(tiff: tifffile.TiffFile) -> tuple[list[tifffile.TiffPageSeries], list[int]]:
@@ -17,7 +17,10 @@ def _stacks(tiff: tifffile.TiffFile) -> tuple[list[tifffile.TiffPageSeries], lis
     if not tiff.series:
         raise Unsuitable("it holds no image. It may be cut short.")
     stacks = [series for series in tiff.series if not series.keyframe.is_reduced] or tiff.series
-    return stacks, [math.prod(n for axis, n in stack.sizes.items() if axis not in _PAGE_AXES) for stack in stacks]
+    return stacks, [
+        math.prod(n for axis, n in zip(stack.axes, stack.shape, strict=True) if axis not in _PAGE_AXES)
+        for stack in stacks
+    ]
 
 
 def decode_tiff(path: Path, page: int | None) -> Decoded:
@@ -39,7 +42,7 @@ def decode_tiff(path: Path, page: int | None) -> Decoded:
             index = 0
         else:
             values, axes = stack.asarray(), stack.axes
-        order = sorted(range(len(axes)), key=lambda position: "YXCS".find(axes[position]))
+        order = sorted(range(len(axes)), key=lambda position: _PAGE_AXES.find(axes[position]))
         channels = math.prod(n for axis, n in zip(axes, values.shape, strict=True) if axis in "CS")
         values = values.transpose(order).reshape(-1, tags.imagelength, tags.imagewidth, channels)[index]
 
