@@ -4,12 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from lbpstudio.classify.classifier import TextureClassifier
-    from lbpstudio.classify.evaluation import evaluate
-    from lbpstudio.classify.features import TextureFeatures
     from lbpstudio.images.perturbation import Perturbation
     from lbpstudio.images.reading import read_image
     from lbpstudio.images.sample import Sample
+    from lbpstudio.models.classifier import TextureClassifier
+    from lbpstudio.models.evaluation import evaluate
+    from lbpstudio.models.features import TextureFeatures
     from lbpstudio.patterns.descriptor import Descriptor
     from lbpstudio.patterns.drop_in import local_binary_pattern
     from lbpstudio.scale.estimate import estimate_scale
@@ -31,10 +31,10 @@ __all__ = [
 _HOMES = {
     "Descriptor": "patterns.descriptor",
     "Sample": "images.sample",
-    "TextureClassifier": "classify.classifier",
-    "TextureFeatures": "classify.features",
+    "TextureClassifier": "models.classifier",
+    "TextureFeatures": "models.features",
     "Perturbation": "images.perturbation",
-    "evaluate": "classify.evaluation",
+    "evaluate": "models.evaluation",
     "estimate_scale": "scale.estimate",
     "local_binary_pattern": "patterns.drop_in",
     "read_image": "images.reading",

@@ -24,7 +24,7 @@ analysis = Analysis(
     datas=[(str(ROOT / folder), f"lbpstudio/{folder}") for folder in ("resources", "docs")],
     hiddenimports=[
         *(f"imagecodecs._{name}" for name in CODECS),
-        "lbpstudio.classify.features",
+        "lbpstudio.models.features",
         "lbpstudio.patterns.drop_in",
         "matplotlib.backends.backend_agg",
         "matplotlib.backends.backend_svg",

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from lbpstudio.classify.settings import DISTANCES, PRESETS, SCALES
 from lbpstudio.images.perturbation import KINDS
+from lbpstudio.models.settings import DISTANCES, PRESETS, SCALES
 from lbpstudio.patterns.mappings import MAPPINGS
 from lbpstudio.patterns.neighborhoods import NEIGHBORHOODS
 from lbpstudio.patterns.options import OPTIONS
@@ -38,7 +38,7 @@ def page():
     ]
     return "\n".join(
         [
-            "# Reference\n\nEvery name that the window, the command line and Python accept. c is the center, gₚ\n"
+            "# LabelledImage\n\nEvery name that the window, the command line and Python accept. c is the center, gₚ\n"
             "neighbor p and t the threshold. [Methods](methods.md) has the rules that they share.\n"
             "`packaging/make_reference.py` writes this page.\n",
             table("Presets", ["Name", "Purpose", "Descriptor", "Distance", "Scale"], presets),

@@ -6,12 +6,12 @@ from tempfile import TemporaryDirectory
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QApplication
 
-from lbpstudio.files.bundled import bundled, bundled_lessons
-from lbpstudio.files.project import Project
 from lbpstudio.gui.panels.lesson import LessonPanel
 from lbpstudio.gui.self_test import settle
 from lbpstudio.gui.window import MainWindow
 from lbpstudio.images.regions import Brush, Ellipse, Rectangle, Stroke
+from lbpstudio.project.bundled import bundled, bundled_lessons
+from lbpstudio.project.project import Project
 from lbpstudio.workspace import edits
 
 PICTURES = Path(__file__).resolve().parent.parent / "docs" / "pictures"
@@ -38,7 +38,7 @@ def main(folder):
     workspace.show(next(entry for entry in workspace.images if entry.name == "lympho-3.png"))
     take(window, "explore")
     edits.prepare(workspace, None, channel=("hematoxylin", "eosin"))
-    workspace.set_scheme(kind="leave-one-out")
+    workspace.set_splitter(kind="leave-one-out")
     take(window, "evaluate", "Evaluate", "Prepare")
 
     workspace.start(Project())

@@ -10,9 +10,9 @@ import pytest
 from typer.testing import CliRunner
 
 from lbpstudio.cli.commands import app
-from lbpstudio.files.bundled import bundled
-from lbpstudio.files.class_lists import read_class_list
-from lbpstudio.files.lessons import read_lesson
+from lbpstudio.project.bundled import bundled
+from lbpstudio.project.class_lists import read_class_list
+from lbpstudio.project.lessons import read_lesson
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

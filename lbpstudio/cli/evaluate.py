@@ -10,7 +10,7 @@ from lbpstudio.cli.inputs import Inputs
 from lbpstudio.cli.options import Paths, References, taking
 from lbpstudio.cli.running import command, report_background, say
 from lbpstudio.experiments.study import run_study, write_study
-from lbpstudio.files.scheme import Scheme
+from lbpstudio.project.splitter import Splitter
 
 
 @taking("Descriptor", "Classifier", "Images")
@@ -32,16 +32,16 @@ def evaluate(
         if bool(references) + leave_one_out + (folds is not None) > 1:
             raise ValueError("Choose one of --references, --folds and --leave-one-out.")
         inputs = Inputs(paths, references, given, problems)
-        scheme = inputs.project.scheme if inputs.project else Scheme()
+        splitter = inputs.project.splitter if inputs.project else Splitter()
         if references:
-            scheme = scheme._replace(kind="test")
+            splitter = splitter._replace(kind="test")
         elif leave_one_out:
-            scheme = scheme._replace(kind="leave-one-out")
+            splitter = splitter._replace(kind="leave-one-out")
         elif folds is not None:
-            scheme = scheme._replace(kind="folds", folds=folds)
+            splitter = splitter._replace(kind="folds", folds=folds)
         if seed is not None:
-            scheme = scheme._replace(seed=seed)
-        study = run_study(inputs.settings, inputs.images, [own for own in inputs.references if own.label], scheme)
+            splitter = splitter._replace(seed=seed)
+        study = run_study(inputs.settings, inputs.images, [own for own in inputs.references if own.label], splitter)
         problems += study.evaluation.problems
         report_background(inputs.images)
         if unknown := sum(not label for _, label in inputs.images):

@@ -5,15 +5,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from lbpstudio.classify.settings import Settings
 from lbpstudio.cli.options import Given, settings_from, words_of
-from lbpstudio.files.classes import RULES
-from lbpstudio.files.collection import collect
-from lbpstudio.files.entries import Entry, Reference
-from lbpstudio.files.project import PROJECT_SUFFIX, Project
-from lbpstudio.files.scheme import Scheme
 from lbpstudio.images.channels import parse_channels
 from lbpstudio.images.pages import SeveralPages
+from lbpstudio.models.settings import Settings
+from lbpstudio.project.classes import RULES
+from lbpstudio.project.collection import collect
+from lbpstudio.project.entries import Entry, LabelledImage
+from lbpstudio.project.project import PROJECT_SUFFIX, Project
+from lbpstudio.project.splitter import Splitter
 from lbpstudio.runtime.checks import one_of
 
 
@@ -38,8 +38,8 @@ class Inputs:
     def settings(self) -> Settings:
         return settings_from(self._given, self.project.settings if self.project else None)
 
-    def usable_references(self) -> list[Reference]:
-        from lbpstudio.classify.evaluation import screen
+    def usable_references(self) -> list[LabelledImage]:
+        from lbpstudio.models.evaluation import screen
 
         self._problems += [
             f"{entry.where} is no reference, as it has no class." for entry, label in self.references if not label
@@ -60,7 +60,7 @@ class Inputs:
         if path.exists() and any(own.is_file() and path.samefile(own) for own in self._named):
             raise ValueError(f"{path} is one of the inputs. Choose another name for the output.")
 
-    def _read(self, paths: Sequence[Path], as_references: bool) -> list[Reference]:
+    def _read(self, paths: Sequence[Path], as_references: bool) -> list[LabelledImage]:
         given, rule = self._given, self._given.get("classes_from")
         changes: dict[str, Any] = {
             name: parse(given[name])
@@ -76,13 +76,13 @@ class Inputs:
         )
         self._problems += problems
         for stored in (self._projects[path] for path in paths if path in self._projects):
-            labelled += stored.scheme.grouped(stored.references if as_references else stored.labelled)
+            labelled += stored.splitter.grouped(stored.references if as_references else stored.labelled)
         if given.get("group_folder") is not None:
-            labelled = Scheme(groups="folder", level=given["group_folder"]).grouped(labelled)
+            labelled = Splitter(groups="folder", level=given["group_folder"]).grouped(labelled)
         elif given.get("group_pattern"):
-            labelled = Scheme(groups="pattern", pattern=given["group_pattern"]).grouped(labelled)
+            labelled = Splitter(groups="pattern", pattern=given["group_pattern"]).grouped(labelled)
         return [
-            Reference(page, label)
+            LabelledImage(page, label)
             for entry, label in labelled
             for page in self._pages(entry.amended(**changes) if changes else entry)
         ]
@@ -105,6 +105,6 @@ class Inputs:
 
 
 def _load(path: Path) -> Project:
-    from lbpstudio.files.project_file import load_project
+    from lbpstudio.project.project_file import load_project
 
     return load_project(path)

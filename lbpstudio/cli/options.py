@@ -10,12 +10,12 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 
-from lbpstudio.classify.settings import DISTANCES, PRESETS, SCALES, Settings
-from lbpstudio.files.classes import RULES
-from lbpstudio.files.settings_json import descriptor_from_json
 from lbpstudio.images.channels import CHANNEL_NAMES
+from lbpstudio.models.settings import DISTANCES, PRESETS, SCALES, Settings
 from lbpstudio.patterns.descriptor import Descriptor
 from lbpstudio.patterns.options import OPTIONS, Option, choices_of
+from lbpstudio.project.classes import RULES
+from lbpstudio.project.settings_json import descriptor_from_json
 from lbpstudio.runtime.checks import one_of
 from lbpstudio.scale.levels import METHODS
 

@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 from lbpstudio.cli.running import command, say
-from lbpstudio.experiments import reproduce as papers
-from lbpstudio.files.exports import Table
-from lbpstudio.files.report import shown, write_folder
+from lbpstudio.experiments.papers import reproduce as papers
+from lbpstudio.reports.exports import Table
+from lbpstudio.reports.report import shown, write_folder
 
 
 def reproduce(

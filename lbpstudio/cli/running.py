@@ -8,7 +8,7 @@ from typing import TextIO
 
 import typer
 
-from lbpstudio.files.entries import Reference
+from lbpstudio.project.entries import LabelledImage
 from lbpstudio.runtime.tasks import Task
 
 
@@ -39,7 +39,7 @@ def command(title: str) -> Iterator[list[str]]:
         raise typer.Exit(1 if failure is None else 2)
 
 
-def report_background(labelled: Sequence[Reference]) -> None:
+def report_background(labelled: Sequence[LabelledImage]) -> None:
     notes = [f"{entry.where}: {', '.join(own)}" for entry, _ in labelled if (own := entry.sample.left_out)]
     if notes:
         say("\n".join([*dict.fromkeys(notes), "Use --keep-background to count these areas too."]))

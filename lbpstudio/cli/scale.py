@@ -10,7 +10,7 @@ from lbpstudio.cli.inputs import Inputs
 from lbpstudio.cli.options import Paths, taking
 from lbpstudio.cli.running import command, report_background, say
 from lbpstudio.experiments import batches
-from lbpstudio.files.exports import about, write_csv
+from lbpstudio.reports.exports import about, write_csv
 from lbpstudio.runtime.checks import one_of
 from lbpstudio.scale.levels import METHODS
 

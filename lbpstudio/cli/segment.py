@@ -11,7 +11,7 @@ from lbpstudio.cli.inputs import Inputs
 from lbpstudio.cli.options import Paths, References, taking
 from lbpstudio.cli.running import command, report_background
 from lbpstudio.experiments import batches
-from lbpstudio.files.exports import Table, about, write_csv, write_labels
+from lbpstudio.reports.exports import Table, about, write_csv, write_labels
 from lbpstudio.runtime.cache import caching
 from lbpstudio.runtime.tasks import in_steps
 

@@ -8,10 +8,10 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from lbpstudio.classify.settings import PRESETS
-from lbpstudio.files.bundled import bundled
-from lbpstudio.files.collection import collect
-from lbpstudio.files.entries import Reference
+from lbpstudio.models.settings import PRESETS
+from lbpstudio.project.bundled import bundled
+from lbpstudio.project.collection import collect
+from lbpstudio.project.entries import LabelledImage
 
 
 def _require(condition: object, failure: str) -> None:
@@ -19,7 +19,7 @@ def _require(condition: object, failure: str) -> None:
         raise RuntimeError(failure)
 
 
-def _tissue() -> list[Reference]:
+def _tissue() -> list[LabelledImage]:
     return collect([bundled("samples", "tissue")]).labelled
 
 
@@ -56,12 +56,12 @@ def _describe(folder: Path) -> None:
 def _export(folder: Path) -> None:
     """Classifying, mapping and exporting"""
     from lbpstudio.experiments import batches, study
-    from lbpstudio.files.project import Project
-    from lbpstudio.files.project_file import load_project, save_project
-    from lbpstudio.files.scheme import Scheme
+    from lbpstudio.project.project import Project
+    from lbpstudio.project.project_file import load_project, save_project
+    from lbpstudio.project.splitter import Splitter
 
     tiles, settings = _tissue(), PRESETS["default"].settings
-    found = study.run_study(settings, tiles, (), Scheme("folds", 3))
+    found = study.run_study(settings, tiles, (), Splitter("folds", 3))
     _require(found.evaluation.accuracy > 0.4, found.evaluation.summary)
     study.write_study(folder / "study", found)
     _require(not batches.export_features(folder / "features.csv", tiles, settings, ()), "a tile was not described")

@@ -8,19 +8,19 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from lbpstudio.classify.settings import ScaleWarning, Settings
-from lbpstudio.files.entries import Entry, Reference, unzip
-from lbpstudio.files.exports import Table, about, write_features
 from lbpstudio.images.attempts import attempt_each, problems_in
 from lbpstudio.images.sample import at_common_size, common_pixel_size
+from lbpstudio.models.settings import ScaleWarning, Settings
 from lbpstudio.patterns.bins import column_names
-from lbpstudio.patterns.descriptor import BaseDescriptor
+from lbpstudio.patterns.descriptor import PatternExtractor
 from lbpstudio.patterns.errors import NotFitted
-from lbpstudio.runtime.cache import remember
+from lbpstudio.project.entries import Entry, LabelledImage, unzip
+from lbpstudio.reports.exports import Table, about, write_features
+from lbpstudio.runtime.cache import cached
 
 if TYPE_CHECKING:
-    from lbpstudio.classify.classifier import TextureClassifier, Verdict
-    from lbpstudio.classify.segmentation import TextureMap
+    from lbpstudio.models.classifier import TextureClassifier, Verdict
+    from lbpstudio.models.segmentation import TextureMap
 
 
 FACTS = ("page", "region", "class", "group")
@@ -44,7 +44,7 @@ def facts_of(entry: Entry, label: str) -> list[object]:
     return [entry.sample.page, entry.title, label, entry.sample.group]
 
 
-def fitted(descriptor: BaseDescriptor, references: Sequence[Reference]) -> BaseDescriptor:
+def fitted(descriptor: PatternExtractor, references: Sequence[LabelledImage]) -> PatternExtractor:
     if not descriptor.needs_fit:
         return descriptor
     if not references:
@@ -53,7 +53,7 @@ def fitted(descriptor: BaseDescriptor, references: Sequence[Reference]) -> BaseD
 
 
 def export_features(
-    path: Path, labelled: Sequence[Reference], settings: Settings, references: Sequence[Reference]
+    path: Path, labelled: Sequence[LabelledImage], settings: Settings, references: Sequence[LabelledImage]
 ) -> list[str]:
     """Returns the problems. Nothing is written if no image could be used."""
     settings.descriptor.plan.check_size()
@@ -74,7 +74,7 @@ def export_features(
     return problems_in(found)
 
 
-def scale_table(labelled: Sequence[Reference], method: str) -> tuple[Table, list[str]]:
+def scale_table(labelled: Sequence[LabelledImage], method: str) -> tuple[Table, list[str]]:
     from lbpstudio.scale.estimate import estimate_scale
 
     found = attempt_each(lambda sample: estimate_scale(sample, method), [entry.sample for entry, _ in labelled])
@@ -105,19 +105,19 @@ class _Fitted(NamedTuple):
         return self.model.matcher_.nbytes
 
 
-def fit(settings: Settings, references: Sequence[Reference]) -> "TextureClassifier":
-    from lbpstudio.classify.classifier import TextureClassifier
+def fit(settings: Settings, references: Sequence[LabelledImage]) -> "TextureClassifier":
+    from lbpstudio.models.classifier import TextureClassifier
 
     samples, labels = unzip(tuple(references))
 
     def key() -> Hashable:
         return "model", settings, tuple(labels), *((sample.key, sample.pixel_size) for sample in samples)
 
-    return remember(key, lambda: _Fitted(TextureClassifier.from_settings(settings).fit(samples, labels))).model
+    return cached(key, lambda: _Fitted(TextureClassifier.from_settings(settings).fit(samples, labels))).model
 
 
-def row_of(entry: Entry, verdict: "Verdict", references: Sequence[Reference]) -> Row:
-    from lbpstudio.classify.evaluation import is_copy
+def row_of(entry: Entry, verdict: "Verdict", references: Sequence[LabelledImage]) -> Row:
+    from lbpstudio.models.evaluation import is_copy
 
     position, comparison = int(verdict.ranking(1)[0]), verdict.comparison
     nearest = references[position].entry
@@ -131,7 +131,7 @@ def row_of(entry: Entry, verdict: "Verdict", references: Sequence[Reference]) ->
     )
 
 
-def classify(entries: Sequence[Entry], settings: Settings, references: Sequence[Reference]) -> list[Row]:
+def classify(entries: Sequence[Entry], settings: Settings, references: Sequence[LabelledImage]) -> list[Row]:
     model, by_sample = fit(settings, references), {entry.sample: entry for entry in entries}
     model.matcher_.unlike_limit  # noqa: B018  (once, on all threads)
     found = attempt_each(
@@ -165,7 +165,7 @@ def results_table(rows: Sequence[Row], class_of: Callable[[Entry], str]) -> Tabl
     )
 
 
-def summarize(rows: Sequence[Row], class_of: Callable[[Entry], str], references: Sequence[Reference]) -> str:
+def summarize(rows: Sequence[Row], class_of: Callable[[Entry], str], references: Sequence[LabelledImage]) -> str:
     """Accuracy over the images whose class is one that the references have."""
     offered, done = {label for _, label in references}, [row for row in rows if not row.error]
     scored = [row for row in done if class_of(row.entry) in offered]

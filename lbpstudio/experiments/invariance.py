@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from lbpstudio.files.charts import Lines
 from lbpstudio.images.perturbation import KINDS, Perturbation
 from lbpstudio.images.sample import Sample
-from lbpstudio.patterns.descriptor import BaseDescriptor, Descriptor
+from lbpstudio.patterns.descriptor import Descriptor, PatternExtractor
 from lbpstudio.patterns.errors import NothingToCount, TooSmall
-from lbpstudio.runtime.tasks import spread
+from lbpstudio.reports.charts import Lines
+from lbpstudio.runtime.tasks import parallel_map
 
 COMPARED = {
     "lbp, none": Descriptor(mapping="none"),
@@ -21,9 +21,9 @@ COMPARED = {
 _STEPS = 17
 
 
-def invariance_curve(sample: Sample, kind: str, descriptors: Mapping[str, BaseDescriptor]) -> Lines:
+def invariance_curve(sample: Sample, kind: str, descriptors: Mapping[str, PatternExtractor]) -> Lines:
     """The Hellinger distance is used for all, since it runs from 0 to 1 whatever the number of bins."""
-    from lbpstudio.classify.distances import distances
+    from lbpstudio.models.neighbors.distances import distances
 
     amounts = KINDS[kind].steps(25 if kind == "rotation" else _STEPS)
     originals = [descriptor.histogram(sample) for descriptor in descriptors.values()]
@@ -38,5 +38,5 @@ def invariance_curve(sample: Sample, kind: str, descriptors: Mapping[str, BaseDe
                 found.append(np.nan)
         return found
 
-    curves = dict(zip(descriptors, np.transpose(spread(at, amounts)).tolist(), strict=True))
+    curves = dict(zip(descriptors, np.transpose(parallel_map(at, amounts)).tolist(), strict=True))
     return Lines("Invariance", KINDS[kind].label, "Hellinger distance", amounts, curves, KINDS[kind].geometric)

@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lbpstudio.classify.scores import Evaluation
-from lbpstudio.classify.settings import Settings
 from lbpstudio.experiments.batches import FACTS, facts_of
-from lbpstudio.files.charts import Confusion, Lines, Scatter
-from lbpstudio.files.entries import Entry, Reference, unzip
-from lbpstudio.files.exports import Table, about, write_csv
-from lbpstudio.files.report import Block, Report, write_folder
-from lbpstudio.files.scheme import Scheme
 from lbpstudio.images.sample import Sample, at_common_size
+from lbpstudio.models.scores import Evaluation
+from lbpstudio.models.settings import Settings
+from lbpstudio.project.entries import Entry, LabelledImage, unzip
+from lbpstudio.project.splitter import Splitter
+from lbpstudio.reports.charts import Confusion, Lines, Scatter
+from lbpstudio.reports.exports import Table, about, write_csv
+from lbpstudio.reports.report import Block, Report, write_folder
 from lbpstudio.runtime.arrays import Array, evenly_spaced
 from lbpstudio.runtime.cache import caching
 
@@ -33,7 +33,7 @@ class Study(NamedTuple):
         return list(map(str, self.evaluation.classes))
 
 
-def with_classes(labelled: Sequence[Reference]) -> list[Reference]:
+def with_classes(labelled: Sequence[LabelledImage]) -> list[LabelledImage]:
     known = [own for own in labelled if own.label]
     if not known:
         raise ValueError("No image has a class. Use class folders, names that begin with the class, or a class list.")
@@ -41,18 +41,21 @@ def with_classes(labelled: Sequence[Reference]) -> list[Reference]:
 
 
 def run_study(
-    settings: Settings, labelled: Sequence[Reference], references: Sequence[Reference], scheme: Scheme
+    settings: Settings, labelled: Sequence[LabelledImage], references: Sequence[LabelledImage], splitter: Splitter
 ) -> Study:
-    from lbpstudio.classify.classifier import TextureClassifier
-    from lbpstudio.classify.evaluation import evaluate
+    from lbpstudio.models.classifier import TextureClassifier
+    from lbpstudio.models.evaluation import evaluate
 
     model, known = TextureClassifier.from_settings(settings), with_classes(labelled)
     with caching():
-        if scheme.kind == "test":
+        if splitter.kind == "test":
             evaluation, known = evaluate(model, *unzip(list(references)), test=unzip(known)), [*references, *known]
         else:
             evaluation = evaluate(
-                model, *unzip(known), "leave-one-out" if scheme.kind == "leave-one-out" else scheme.folds, scheme.seed
+                model,
+                *unzip(known),
+                "leave-one-out" if splitter.kind == "leave-one-out" else splitter.folds,
+                splitter.seed,
             )
         mapped = evenly_spaced(len(evaluation.samples), _MAPPED)
         points = _principal_plane(settings, [evaluation.samples[n] for n in mapped], evaluation.truth[mapped])
@@ -63,7 +66,7 @@ def _principal_plane(settings: Settings, samples: list[Sample], class_numbers: A
     """The first two principal components of the histograms' square roots. For the eye only; no score uses it."""
     from sklearn.utils.extmath import randomized_svd
 
-    from lbpstudio.classify.matching import Matcher
+    from lbpstudio.models.neighbors.matching import Matcher
 
     matcher = Matcher(Settings(settings.descriptor), at_common_size(samples), class_numbers, np.unique(class_numbers))
     roots = np.sqrt(matcher.histograms(matcher.references))
@@ -139,7 +142,7 @@ def study_report(study: Study) -> Report:
     return Report(
         "Evaluation",
         blocks,
-        about(evaluation.settings, study.entries, scheme=evaluation.scheme, grouped=evaluation.grouped),
+        about(evaluation.settings, study.entries, splitter=evaluation.splitter, grouped=evaluation.grouped),
     )
 
 

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lbpstudio.classify.settings import Settings
 from lbpstudio.experiments.study import with_classes
-from lbpstudio.files.charts import Lines
-from lbpstudio.files.entries import Reference, unzip
-from lbpstudio.files.exports import Table
 from lbpstudio.images.perturbation import Perturbation
-from lbpstudio.patterns.descriptor import BaseDescriptor
+from lbpstudio.models.settings import Settings
+from lbpstudio.patterns.descriptor import PatternExtractor
+from lbpstudio.project.entries import LabelledImage, unzip
+from lbpstudio.reports.charts import Lines
+from lbpstudio.reports.exports import Table
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.runtime.cache import caching
 from lbpstudio.runtime.tasks import in_steps
@@ -23,7 +23,7 @@ MAX_ROWS = 2000
 
 
 class Grid(NamedTuple):
-    descriptors: Sequence[BaseDescriptor]
+    descriptors: Sequence[PatternExtractor]
     radii: Sequence[float] = ()  # each replaces a descriptor's radii; with none, it keeps its own
     distances: Sequence[str] = ("chi2",)
     perturbations: Sequence[Perturbation] = (Perturbation(),)  # of the test images only
@@ -47,7 +47,7 @@ class SweepRow(NamedTuple):
 class Sweep(NamedTuple):
     rows: list[SweepRow]
     nested: dict[Perturbation, float]  # the accuracy of choosing the best row without the fold that then tests it
-    scheme: str
+    splitter: str
     problems: list[str]
 
     @property
@@ -57,7 +57,7 @@ class Sweep(NamedTuple):
         under = f" under {perturbation}" if perturbation else ""
         return (
             f"Best{under}: {best:.1%}, which is optimistic because it "
-            f"was picked from many. Nested estimate: {nested:.1%}. {self.scheme}."
+            f"was picked from many. Nested estimate: {nested:.1%}. {self.splitter}."
         )
 
     def chart(self, axis: str, value_of: Callable[[SweepRow], str]) -> Lines:
@@ -99,18 +99,18 @@ class Sweep(NamedTuple):
         )
 
 
-def _at_radius(descriptor: BaseDescriptor, radius: float | None) -> BaseDescriptor | None:
+def _at_radius(descriptor: PatternExtractor, radius: float | None) -> PatternExtractor | None:
     try:
         return descriptor if radius is None else descriptor.replace(radius=radius)
     except ValueError:  # such as a census window of radius 3
         return None
 
 
-def sweep(base: Settings, grid: Grid, labelled: Sequence[Reference], folds: int = 5, seed: int = 0) -> Sweep:
+def sweep(base: Settings, grid: Grid, labelled: Sequence[LabelledImage], folds: int = 5, seed: int = 0) -> Sweep:
     """Every combination on the same folds. k and the handling of scale are those of `base`."""
-    from lbpstudio.classify.evaluation import held_out_neighbors, screen
-    from lbpstudio.classify.scores import predictions
-    from lbpstudio.classify.splits import related_sets, stratified_folds
+    from lbpstudio.models.evaluation import held_out_neighbors, screen
+    from lbpstudio.models.scores import predictions
+    from lbpstudio.models.splits import related_sets, stratified_folds
 
     size = len(grid.descriptors) * max(len(grid.radii), 1) * len(grid.distances) * len(grid.perturbations)
     if not 0 < size <= MAX_ROWS:

@@ -6,10 +6,10 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QVBoxLayout, QWidget
 
-from lbpstudio.files.classes import RULES
-from lbpstudio.files.entries import Reference
 from lbpstudio.gui.tables import Column, Role, RowsModel, table_view
 from lbpstudio.gui.widgets import Chooser, configured, plain_label, plain_tip
+from lbpstudio.project.classes import RULES
+from lbpstudio.project.entries import LabelledImage
 
 _AS_THEY_ARE = "As listed"
 _CLASSES_NAMED = 15
@@ -17,7 +17,7 @@ _CLASSES_NAMED = 15
 
 class ClassDialog(QDialog):
     def __init__(
-        self, parent: QWidget, title: str, labelled: Sequence[Reference], use: Callable[[list[Reference]], None]
+        self, parent: QWidget, title: str, labelled: Sequence[LabelledImage], use: Callable[[list[LabelledImage]], None]
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle(title)
@@ -52,7 +52,7 @@ class ClassDialog(QDialog):
         self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
         self.buttons.accepted.connect(self.accept)
         self.buttons.rejected.connect(self.reject)
-        self.accepted.connect(lambda: use([Reference(self._entries[n], self._labels[n]) for n in self.model.rows]))
+        self.accepted.connect(lambda: use([LabelledImage(self._entries[n], self._labels[n]) for n in self.model.rows]))
 
         form = QFormLayout()
         form.addRow("&Read classes from", self.rule)

@@ -10,10 +10,10 @@ from PySide6.QtCore import QObject, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QPainterPath, QPainterPathStroker, QPolygonF
 from PySide6.QtWidgets import QGraphicsPathItem
 
-from lbpstudio.files.entries import Entry
 from lbpstudio.gui.canvas import Canvas
 from lbpstudio.gui.jobs import JobRunner
 from lbpstudio.images.regions import Brush, Ellipse, Labelled, Point, Polygon, Rectangle, Region, Stroke
+from lbpstudio.project.entries import Entry
 from lbpstudio.workspace import edits
 from lbpstudio.workspace.state import Change, Workspace
 

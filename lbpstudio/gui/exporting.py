@@ -11,12 +11,12 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QWidget
 from lbpstudio.experiments import batches
 from lbpstudio.experiments.study import Study, write_study
 from lbpstudio.experiments.sweep import Sweep
-from lbpstudio.files.exports import Table, about, write_csv, write_labels
-from lbpstudio.files.report import write_page
 from lbpstudio.gui import figures
-from lbpstudio.gui.jobs import Errands, JobRunner
+from lbpstudio.gui.jobs import JobQueue, JobRunner
 from lbpstudio.gui.opening import first_problems
 from lbpstudio.gui.widgets import Banner
+from lbpstudio.reports.exports import Table, about, write_csv, write_labels
+from lbpstudio.reports.report import write_page
 from lbpstudio.workspace.maps import TextureView
 from lbpstudio.workspace.state import Workspace
 
@@ -41,8 +41,8 @@ class Exporter(QObject):
         super().__init__(window)
         self._window, self._workspace, self._banner = window, workspace, banner
         self._folder: Path | None = None
-        self.errands = Errands(runner)
-        self.errands.failed.connect(banner.say)
+        self.queue = JobQueue(runner)
+        self.queue.failed.connect(banner.say)
 
     def ask(self, title: str, name: str, kinds: dict[str, str]) -> Path | None:
         folder = self._folder or (self._workspace.path.parent if self._workspace.path else Path.home())
@@ -53,7 +53,7 @@ class Exporter(QObject):
     def _write(self, title: str, name: str, kinds: dict[str, str], write: Callable[[Path], list[str] | None]) -> None:
         """`write` runs as a job, and returns what went wrong with single images."""
         if (path := self.ask(title, name, kinds)) is not None:
-            self.errands.add(
+            self.queue.add(
                 "Exporting",
                 partial(write, path),
                 lambda problems: self._banner.say(f"Saved {path}. {first_problems(problems or [])}", bool(problems)),
@@ -150,7 +150,7 @@ class Exporter(QObject):
         )
 
     def sweep(self, found: Sweep) -> None:
-        made = about(found.rows[0].settings, self._workspace.images, scheme=found.scheme)
+        made = about(found.rows[0].settings, self._workspace.images, splitter=found.splitter)
         self._write("Export the sweep", "sweep", _CSV, lambda path: write_csv(path, found.table, made))
 
     def copy_view(self, figure: figures.Figure | None) -> None:
@@ -175,4 +175,4 @@ class Exporter(QObject):
             self._banner.say("Copied to the clipboard.", fault=False)
 
         if not self._lacks(self._workspace.images, "Open some images first."):
-            self.errands.add("Writing the code", make, copy)
+            self.queue.add("Writing the code", make, copy)

@@ -9,10 +9,10 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPalette, QRegion
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QGraphicsView, QLabel, QWidget
 
-from lbpstudio.files.charts import Chart, render
-from lbpstudio.files.storage import replacing
 from lbpstudio.gui.canvas import Canvas
 from lbpstudio.gui.plots import Plot
+from lbpstudio.reports.charts import Chart, render
+from lbpstudio.runtime.storage import replacing
 
 Figure = Chart | list[QWidget]
 

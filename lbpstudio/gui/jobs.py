@@ -154,7 +154,7 @@ def describe_error(error: Exception) -> str:
     return str(error) if isinstance(error, ValueError | OSError) else f"Unexpected {type(error).__name__}: {error}"
 
 
-class Errands(QObject):
+class JobQueue(QObject):
     """Jobs that are all wanted, unlike a slider's: they run one after another."""
 
     failed = Signal(str)

@@ -9,15 +9,15 @@ from PySide6.QtGui import QAction, QActionGroup
 from PySide6.QtWidgets import QFileDialog, QMenu, QMenuBar, QMessageBox
 
 from lbpstudio import __version__
-from lbpstudio.experiments.reproduce import EXPERIMENTS
-from lbpstudio.files.bundled import bundled_lessons
-from lbpstudio.files.scripts import as_command, as_python
+from lbpstudio.experiments.papers.reproduce import EXPERIMENTS
 from lbpstudio.gui.appearance import THEMES, set_theme
 from lbpstudio.gui.canvas import Canvas
+from lbpstudio.gui.help_viewer import show_manual
 from lbpstudio.gui.panels.images import ImagesPanel
-from lbpstudio.gui.reading_room import show_manual
 from lbpstudio.gui.reproduce_dialog import ReproduceDialog
 from lbpstudio.gui.widgets import action, configured
+from lbpstudio.project.bundled import bundled_lessons
+from lbpstudio.reports.scripts import as_command, as_python
 from lbpstudio.workspace import edits
 from lbpstudio.workspace.state import Change
 
@@ -226,7 +226,7 @@ def _ask_for_lesson(window: "MainWindow") -> None:
 
 
 def _reproduce(window: "MainWindow", name: str) -> None:
-    ReproduceDialog(window, window.exporter.errands, name).open()
+    ReproduceDialog(window, window.exporter.queue, name).open()
 
 
 def _copy_python(window: "MainWindow", task: str) -> None:
@@ -234,8 +234,8 @@ def _copy_python(window: "MainWindow", task: str) -> None:
 
     def code() -> str:
         labelled = [own for own in project.grouped if own.label] if task == "evaluate" else project.labelled
-        references = project.scheme.grouped(project.references) if task == "evaluate" else project.references
-        return as_python(task, project.settings, labelled, references, project.scheme)
+        references = project.splitter.grouped(project.references) if task == "evaluate" else project.references
+        return as_python(task, project.settings, labelled, references, project.splitter)
 
     window.exporter.copy_code(code)
 
@@ -248,5 +248,5 @@ def _copy_command(window: "MainWindow", task: str) -> None:
         window.banner.say("The command reads its images from the saved project.", False, ("Save and copy", save))
     else:
         window.exporter.copy_code(
-            partial(as_command, task, workspace.settings, workspace.path, workspace.project.scheme)
+            partial(as_command, task, workspace.settings, workspace.path, workspace.project.splitter)
         )

@@ -10,15 +10,15 @@ from PySide6.QtCore import QMimeData, QObject, QSettings, Signal
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication, QFileDialog, QWidget
 
-from lbpstudio.files.bundled import bundled
-from lbpstudio.files.class_lists import LIST_SUFFIXES
-from lbpstudio.files.collection import Collection, collect
-from lbpstudio.files.entries import Entry, Reference
-from lbpstudio.files.folders import IMAGE_SUFFIXES
-from lbpstudio.files.project import PROJECT_SUFFIX, Project
 from lbpstudio.gui.class_dialog import ClassDialog
-from lbpstudio.gui.jobs import Errands, JobRunner
+from lbpstudio.gui.jobs import JobQueue, JobRunner
 from lbpstudio.images.sample import Sample
+from lbpstudio.project.bundled import bundled
+from lbpstudio.project.class_lists import LIST_SUFFIXES
+from lbpstudio.project.collection import Collection, collect
+from lbpstudio.project.entries import Entry, LabelledImage
+from lbpstudio.project.folders import IMAGE_SUFFIXES
+from lbpstudio.project.project import PROJECT_SUFFIX, Project
 from lbpstudio.workspace import edits
 from lbpstudio.workspace.state import Workspace
 
@@ -46,8 +46,8 @@ class Opener(QObject):
         super().__init__(window)
         self._window, self._workspace, self._preferences = window, workspace, preferences
         self._pasted = count(1)
-        self._errands = Errands(runner)
-        self._errands.failed.connect(self.problem)
+        self._queue = JobQueue(runner)
+        self._queue.failed.connect(self.problem)
 
     @property
     def recent(self) -> list[Path]:
@@ -70,7 +70,7 @@ class Opener(QObject):
                 return
         from_list = all(path.suffix.lower() in LIST_SUFFIXES for path in paths)
 
-        def add(labelled: list[Reference]) -> None:
+        def add(labelled: list[LabelledImage]) -> None:
             workspace, samples = self._workspace, bundled("samples")
             trying_out = bool(workspace.images) and workspace.path is None and not workspace.unsaved
             is_set = len(labelled) > len(paths)
@@ -83,18 +83,18 @@ class Opener(QObject):
     def open_references(self, paths: Sequence[Path]) -> None:
         self._list(paths, self.offer_references)
 
-    def offer_references(self, labelled: Sequence[Reference]) -> None:
+    def offer_references(self, labelled: Sequence[LabelledImage]) -> None:
         if labelled:
             ClassDialog(self._window, "Add references", labelled, partial(edits.add_references, self._workspace)).open()
 
-    def correct_classes(self, labelled: Sequence[Reference]) -> None:
+    def correct_classes(self, labelled: Sequence[LabelledImage]) -> None:
         if labelled:
             ClassDialog(self._window, "Classes", labelled, partial(edits.set_classes, self._workspace)).open()
 
     def open_samples(self, name: str) -> None:
         """Of the tissue tiles, each class's first two become references."""
 
-        def add(labelled: list[Reference]) -> None:
+        def add(labelled: list[LabelledImage]) -> None:
             workspace, had_work = self._workspace, self._workspace.unsaved or self._workspace.path
             edits.add_images(workspace, labelled)
             if name == "tissue":
@@ -132,11 +132,11 @@ class Opener(QObject):
                 Sample(_as_array(data.imageData()), **self._workspace.project.preparation),
                 f"Pasted {next(self._pasted)}",
             )
-            edits.add_images(self._workspace, [Reference(entry, "")])
+            edits.add_images(self._workspace, [LabelledImage(entry, "")])
         else:
             self.problem.emit("The clipboard holds no image and no files.")
 
-    def _list(self, paths: Sequence[Path], use: Callable[[list[Reference]], object]) -> None:
+    def _list(self, paths: Sequence[Path], use: Callable[[list[LabelledImage]], object]) -> None:
         project = self._workspace.project
 
         def gather() -> Collection:
@@ -149,7 +149,7 @@ class Opener(QObject):
             self.problem.emit(first_problems(found.problems))
             use(found.labelled)
 
-        self._errands.add("Looking for images", gather, listed)
+        self._queue.add("Looking for images", gather, listed)
 
 
 def _as_array(picture: QImage) -> np.ndarray:

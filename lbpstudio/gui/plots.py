@@ -13,7 +13,7 @@ from PySide6.QtCore import QEvent, QSize
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
 
-from lbpstudio.files.charts import SERIES, Lines
+from lbpstudio.reports.charts import SERIES, Lines
 
 # Row-major uint8 with a lookup table is wrapped for display without a copy.
 pg.setConfigOptions(imageAxisOrder="row-major", antialias=True)

@@ -7,15 +7,15 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QFormLayout, QLineEdit, QWidget
 
-from lbpstudio.experiments.reproduce import EXPERIMENTS, reproduce
-from lbpstudio.files.report import write_folder
-from lbpstudio.gui.jobs import Errands
-from lbpstudio.gui.reading_room import show_report
+from lbpstudio.experiments.papers.reproduce import EXPERIMENTS, reproduce
+from lbpstudio.gui.help_viewer import show_report
+from lbpstudio.gui.jobs import JobQueue
 from lbpstudio.gui.widgets import button, configured, plain_label, row
+from lbpstudio.reports.report import write_folder
 
 
 class ReproduceDialog(QDialog):
-    def __init__(self, parent: QWidget, errands: Errands, name: str) -> None:
+    def __init__(self, parent: QWidget, queue: JobQueue, name: str) -> None:
         super().__init__(parent)
         title, data_set = EXPERIMENTS[name]
         self.setWindowTitle(title)
@@ -39,7 +39,7 @@ class ReproduceDialog(QDialog):
 
         def run() -> None:
             data, folder = [Path(self.data.text())] * bool(self.data.text()), Path(self.output.text() or unused)
-            errands.add(
+            queue.add(
                 title, lambda: write_folder(folder, reproduce(name, data)[0]), partial(show_report, parent, folder)
             )
 

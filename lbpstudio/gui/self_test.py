@@ -6,13 +6,13 @@ from pathlib import Path
 from PySide6.QtCore import QEventLoop, QSettings
 from PySide6.QtWidgets import QApplication
 
-from lbpstudio.files.bundled import bundled_lessons
 from lbpstudio.gui import figures
+from lbpstudio.gui.help_viewer import show_manual
 from lbpstudio.gui.panels.histogram import HistogramPanel
 from lbpstudio.gui.panels.lesson import LessonPanel
 from lbpstudio.gui.panels.results import ResultsPanel
-from lbpstudio.gui.reading_room import show_manual
 from lbpstudio.gui.window import MainWindow
+from lbpstudio.project.bundled import bundled_lessons
 
 
 def settle(window: MainWindow, seconds: float = 300) -> None:

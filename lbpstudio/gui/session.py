@@ -10,11 +10,11 @@ from pathlib import Path
 from PySide6.QtCore import QLockFile, QObject, QTimer
 from PySide6.QtWidgets import QFileDialog, QMainWindow, QMessageBox
 
-from lbpstudio.files.project import PROJECT_SUFFIX, Project
 from lbpstudio.gui.exporting import ask_where
-from lbpstudio.gui.jobs import Errands, JobRunner
+from lbpstudio.gui.jobs import JobQueue, JobRunner
 from lbpstudio.gui.opening import Opener
 from lbpstudio.gui.widgets import Banner
+from lbpstudio.project.project import PROJECT_SUFFIX, Project
 from lbpstudio.workspace.state import Change, Workspace
 
 _BACKUP_MS = 3000
@@ -22,13 +22,13 @@ _Button = QMessageBox.StandardButton
 
 
 def _save(project: Project, path: Path) -> None:
-    from lbpstudio.files.project_file import save_project
+    from lbpstudio.project.project_file import save_project
 
     save_project(project, path)
 
 
 def _load(path: Path) -> tuple[Project, int]:
-    from lbpstudio.files.project_file import load_project
+    from lbpstudio.project.project_file import load_project
 
     project = load_project(path)
     return project, len(project.missing_files())
@@ -48,8 +48,8 @@ class Session(QObject):
     ) -> None:
         super().__init__(window)
         self._window, self._workspace, self._opener, self._banner = window, workspace, opener, banner
-        self._errands, self._backing_up = Errands(runner), runner.channel()
-        self._errands.failed.connect(banner.say)
+        self._queue, self._backing_up = JobQueue(runner), runner.channel()
+        self._queue.failed.connect(banner.say)
         self.offer = Banner()  # of recovery; no other message may replace it
         self._backup = backups / f"{secrets.token_hex(8)}{PROJECT_SUFFIX}"
         self._lock = self._lock_of(self._backup)
@@ -92,7 +92,7 @@ class Session(QObject):
 
     def open(self, path: Path) -> None:
         """The file is read first, so that a damaged one costs nothing."""
-        self._errands.add(
+        self._queue.add(
             "Opening the project", partial(_load, path), lambda loaded: self._begin(*loaded, path.absolute())
         )
 
@@ -119,7 +119,7 @@ class Session(QObject):
                 then()
 
         if not wait:
-            self._errands.add("", partial(_save, project, path), saved)
+            self._queue.add("", partial(_save, project, path), saved)
             return True
         try:
             _save(project, path)
@@ -155,7 +155,7 @@ class Session(QObject):
             self._workspace.commit("relinking", result[0])
             self._report_missing(result[1])
 
-        self._errands.add("Looking for the images", search, found)
+        self._queue.add("Looking for the images", search, found)
 
     # Recovery
 
@@ -196,7 +196,7 @@ class Session(QObject):
             self.offer_recovery()
 
         when = time.strftime("%d %B at %H:%M", time.localtime(backup.stat().st_mtime))
-        recover = partial(self._errands.add, "Recovering", partial(_load, backup), recovered)
+        recover = partial(self._queue.add, "Recovering", partial(_load, backup), recovered)
         self.offer.say(
             f"LBP Studio stopped on {when} with unsaved work.", False, ("Recover it", recover), ("Discard it", discard)
         )

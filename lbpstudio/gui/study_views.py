@@ -8,12 +8,12 @@ from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, QSize, Qt, Si
 from PySide6.QtGui import QColor, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from lbpstudio.files.charts import SERIES, Confusion
-from lbpstudio.files.entries import Entry
 from lbpstudio.gui.colors import BLUE, ORANGE, RED
 from lbpstudio.gui.plots import Plot, ink
 from lbpstudio.gui.thumbnails import Thumbnails
 from lbpstudio.gui.widgets import ARROWS, plain_tip
+from lbpstudio.project.entries import Entry
+from lbpstudio.reports.charts import SERIES, Confusion
 from lbpstudio.runtime.arrays import Array
 
 _THUMBNAIL = 40

@@ -7,9 +7,9 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QIcon, QImage, QPixmap
 from PySide6.QtWidgets import QApplication, QStyle
 
-from lbpstudio.files.entries import Entry
 from lbpstudio.gui.jobs import JobRunner, describe_error
 from lbpstudio.images.regions import Region
+from lbpstudio.project.entries import Entry
 from lbpstudio.runtime.tasks import check_cancelled
 from lbpstudio.workspace.views import thumbnail
 

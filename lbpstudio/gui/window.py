@@ -19,7 +19,6 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from lbpstudio.files.bundled import bundled
 from lbpstudio.gui.appearance import set_large_type
 from lbpstudio.gui.drawing import SELECT, Tools
 from lbpstudio.gui.exporting import Exporter
@@ -52,10 +51,11 @@ from lbpstudio.gui.status import StatusBar
 from lbpstudio.gui.thumbnails import Thumbnails
 from lbpstudio.gui.tool_bar import ToolBar
 from lbpstudio.gui.widgets import Banner, configured, row
+from lbpstudio.project.bundled import bundled
 from lbpstudio.workspace.state import Change, Workspace
 
 if TYPE_CHECKING:
-    from lbpstudio.files.lessons import Lesson
+    from lbpstudio.project.lessons import Lesson
 
 Kind = TypeVar("Kind", bound=Panel)
 _Area = Qt.DockWidgetArea
@@ -298,7 +298,7 @@ class MainWindow(QMainWindow):
 
     def start_lesson(self, path: Path) -> None:
         def read() -> "Lesson":
-            from lbpstudio.files.lessons import read_lesson
+            from lbpstudio.project.lessons import read_lesson
 
             return read_lesson(path)
 
@@ -311,7 +311,7 @@ class MainWindow(QMainWindow):
                 self.panel(LessonPanel).begin(lesson)
                 self._share_room()
 
-        self.exporter.errands.add("Reading the lesson", read, begin)
+        self.exporter.queue.add("Reading the lesson", read, begin)
 
     def _end_lesson(self) -> None:
         self.docks["Lesson"].hide()

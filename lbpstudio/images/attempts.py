@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from lbpstudio.images.sample import Sample
-from lbpstudio.runtime.tasks import spread
+from lbpstudio.runtime.tasks import parallel_map
 
 Result = TypeVar("Result")
 
@@ -17,7 +17,7 @@ def attempt_each(compute: Callable[[Sample], Result], samples: Sequence[Sample])
         except (ValueError, OSError) as error:
             return error.with_traceback(None)
 
-    return spread(attempt, samples)
+    return parallel_map(attempt, samples)
 
 
 def problems_in(results: Sequence[object]) -> list[str]:

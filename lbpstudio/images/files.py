@@ -5,7 +5,7 @@ from pathlib import Path
 
 from lbpstudio.images.channels import Channel
 from lbpstudio.images.reading import Pixels, read_pixels
-from lbpstudio.runtime.cache import remember
+from lbpstudio.runtime.cache import cached
 
 
 def file_state(path: Path) -> Hashable:
@@ -17,4 +17,4 @@ def file_state(path: Path) -> Hashable:
 
 
 def read_cached(path: Path, page: int | None = None, channel: Channel | tuple[Channel, ...] = None) -> Pixels:
-    return remember(lambda: (file_state(path), page, channel), lambda: read_pixels(path, page, channel), pixels=True)
+    return cached(lambda: (file_state(path), page, channel), lambda: read_pixels(path, page, channel), pixels=True)

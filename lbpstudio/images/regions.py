@@ -9,7 +9,7 @@ import numpy as np
 
 from lbpstudio.images.files import file_state, read_cached
 from lbpstudio.runtime.arrays import Array, Box
-from lbpstudio.runtime.cache import remember
+from lbpstudio.runtime.cache import cached
 
 Point = tuple[int, int]  # x, y
 
@@ -117,7 +117,7 @@ class Labelled(Region):
 
     @property
     def bounds(self) -> Box:
-        return remember(lambda: (self, file_state(Path(self.path))), lambda: Box.around(self.labels == self.value))
+        return cached(lambda: (self, file_state(Path(self.path))), lambda: Box.around(self.labels == self.value))
 
     def paint(self, box: Box) -> Array:
         inside, labels = np.zeros(box.shape, bool), self.labels

@@ -21,7 +21,7 @@ from lbpstudio.images.perturbation import Perturbation
 from lbpstudio.images.reading import Pixels, as_channels, to_grey
 from lbpstudio.images.regions import Labelled, Region
 from lbpstudio.runtime.arrays import Array, Box
-from lbpstudio.runtime.cache import remember
+from lbpstudio.runtime.cache import cached
 from lbpstudio.runtime.checks import one_of, real_in, whole_in
 
 Source: TypeAlias = "str | os.PathLike[str] | Array"
@@ -107,7 +107,7 @@ class Sample:
         path = self.path
         if self.pixel_size is not None or path is None:
             return self.pixel_size
-        return remember(lambda: ("pixel size", file_state(path)), lambda: read_pixel_size(path))
+        return cached(lambda: ("pixel size", file_state(path)), lambda: read_pixel_size(path))
 
     @property
     def perturbed_pixel_size(self) -> float | None:
@@ -155,7 +155,7 @@ class Sample:
                 pixels = resampling.zoomed(pixels, self._zoom)
             return self.perturbation.apply(pixels) if self.perturbation else pixels
 
-        return remember(lambda: (self.key, isinstance(self.mask, Region) and context), altered, pixels=True)
+        return cached(lambda: (self.key, isinstance(self.mask, Region) and context), altered, pixels=True)
 
     def _masked(self, context: int | None) -> Pixels:
         pixels = read_cached(self.path, self.page, self.channel) if self.path else self._from_array()
@@ -170,7 +170,7 @@ class Sample:
             pixels = pixels.cut(Box(top, rows - bottom, left, columns - right))
         foreground, grey = None, pixels.grey
         if self.skip_background:
-            foreground, notes = remember(lambda: ("blank", self._cropped_key), lambda: self._background(grey), True)
+            foreground, notes = cached(lambda: ("blank", self._cropped_key), lambda: self._background(grey), True)
             pixels, vars(self)["left_out"] = pixels._replace(notes=pixels.notes + notes), notes
         part = Box.of(grey.shape)
         if isinstance(self.mask, Region):
@@ -207,7 +207,7 @@ class Sample:
             return Described(compute(pixels), pixels.depth)
 
         with self.named_in_errors():
-            return remember(lambda: ("described", recipe, self.key), afresh)
+            return cached(lambda: ("described", recipe, self.key), afresh)
 
     @contextmanager
     def named_in_errors(self) -> Iterator[None]:

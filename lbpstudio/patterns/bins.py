@@ -27,7 +27,7 @@ def example_code(part: Part, label: int) -> int | None:
     if part.mapping == "none":
         return label
     if part.mapping in ("min", "dominant"):
-        from lbpstudio.patterns.mapping_kernels import smallest_rotation_of_rank
+        from lbpstudio.patterns.engine.mapping_kernels import smallest_rotation_of_rank
 
         return smallest_rotation_of_rank(label, part.bits)
     if part.mapping == "u2" and label:

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from lbpstudio.images.sample import ImageLike, load
-from lbpstudio.patterns.descriptor import BaseDescriptor
-from lbpstudio.patterns.engine import Means, Measured, pool
+from lbpstudio.patterns.descriptor import PatternExtractor
+from lbpstudio.patterns.engine.run import Means, Measured, pool
+from lbpstudio.patterns.engine.tallying import histogram
+from lbpstudio.patterns.engine.tiles import normalization
 from lbpstudio.patterns.errors import NothingToCount
-from lbpstudio.patterns.tallying import histogram
-from lbpstudio.patterns.tiles import normalization
 from lbpstudio.runtime.arrays import Array
 
 
-def measure(descriptor: BaseDescriptor, chunk: ImageLike) -> Measured:
+def measure(descriptor: PatternExtractor, chunk: ImageLike) -> Measured:
     """One chunk's share of the whole-image means. Overlap it with its neighbors, but not past the image's edge."""
     try:
         return descriptor.run(load(chunk), (1, 0)).first_pass(descriptor.plan)
@@ -26,13 +26,13 @@ def measure(descriptor: BaseDescriptor, chunk: ImageLike) -> Measured:
 class WholeImage:
     """A descriptor with all that it takes from the whole image, so that any chunk gets the whole's labels."""
 
-    descriptor: BaseDescriptor
+    descriptor: PatternExtractor
     means: Sequence[Means]
     normalization: tuple[float, float]
 
     @classmethod
     def of(
-        cls, descriptor: BaseDescriptor, measured: Sequence[Measured], grey: tuple[float, float] | None = None
+        cls, descriptor: PatternExtractor, measured: Sequence[Measured], grey: tuple[float, float] | None = None
     ) -> "WholeImage":
         """`grey` is the image's mean and standard deviation, which only `normalize` needs."""
         descriptor.check_fitted()

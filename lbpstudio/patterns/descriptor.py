@@ -16,12 +16,12 @@ from lbpstudio.patterns.plan import Learned, Part, Plan, Stage
 from lbpstudio.patterns.stages import build_stages
 from lbpstudio.patterns.variants import VARIANTS
 from lbpstudio.runtime.arrays import Array
-from lbpstudio.runtime.cache import remember
+from lbpstudio.runtime.cache import cached
 from lbpstudio.runtime.checks import one_of, whole_in
-from lbpstudio.runtime.tasks import spread
+from lbpstudio.runtime.tasks import parallel_map
 
 if TYPE_CHECKING:
-    from lbpstudio.patterns.engine import Run
+    from lbpstudio.patterns.engine.run import Run
 
 
 def join_channels(histograms: Sequence[Array]) -> Array:
@@ -29,7 +29,7 @@ def join_channels(histograms: Sequence[Array]) -> Array:
     return histograms[0] if len(histograms) == 1 else np.concatenate(histograms, axis=-1) / len(histograms)
 
 
-class BaseDescriptor(ABC):
+class PatternExtractor(ABC):
     """What a single descriptor and a sum of descriptors both offer."""
 
     @property
@@ -38,10 +38,10 @@ class BaseDescriptor(ABC):
         """The single descriptors in it, in order."""
 
     @abstractmethod
-    def with_terms(self, terms: "Sequence[Descriptor]") -> "BaseDescriptor":
+    def with_terms(self, terms: "Sequence[Descriptor]") -> "PatternExtractor":
         """The same sum, of other terms."""
 
-    def replace(self, **changes: Any) -> "BaseDescriptor":
+    def replace(self, **changes: Any) -> "PatternExtractor":
         """A copy with the same settings changed in every term."""
         return self.with_terms([term.replace(**changes) for term in self.terms])
 
@@ -111,12 +111,12 @@ class BaseDescriptor(ABC):
 
     def histograms(self, images: Iterable[ImageLike]) -> Array:
         """One histogram a row, computed on all threads."""
-        rows = spread(lambda sample: self.described(sample).features, as_samples(images))
+        rows = parallel_map(lambda sample: self.described(sample).features, as_samples(images))
         return np.array(rows or np.empty((0, self.plan.bins)))
 
     def describe(self, pixels: Pixels) -> Array:
         """The histogram of pixels that are already loaded."""
-        from lbpstudio.patterns.tallying import histogram
+        from lbpstudio.patterns.engine.tallying import histogram
 
         self.plan.check_size()
         self.check_fitted()
@@ -130,20 +130,20 @@ class BaseDescriptor(ABC):
         blank = self.with_terms([replace(term, learned=None) for term in self.terms])
         if not blank.needs_fit:
             return self
-        found = iter(remember(lambda: ("fit", blank, *(s.key for s in samples)), lambda: learn(blank.plan, samples)))
+        found = iter(cached(lambda: ("fit", blank, *(s.key for s in samples)), lambda: learn(blank.plan, samples)))
         learned = [tuple(filter(None, [next(found) for _ in term.radii])) or None for term in self.terms]
         fitted = self.with_terms([replace(term, learned=own) for term, own in zip(self.terms, learned, strict=True)])
         assert isinstance(fitted, type(self))
         return fitted
 
-    def __add__(self, other: "BaseDescriptor") -> "Concatenation":
-        return Concatenation(self, other) if isinstance(other, BaseDescriptor) else NotImplemented
+    def __add__(self, other: "PatternExtractor") -> "DescriptorSum":
+        return DescriptorSum(self, other) if isinstance(other, PatternExtractor) else NotImplemented
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "plan"}
 
     def run(self, pixels: Pixels, normalization: tuple[float, float] | None = None) -> "Run":
-        from lbpstudio.patterns.engine import Run  # brings in numba, which the window must not wait for
+        from lbpstudio.patterns.engine.run import Run  # brings in numba, which the window must not wait for
 
         return Run(self.plan, pixels, normalization=normalization)
 
@@ -159,7 +159,7 @@ _DEFAULT: Any = None  # stands for the default of the chosen variant, which repl
 
 
 @dataclass(frozen=True, repr=False)
-class Descriptor(BaseDescriptor):
+class Descriptor(PatternExtractor):
     """An LBP operator: where to sample, how samples become bits, and how codes become bins.
 
     Neighbor p of P lies at (row − R·sin 2πp/P, column + R·cos 2πp/P) and weighs 2^p. A sample that ties with its
@@ -256,19 +256,19 @@ class Descriptor(BaseDescriptor):
 
 
 @dataclass(frozen=True, repr=False)
-class Concatenation(BaseDescriptor):
+class DescriptorSum(PatternExtractor):
     """`left + right`: both histograms side by side, each with half the weight, over the pixels that both can count."""
 
-    left: BaseDescriptor
-    right: BaseDescriptor
+    left: PatternExtractor
+    right: PatternExtractor
 
     @property
     def terms(self) -> tuple[Descriptor, ...]:
         return self.left.terms + self.right.terms
 
-    def with_terms(self, terms: Sequence[Descriptor]) -> "Concatenation":
+    def with_terms(self, terms: Sequence[Descriptor]) -> "DescriptorSum":
         split = len(self.left.terms)
-        return Concatenation(self.left.with_terms(terms[:split]), self.right.with_terms(terms[split:]))
+        return DescriptorSum(self.left.with_terms(terms[:split]), self.right.with_terms(terms[split:]))
 
     def _stages(self) -> tuple[Stage, ...]:
         return tuple(
@@ -277,5 +277,5 @@ class Concatenation(BaseDescriptor):
 
     def __repr__(self) -> str:
         return f"{self.left!r} + " + (
-            f"({self.right!r})" if isinstance(self.right, Concatenation) else repr(self.right)
+            f"({self.right!r})" if isinstance(self.right, DescriptorSum) else repr(self.right)
         )

@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lbpstudio.images.sample import ImageLike, load
-from lbpstudio.patterns import kernels
-from lbpstudio.patterns.engine import paint
-from lbpstudio.patterns.mapping_kernels import apply_mapping, rotate_to_smallest
+from lbpstudio.patterns.engine import kernels
+from lbpstudio.patterns.engine.mapping_kernels import apply_mapping, rotate_to_smallest
+from lbpstudio.patterns.engine.run import paint
+from lbpstudio.patterns.engine.tiles import Scene, Tile
 from lbpstudio.patterns.neighborhoods import circle
 from lbpstudio.patterns.plan import Probe
-from lbpstudio.patterns.tiles import Scene, Tile
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.runtime.checks import one_of, real_in, whole_in
 

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from lbpstudio.images.reading import Pixels
-from lbpstudio.patterns import kernels, rules
-from lbpstudio.patterns.engine import Run
+from lbpstudio.patterns.engine import kernels, rules
+from lbpstudio.patterns.engine.rules import RULES, View
+from lbpstudio.patterns.engine.run import Run
+from lbpstudio.patterns.engine.tallying import part_labels
 from lbpstudio.patterns.plan import CONTRAST, Part, Plan, Stage
-from lbpstudio.patterns.rules import RULES, View
-from lbpstudio.patterns.tallying import part_labels
 from lbpstudio.patterns.variants import VARIANTS, Sampled, Test
 from lbpstudio.runtime.arrays import Array, Box
 

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from lbpstudio.images.sample import Sample
-from lbpstudio.patterns.engine import Run
+from lbpstudio.patterns.engine.run import Run
+from lbpstudio.patterns.engine.tiles import NORMAL_DEVIATION, Scene
 from lbpstudio.patterns.errors import NothingToCount
 from lbpstudio.patterns.plan import CONTRAST, Learned, Plan, Stage
-from lbpstudio.patterns.tiles import NORMAL_DEVIATION, Scene
 from lbpstudio.runtime.arrays import Array
-from lbpstudio.runtime.tasks import spread
+from lbpstudio.runtime.tasks import parallel_map
 
 _DOMINANT_SHARE = 0.8
 _MAX_CONTRAST_VALUES = 1 << 23  # past this many pixels, the edges come from an even sample of them
@@ -47,7 +47,7 @@ def _typical_gain(references: list[Sample]) -> float:
     def deviation_of(reference: Sample) -> float:
         return Scene(reference.load(0), 0).grey_statistics()[1]
 
-    deviations = [deviation for deviation in spread(deviation_of, references) if deviation]
+    deviations = [deviation for deviation in parallel_map(deviation_of, references) if deviation]
     return NORMAL_DEVIATION / float(np.median(deviations)) if deviations else 1.0
 
 
@@ -62,7 +62,7 @@ def _contrast_edges(plan: Plan, stage: Stage, references: list[Sample]) -> tuple
         step = math.ceil(found.size * len(references) / _MAX_CONTRAST_VALUES)
         return found[::step].copy(), step
 
-    samples = spread(values, references)
+    samples = parallel_map(values, references)
     # Thin all references alike, so that each pixel has the same say whatever its image's size.
     coarsest = max(step for _, step in samples)
     pooled = np.concatenate(
@@ -86,4 +86,4 @@ def _dominant_counts(stage: Stage, margin: int, references: list[Sample]) -> tup
         covered = [np.sort(part)[::-1].cumsum() for part in np.split(counts, plan.layout.edges[1:-1])]
         return [int(np.searchsorted(sums / sums[-1], _DOMINANT_SHARE - 1e-12)) + 1 for sums in covered]
 
-    return tuple(math.ceil(mean) for mean in np.mean(spread(needed, references), axis=0))
+    return tuple(math.ceil(mean) for mean in np.mean(parallel_map(needed, references), axis=0))

@@ -37,7 +37,7 @@ class ResultCache:
 
     @contextmanager
     def active(self) -> Iterator[None]:
-        """Serve `remember` from this cache inside the block, on the threads that it spreads to as well."""
+        """Serve `cached` from this cache inside the block, on the threads that it starts as well."""
         token = _active.set(self)
         try:
             yield
@@ -75,7 +75,7 @@ class ResultCache:
 _active: ContextVar[ResultCache | None] = ContextVar("cache", default=None)
 
 
-def remember(key: Callable[[], Hashable], compute: Callable[[], Result], pixels: bool = False) -> Result:
+def cached(key: Callable[[], Hashable], compute: Callable[[], Result], pixels: bool = False) -> Result:
     """Compute, or take from the active cache. The key is made only if there is one, as it may hash a whole image."""
     cache = _active.get()
     return compute() if cache is None else cache.fetch(key(), compute, pixels)

@@ -41,7 +41,7 @@ class Task:
 
 
 _task: ContextVar[Task | None] = ContextVar("task", default=None)
-_spreading = ContextVar("spreading", default=False)
+_inside_parallel_map = ContextVar("inside_parallel_map", default=False)
 _stepping = ContextVar("stepping", default=False)
 
 
@@ -88,14 +88,14 @@ def _helpers(process_id: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(_JOBS_AT_ONCE * _core_count(), thread_name_prefix=f"lbpstudio-{process_id}")
 
 
-def spread(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+def parallel_map(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """`[function(item) for item in items]` on all threads. Calls nested inside it stay on their own thread."""
 
     def run(item: Item) -> Result:
         check_cancelled()
         return function(item)
 
-    if len(items) < 2 or _spreading.get():
+    if len(items) < 2 or _inside_parallel_map.get():
         return [run(item) for item in items]
 
     task = _task.get()
@@ -105,7 +105,7 @@ def spread(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Re
     failures: dict[int, BaseException] = {}
 
     def work() -> None:
-        _spreading.set(True)
+        _inside_parallel_map.set(True)
         while not failures:
             with lock:
                 position = next(waiting, None)

@@ -14,10 +14,10 @@ from typing import TypeVar
 import numpy as np
 
 from lbpstudio.images.reading import Pixels
-from lbpstudio.patterns.tiles import cut
+from lbpstudio.patterns.engine.tiles import cut
 from lbpstudio.runtime.arrays import Array, Box, Scratch
 from lbpstudio.runtime.jit import kernel
-from lbpstudio.runtime.tasks import check_cancelled, spread
+from lbpstudio.runtime.tasks import check_cancelled, parallel_map
 from lbpstudio.scale.levels import REACH, SIGMAS
 
 Result = TypeVar("Result")
@@ -68,7 +68,7 @@ def _visit(pixels: Pixels, use: Callable[[Box, Array, Array], Result]) -> list[R
             return math.inf, -math.inf, 0.0, 0, True
         return inside.min(), inside.max(), inside.sum(dtype=np.float64), inside.size, counted is not None
 
-    lows, highs, sums, sizes, partial = np.array(spread(survey, boxes), np.float64).T
+    lows, highs, sums, sizes, partial = np.array(parallel_map(survey, boxes), np.float64).T
     if not sizes.any():
         raise ValueError("Nothing is left to count: every pixel in the mask is NaN or infinite.")
     span = float(highs.max() - lows.min())
@@ -86,7 +86,7 @@ def _visit(pixels: Pixels, use: Callable[[Box, Array, Array], Result]) -> list[R
         strength, level = _strongest(patch.astype(np.float32), box.seen_from(around))
         return use(box, strength * (np.float64(span) if counted is None else span * counted), level)
 
-    return spread(tile, boxes)
+    return parallel_map(tile, boxes)
 
 
 def _strongest(patch: Array, box: Box) -> tuple[Array, Array]:

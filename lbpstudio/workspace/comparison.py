@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from lbpstudio.classify.settings import DISTANCES, Settings
-from lbpstudio.files.entries import Reference
 from lbpstudio.images.sample import common_pixel_size
+from lbpstudio.models.settings import DISTANCES, Settings
+from lbpstudio.project.entries import LabelledImage
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.workspace.state import Side
 from lbpstudio.workspace.views import ImageView, MapView, histogram_view, image_view, map_view
@@ -24,8 +24,8 @@ class ComparisonView(NamedTuple):
     distances: dict[str, float]  # between the whole histograms; empty if their bins do not correspond
 
 
-def compare(sides: Sequence[Side], references: Sequence[Reference]) -> ComparisonView:
-    from lbpstudio.classify.distances import distances
+def compare(sides: Sequence[Side], references: Sequence[LabelledImage]) -> ComparisonView:
+    from lbpstudio.models.neighbors.distances import distances
 
     size = common_pixel_size(side.entry.sample for side in sides)
     sides = [side._replace(entry=replace(side.entry, sample=side.entry.sample.at_pixel_size(size))) for side in sides]

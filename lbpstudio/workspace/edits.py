@@ -5,20 +5,20 @@ from dataclasses import replace
 from itertools import cycle
 from typing import Any
 
-from lbpstudio.files.charts import SERIES
-from lbpstudio.files.entries import Entry, Reference
-from lbpstudio.files.project import Project
 from lbpstudio.images.regions import Region
+from lbpstudio.project.entries import Entry, LabelledImage
+from lbpstudio.project.project import Project
+from lbpstudio.reports.charts import SERIES
 from lbpstudio.workspace.state import Workspace
 
 
-def _adopted(project: Project, labelled: Iterable[Reference]) -> list[Reference]:
+def _adopted(project: Project, labelled: Iterable[LabelledImage]) -> list[LabelledImage]:
     """Entries as the project already has them, if it does."""
     known = {entry.identity: entry for entry in project.entries}
-    return [Reference(known.get(entry.identity, entry), label) for entry, label in labelled]
+    return [LabelledImage(known.get(entry.identity, entry), label) for entry, label in labelled]
 
 
-def add_images(workspace: Workspace, labelled: Sequence[Reference], from_list: bool = False) -> None:
+def add_images(workspace: Workspace, labelled: Sequence[LabelledImage], from_list: bool = False) -> None:
     """Append those that are not open yet, and show the first. Only a class list overrules what is known of an image."""
     if not labelled:
         return
@@ -65,33 +65,33 @@ def _tidied(project: Project) -> Project:
 
 def split_into_pages(workspace: Workspace, stack: Entry, pages: Sequence[int]) -> None:
     project, label = workspace.project, workspace.class_of(stack)
-    added = [entry for entry, _ in _adopted(project, [Reference(stack.on_page(page), label) for page in pages])]
+    added = [entry for entry, _ in _adopted(project, [LabelledImage(stack.on_page(page), label) for page in pages])]
     listed = [page for entry in project.images for page in (added if entry.identity == stack.identity else [entry])]
     images = tuple({entry.identity: entry for entry in (*listed, *added)}.values())
     classes = {entry.identity: label for entry in added} | {**project.classes}
     workspace.commit("opening pages", replace(project, images=images, classes=classes), added[0])
 
 
-def _relabelled(project: Project, labelled: Iterable[Reference]) -> Project:
+def _relabelled(project: Project, labelled: Iterable[LabelledImage]) -> Project:
     labels = {entry.identity: label for entry, label in labelled}
-    references = (Reference(entry, labels.get(entry.identity, label)) for entry, label in project.references)
+    references = (LabelledImage(entry, labels.get(entry.identity, label)) for entry, label in project.references)
     return replace(
         project, classes={**project.classes, **labels}, references=tuple(own for own in references if own.label)
     )
 
 
-def set_classes(workspace: Workspace, labelled: Iterable[Reference]) -> None:
+def set_classes(workspace: Workspace, labelled: Iterable[LabelledImage]) -> None:
     """In the image list, the regions and the references alike."""
     workspace.commit("classes", _relabelled(workspace.project, labelled))
 
 
-def with_references(project: Project, references: Sequence[Reference]) -> Project:
+def with_references(project: Project, references: Sequence[LabelledImage]) -> Project:
     added = _adopted(project, references)
     merged = {own.entry.identity: own for own in (*project.references, *added)}
     return _relabelled(replace(project, references=tuple(merged.values())), added)
 
 
-def add_references(workspace: Workspace, references: Sequence[Reference]) -> None:
+def add_references(workspace: Workspace, references: Sequence[LabelledImage]) -> None:
     workspace.commit("adding references", with_references(workspace.project, [own for own in references if own.label]))
 
 
@@ -118,7 +118,7 @@ def add_regions(
     project = workspace.project
     first = max((region.region for region in project.regions), default=0) + 1
     added = [
-        Reference(Entry(replace(image.sample, mask=shape), image.name, number, f"Region {number}"), label)
+        LabelledImage(Entry(replace(image.sample, mask=shape), image.name, number, f"Region {number}"), label)
         for number, (shape, label) in enumerate(shapes, first)
     ]
     project = _relabelled(replace(project, regions=(*project.regions, *(entry for entry, _ in added))), added)

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from lbpstudio.classify.settings import Settings
 from lbpstudio.experiments.batches import fit, fitted
-from lbpstudio.files.entries import Entry, Reference
+from lbpstudio.models.settings import Settings
+from lbpstudio.project.entries import Entry, LabelledImage
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.workspace.views import ImageView, image_view
 
 if TYPE_CHECKING:
-    from lbpstudio.classify.segmentation import TextureMap
+    from lbpstudio.models.segmentation import TextureMap
 
 
 class TextureView(NamedTuple):
@@ -43,14 +43,14 @@ def or_plain(make: Callable[..., TextureView], entry: Entry, *arguments: object)
         return plain._replace(problem=str(error))
 
 
-def class_map(entry: Entry, settings: Settings, references: Sequence[Reference], window: int) -> TextureView:
+def class_map(entry: Entry, settings: Settings, references: Sequence[LabelledImage], window: int) -> TextureView:
     model = fit(replace(settings, k=1), references)
     return _view(entry, model.texture_map(entry.sample, window), list(map(str, model.classes_)))
 
 
 def likeness_map(entry: Entry, region: Entry, settings: Settings, window: int) -> TextureView:
     plain = Settings(settings.descriptor, "hellinger")
-    found = fit(plain, [Reference(region, "region")]).texture_map(entry.sample, window)
+    found = fit(plain, [LabelledImage(region, "region")]).texture_map(entry.sample, window)
     distances = found.distances[0]
     measured = distances[distances > 0] if distances.any() else distances
     near, far = float(measured.min()), float(np.percentile(measured, 90))
@@ -61,8 +61,8 @@ def likeness_map(entry: Entry, region: Entry, settings: Settings, window: int) -
 
 
 def cluster_map(entry: Entry, settings: Settings, count: int, window: int) -> TextureView:
-    from lbpstudio.classify.segmentation import Segmenter
+    from lbpstudio.models.segmentation import Segmenter
 
-    pixels, descriptor = entry.sample.load(), fitted(settings.descriptor, [Reference(entry, "")])
+    pixels, descriptor = entry.sample.load(), fitted(settings.descriptor, [LabelledImage(entry, "")])
     found = Segmenter.from_clusters(descriptor, pixels, count, window).map(pixels)
     return _view(entry, found, [f"Texture {number + 1}" for number in range(len(found.distances))])

@@ -7,11 +7,11 @@ from enum import Flag, auto
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lbpstudio.classify.settings import Settings
-from lbpstudio.files.entries import Entry, Reference
-from lbpstudio.files.project import Project
 from lbpstudio.images.perturbation import Perturbation
-from lbpstudio.patterns.descriptor import BaseDescriptor
+from lbpstudio.models.settings import Settings
+from lbpstudio.patterns.descriptor import PatternExtractor
+from lbpstudio.project.entries import Entry, LabelledImage
+from lbpstudio.project.project import Project
 from lbpstudio.runtime.cache import ResultCache
 
 _UNDO_STEPS = 100
@@ -26,7 +26,7 @@ class Change(Flag):
     DESCRIPTOR = auto()
     CLASSIFIER = auto()  # distance, k and the handling of scale
     WINDOW = auto()
-    SCHEME = auto()
+    SPLITTER = auto()
     CURRENT = auto()  # the image on show
     SHOWN = auto()  # that, or its perturbation
     SUBJECT = auto()  # that, or the selected region
@@ -42,7 +42,7 @@ class Side(NamedTuple):
     """One side of a comparison."""
 
     entry: Entry
-    descriptor: BaseDescriptor
+    descriptor: PatternExtractor
     part: int
 
 
@@ -89,7 +89,7 @@ class Workspace:
         return self.project.images
 
     @property
-    def references(self) -> tuple[Reference, ...]:
+    def references(self) -> tuple[LabelledImage, ...]:
         return self.project.references
 
     @property
@@ -97,7 +97,7 @@ class Workspace:
         return self.project.settings
 
     @property
-    def descriptor(self) -> BaseDescriptor:
+    def descriptor(self) -> PatternExtractor:
         return self.settings.descriptor
 
     @property
@@ -169,7 +169,7 @@ class Workspace:
             (Change.REFERENCES, old.references != project.references),
             (Change.CLASSES, old.classes is not project.classes or old.colors != project.colors),
             (Change.WINDOW, old.window != project.window),
-            (Change.SCHEME, old.scheme != project.scheme),
+            (Change.SPLITTER, old.splitter != project.splitter),
             (Change.DESCRIPTOR, old.settings.descriptor != self.descriptor),
             (Change.CLASSIFIER, replace(old.settings, descriptor=self.descriptor) != self.settings),
         ):
@@ -264,7 +264,9 @@ class Workspace:
     def set_window(self, side: int) -> None:
         self.commit("window size", replace(self.project, window=side), gesture="window")
 
-    def set_scheme(self, **changes: Any) -> None:
+    def set_splitter(self, **changes: Any) -> None:
         self.commit(
-            "evaluation", replace(self.project, scheme=self.project.scheme._replace(**changes)), gesture=tuple(changes)
+            "evaluation",
+            replace(self.project, splitter=self.project.splitter._replace(**changes)),
+            gesture=tuple(changes),
         )

@@ -4,10 +4,10 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from lbpstudio.classify.settings import Settings
 from lbpstudio.experiments.batches import Row, fit, row_of
-from lbpstudio.files.entries import Entry, Reference
-from lbpstudio.runtime.tasks import spread
+from lbpstudio.models.settings import Settings
+from lbpstudio.project.entries import Entry, LabelledImage
+from lbpstudio.runtime.tasks import parallel_map
 from lbpstudio.scale.estimate import ScaleEstimate, estimate_sample
 
 _NEAREST_SHOWN = 12
@@ -22,7 +22,7 @@ class RankedClass(NamedTuple):
 
 
 class Neighbor(NamedTuple):
-    reference: Reference
+    reference: LabelledImage
     distance: float
 
 
@@ -41,7 +41,7 @@ class ScaleView(NamedTuple):
     base_scales: dict[str, float]
 
 
-def explain(entry: Entry, settings: Settings, references: Sequence[Reference]) -> Explanation:
+def explain(entry: Entry, settings: Settings, references: Sequence[LabelledImage]) -> Explanation:
     model = fit(settings, references)
     verdict = next(model.explain([entry.sample]))
     comparison, matcher = verdict.comparison, verdict.matcher
@@ -68,9 +68,11 @@ def explain(entry: Entry, settings: Settings, references: Sequence[Reference]) -
     )
 
 
-def scale_view(entry: Entry, others: Sequence[Entry], settings: Settings, references: Sequence[Reference]) -> ScaleView:
+def scale_view(
+    entry: Entry, others: Sequence[Entry], settings: Settings, references: Sequence[LabelledImage]
+) -> ScaleView:
     """Base scales are those of the adaptive classifier, and are given only while that is in use."""
-    from lbpstudio.classify.adaptive import AdaptiveMatcher
+    from lbpstudio.models.neighbors.adaptive import AdaptiveMatcher
 
     def overlay(other: Entry) -> tuple[str, ScaleEstimate] | None:
         try:
@@ -89,5 +91,5 @@ def scale_view(entry: Entry, others: Sequence[Entry], settings: Settings, refere
             for name, scale in zip(matcher.classes, matcher.base_scales.tolist(), strict=True)
             if not math.isnan(scale)
         }
-    overlaid = spread(overlay, [other for other in others if other.identity != entry.identity][:_OVERLAID])
+    overlaid = parallel_map(overlay, [other for other in others if other.identity != entry.identity][:_OVERLAID])
     return ScaleView(entry, estimate, entry.sample.perturbed_pixel_size, list(filter(None, overlaid)), bases)

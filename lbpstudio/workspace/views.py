@@ -7,21 +7,21 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from lbpstudio.classify.settings import Settings
 from lbpstudio.experiments.batches import fit, fitted
-from lbpstudio.files.entries import Entry, Reference
 from lbpstudio.images.pages import Undecided
 from lbpstudio.images.perturbation import full_range
 from lbpstudio.images.reading import Pixels
 from lbpstudio.images.sample import Sample
-from lbpstudio.patterns.descriptor import BaseDescriptor
+from lbpstudio.models.settings import Settings
+from lbpstudio.patterns.descriptor import PatternExtractor
 from lbpstudio.patterns.plan import CONTRAST, Part, Stage
+from lbpstudio.project.entries import Entry, LabelledImage
 from lbpstudio.runtime.arrays import Array, Box
-from lbpstudio.runtime.cache import remember
+from lbpstudio.runtime.cache import cached
 from lbpstudio.scale.levels import SIGMAS
 
 if TYPE_CHECKING:
-    from lbpstudio.patterns.engine import Run
+    from lbpstudio.patterns.engine.run import Run
 
 LARGE = 1 << 24  # of an image with more pixels, only the part in view is labelled
 _LARGE_SIDE = 2048
@@ -64,7 +64,7 @@ class MapView(NamedTuple):
 
 
 class HistogramView(NamedTuple):
-    descriptor: BaseDescriptor
+    descriptor: PatternExtractor
     shares: Array  # of every channel
     original: Array | None = None  # before the perturbation
     distance: tuple[str, float] | None = None  # between the two
@@ -129,9 +129,9 @@ def thumbnail(sample: Sample, side: int) -> Array:
     return square.copy() if grey.dtype == np.uint8 else to_shades(square, *finite_range(square))
 
 
-def adapted_descriptor(entry: Entry, settings: Settings, references: Sequence[Reference]) -> BaseDescriptor:
+def adapted_descriptor(entry: Entry, settings: Settings, references: Sequence[LabelledImage]) -> PatternExtractor:
     """The descriptor at the radius that the winning class was given."""
-    from lbpstudio.classify.adaptive import AdaptiveMatcher
+    from lbpstudio.models.neighbors.adaptive import AdaptiveMatcher
 
     verdict = next(fit(settings, references).explain([entry.sample]))
     assert isinstance(verdict.matcher, AdaptiveMatcher)
@@ -140,7 +140,11 @@ def adapted_descriptor(entry: Entry, settings: Settings, references: Sequence[Re
 
 
 def map_view(
-    entry: Entry, descriptor: BaseDescriptor, position: int, references: Sequence[Reference], in_view: Box | None = None
+    entry: Entry,
+    descriptor: PatternExtractor,
+    position: int,
+    references: Sequence[LabelledImage],
+    in_view: Box | None = None,
 ) -> MapView:
     """A contrast is shown in its learned bins, or as the raw measure while there is nothing to learn them from."""
     pixels = entry.sample.load()
@@ -154,7 +158,7 @@ def map_view(
         run = descriptor.run(pixels)
         return {} if part.name == CONTRAST else run.means(stage), run.scene.normalization
 
-    means, normalization = remember(lambda: ("means", descriptor, position, entry.sample.key), whole_image_pass)
+    means, normalization = cached(lambda: ("means", descriptor, position, entry.sample.key), whole_image_pass)
     run, (box, step) = descriptor.run(pixels, normalization), _part_in_view(pixels, in_view)
     usable = None if pixels.mask is None and run.scene.finite else run.usable(box, step)
     if raw:
@@ -173,9 +177,7 @@ def scale_map_view(labels: MapView) -> MapView:
     from lbpstudio.scale.space import strongest_levels
 
     sample, box, step = labels.entry.sample, labels.box, labels.step
-    levels = remember(lambda: ("levels", sample.key), lambda: strongest_levels(sample.load()))[box.slices][
-        ::step, ::step
-    ]
+    levels = cached(lambda: ("levels", sample.key), lambda: strongest_levels(sample.load()))[box.slices][::step, ::step]
     shades = np.linspace(0, 255, len(SIGMAS)).astype(np.uint8)[levels]
     return labels._replace(values=SIGMAS[levels], shades=shades, measure="σ", limits=(SIGMAS[0], SIGMAS[-1]))
 
@@ -196,8 +198,8 @@ def area_text(pixels: int, pixel_size: float | None) -> str:
     return f"{area:,.0f} µm²" if area >= 100 else f"{area:.3g} µm²"
 
 
-def histogram_view(entry: Entry, settings: Settings, references: Sequence[Reference]) -> HistogramView:
-    from lbpstudio.classify.distances import distances
+def histogram_view(entry: Entry, settings: Settings, references: Sequence[LabelledImage]) -> HistogramView:
+    from lbpstudio.models.neighbors.distances import distances
 
     settings.descriptor.plan.check_size()
     descriptor, sample = fitted(settings.descriptor, references), entry.sample

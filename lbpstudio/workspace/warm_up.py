@@ -18,7 +18,7 @@ def warm_up() -> None:
 
     estimate_scale(image)
 
-    from lbpstudio.classify.classifier import TextureClassifier
+    from lbpstudio.models.classifier import TextureClassifier
     from lbpstudio.patterns.inspection import inspect_patch
 
     TextureClassifier().fit([image], [0]).predict([image])

@@ -8,8 +8,8 @@ import tifffile
 from PIL import Image
 
 from lbpstudio import Descriptor, Sample, TextureClassifier, estimate_scale
-from lbpstudio.files.bundled import bundled
-from lbpstudio.patterns import tiles
+from lbpstudio.patterns.engine import tiles
+from lbpstudio.project.bundled import bundled
 from tests.benchmarks.measuring import extra_memory, memory, once, photograph, row
 from tests.benchmarks.window import Stalls, at_rest, running, wait
 
@@ -71,8 +71,8 @@ def time_huge_window():
 
 def time_many_files():
     """opening a folder"""
-    from lbpstudio.files.project import Project
     from lbpstudio.gui.panels.images import ImagesPanel
+    from lbpstudio.project.project import Project
 
     with running() as (window, folder), tempfile.TemporaryDirectory() as root:
         row("files", "seconds", "longest stall in ms", "extra MB")

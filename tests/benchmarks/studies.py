@@ -7,9 +7,9 @@ import numpy as np
 from PIL import Image
 
 from lbpstudio import Descriptor, Sample, TextureClassifier, evaluate
-from lbpstudio.experiments.scale_change import kth_tips
-from lbpstudio.files.folders import find_images
+from lbpstudio.experiments.papers.scale_change import kth_tips
 from lbpstudio.images.regions import Ellipse
+from lbpstudio.project.folders import find_images
 from lbpstudio.runtime.cache import caching
 from tests import data_sets
 from tests.benchmarks.measuring import (

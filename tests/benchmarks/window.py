@@ -119,9 +119,9 @@ def time_first_launch():
 def time_slider():
     """from a change to the painted result, with the other panels live"""
     from lbpstudio import Descriptor, Perturbation
-    from lbpstudio.classify.settings import PRESETS
     from lbpstudio.gui.panels.classification import ClassificationPanel
     from lbpstudio.gui.panels.viewer import Viewer
+    from lbpstudio.models.settings import PRESETS
 
     def measure(window, change, panel):
         times, steps, stalls = [], count(1), Stalls()

@@ -14,8 +14,8 @@ from typer.testing import CliRunner
 from lbpstudio import Descriptor, TextureClassifier, estimate_scale, read_image
 from lbpstudio.cli.commands import app
 from lbpstudio.cli.main import COMMANDS
-from lbpstudio.experiments.reproduce import EXPERIMENTS
-from lbpstudio.files.bundled import bundled
+from lbpstudio.experiments.papers.reproduce import EXPERIMENTS
+from lbpstudio.project.bundled import bundled
 from tests import data_sets
 
 TISSUE = bundled("samples", "tissue")

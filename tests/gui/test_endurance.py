@@ -10,9 +10,9 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QApplication, QDialog
 
 from lbpstudio import TextureClassifier
-from lbpstudio.files.bundled import bundled
-from lbpstudio.files.entries import unzip
 from lbpstudio.gui.controls import ChoiceControl, NumberControl, RadiiControl, SwitchControl
+from lbpstudio.project.bundled import bundled
+from lbpstudio.project.entries import unzip
 from tests.benchmarks.measuring import memory
 
 

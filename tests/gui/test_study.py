@@ -11,9 +11,9 @@ from PySide6.QtWidgets import QApplication, QMessageBox, QTextBrowser
 from typer.testing import CliRunner
 
 from lbpstudio.cli.commands import app as command_line
-from lbpstudio.files.bundled import bundled
 from lbpstudio.gui.app import catch_exceptions
-from lbpstudio.patterns.descriptor import BaseDescriptor
+from lbpstudio.patterns.descriptor import PatternExtractor
+from lbpstudio.project.bundled import bundled
 from tests.gui.driver import LEFT
 
 Button = QMessageBox.StandardButton
@@ -44,7 +44,7 @@ def test_changing_k_or_the_distance_describes_nothing_again(tissue_app, monkeypa
     app = tissue_app
     app.bring_up("Evaluate")
     before = app.evaluate.result.evaluation.distances
-    monkeypatch.setattr(BaseDescriptor, "describe", lambda *_: pytest.fail("described again"))
+    monkeypatch.setattr(PatternExtractor, "describe", lambda *_: pytest.fail("described again"))
     app.choose(app.classification.distance, "kl")
     app.classification.k.setValue(3)
     app.settle()
@@ -82,7 +82,7 @@ def test_copied_code_gives_the_windows_numbers(tissue_app, tmp_path, monkeypatch
         app.set(contrast="var")
         app.choose(app.prepare.channel, "eosin")
         app.classification.k.setValue(3)
-        app.workspace.set_scheme(kind="leave-one-out", groups="pattern", pattern=r"-(\d)")
+        app.workspace.set_splitter(kind="leave-one-out", groups="pattern", pattern=r"-(\d)")
     app.save_as(tmp_path / "it's a study", lambda: app.command("Save project"))
     app.save_as(tmp_path / "window.npz", app.window.exporter.features)
     app.bring_up("Results", "Evaluate", "Results")

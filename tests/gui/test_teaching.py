@@ -5,10 +5,10 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QApplication
 
 from lbpstudio import Descriptor, Perturbation, read_image
-from lbpstudio.classify.distances import distances
-from lbpstudio.classify.settings import PRESETS
-from lbpstudio.files.bundled import bundled_lessons
-from lbpstudio.patterns.engine import Run
+from lbpstudio.models.neighbors.distances import distances
+from lbpstudio.models.settings import PRESETS
+from lbpstudio.patterns.engine.run import Run
+from lbpstudio.project.bundled import bundled_lessons
 from tests.gui.driver import LEFT
 
 

@@ -12,8 +12,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
 from lbpstudio import Descriptor, read_image
-from lbpstudio.files.folders import find_images
 from lbpstudio.images.pages import SeveralPages
+from lbpstudio.project.folders import find_images
 from tests import data_sets
 
 

@@ -6,11 +6,11 @@ from PIL import Image, ImageDraw
 from skimage import color, measure
 
 from lbpstudio import Descriptor, Perturbation, Sample, TextureClassifier, estimate_scale, read_image
-from lbpstudio.files.bundled import bundled
-from lbpstudio.files.folders import find_images
 from lbpstudio.images import resampling
 from lbpstudio.images.regions import Brush, Ellipse, Polygon, Rectangle, Stroke
 from lbpstudio.images.sample import load
+from lbpstudio.project.bundled import bundled
+from lbpstudio.project.folders import find_images
 from lbpstudio.runtime.arrays import Box
 from tests import data_sets
 

@@ -9,7 +9,7 @@ from scipy import ndimage
 
 from lbpstudio import Descriptor, Sample
 from lbpstudio.patterns.bins import example_code
-from lbpstudio.patterns.mapping_kernels import apply_mapping, smallest_rotation_of_rank
+from lbpstudio.patterns.engine.mapping_kernels import apply_mapping, smallest_rotation_of_rank
 from lbpstudio.patterns.mappings import MAPPINGS
 from tests import plain
 

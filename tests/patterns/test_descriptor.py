@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lbpstudio import Descriptor
+from lbpstudio.patterns.engine.rules import RULES
 from lbpstudio.patterns.options import OPTIONS
-from lbpstudio.patterns.rules import RULES
 from lbpstudio.patterns.variants import VARIANTS
 
 

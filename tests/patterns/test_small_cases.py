@@ -5,8 +5,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from lbpstudio import Descriptor, Sample
-from lbpstudio.patterns import counting, kernels
 from lbpstudio.patterns.bins import bin_name, transitions
+from lbpstudio.patterns.engine import counting, kernels
 
 
 @pytest.mark.parametrize(("points", "radius"), [(8, 1), (16, 2), (24, 3), (32, 2.7), (5, 0.5)])

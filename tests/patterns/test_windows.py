@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 
 from lbpstudio import Descriptor, Sample
 from lbpstudio.images.sample import load
-from lbpstudio.patterns.windows import Windows
+from lbpstudio.patterns.engine.windows import Windows
 from lbpstudio.runtime.arrays import Box
 
 

@@ -6,13 +6,15 @@ import numpy as np
 import pytest
 
 from lbpstudio.runtime.cache import ResultCache
-from lbpstudio.runtime.tasks import Cancelled, Task, spread, thread_count
+from lbpstudio.runtime.tasks import Cancelled, Task, parallel_map, thread_count
 
 
 def test_results_keep_their_order_and_nested_calls_finish():
     task = Task()
     with task.running():
-        assert spread(lambda n: spread(lambda m: m * n, range(3)), range(40)) == [[0, n, 2 * n] for n in range(40)]
+        assert parallel_map(lambda n: parallel_map(lambda m: m * n, range(3)), range(40)) == [
+            [0, n, 2 * n] for n in range(40)
+        ]
     assert task.progress == (40, 40)
 
 
@@ -24,21 +26,21 @@ def test_cancelling_stops_the_remaining_items():
         task.cancelled = True
 
     with task.running(), pytest.raises(Cancelled):
-        spread(work, range(1000))
+        parallel_map(work, range(1000))
     assert len(started) <= thread_count()
 
 
 def test_the_first_failure_is_raised():
     with pytest.raises(ValueError, match="'a'"):
-        spread(int, ["1", "a", "b"])
+        parallel_map(int, ["1", "a", "b"])
 
 
 def test_the_thread_cap(monkeypatch):
     monkeypatch.setenv("LBPSTUDIO_THREADS", "1")
-    assert set(spread(lambda _: threading.get_ident(), range(99))) == {threading.get_ident()}
+    assert set(parallel_map(lambda _: threading.get_ident(), range(99))) == {threading.get_ident()}
     monkeypatch.setenv("LBPSTUDIO_THREADS", "many")
     with pytest.raises(ValueError, match="LBPSTUDIO_THREADS"):
-        spread(str, range(2))
+        parallel_map(str, range(2))
 
 
 def test_the_cache_is_bounded_in_bytes():

@@ -4,10 +4,10 @@ from functools import partial
 
 from PySide6.QtWidgets import QLabel
 
-from lbpstudio.classify.settings import DISTANCES, SCALES
 from lbpstudio.gui.panels.base import NO_REFERENCES, LivePanel, Services, Work
 from lbpstudio.gui.tables import Column, PictureStrip, Role, RowsModel, table_view
 from lbpstudio.gui.widgets import Chooser, button, plain_label, plain_tip, row, set_quietly, spin_box
+from lbpstudio.models.settings import DISTANCES, SCALES
 from lbpstudio.workspace.state import Change
 from lbpstudio.workspace.verdicts import Explanation, Neighbor, RankedClass, explain
 

@@ -9,10 +9,10 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QFormLayout, QLabel, QTabBar, QToolButton
 
-from lbpstudio.classify.settings import PRESETS
 from lbpstudio.gui.controls import CONTROLS
 from lbpstudio.gui.panels.base import Panel, Services
 from lbpstudio.gui.widgets import Chooser, configured, plain_label, row, scrolling
+from lbpstudio.models.settings import PRESETS
 from lbpstudio.patterns.descriptor import Descriptor
 from lbpstudio.patterns.options import OPTIONS, Domain
 from lbpstudio.patterns.variants import VARIANTS

@@ -9,9 +9,6 @@ from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtWidgets import QLabel, QLineEdit, QTabWidget
 
 from lbpstudio.experiments.study import Study, class_table, k_chart, map_chart, run_study
-from lbpstudio.files.charts import Confusion
-from lbpstudio.files.entries import Entry
-from lbpstudio.files.scheme import Scheme
 from lbpstudio.gui.figures import Figure
 from lbpstudio.gui.opening import first_problems
 from lbpstudio.gui.panels.base import NO_REFERENCES, LivePanel, Services, Work
@@ -19,6 +16,9 @@ from lbpstudio.gui.plots import Plot
 from lbpstudio.gui.study_views import ConfusionView, SetMap
 from lbpstudio.gui.tables import Column, PictureStrip, Role, RowsModel, sortable, table_view
 from lbpstudio.gui.widgets import Chooser, button, configured, plain_label, plain_tip, row, set_quietly, spin_box
+from lbpstudio.project.entries import Entry
+from lbpstudio.project.splitter import Splitter
+from lbpstudio.reports.charts import Confusion
 from lbpstudio.workspace.state import Change
 
 _SCHEMES = {
@@ -39,28 +39,31 @@ _GROUPINGS = {
 class EvaluatePanel(LivePanel):
     def __init__(self, services: Services) -> None:
         super().__init__(
-            services, "Evaluating", Change.SCHEME, costly=Change.MODEL | Change.IMAGES | Change.CLASSES | Change.REGIONS
+            services,
+            "Evaluating",
+            Change.SPLITTER,
+            costly=Change.MODEL | Change.IMAGES | Change.CLASSES | Change.REGIONS,
         )
         self.kind = Chooser("How images are held out for testing", {name: tip for name, (_, tip) in _SCHEMES.items()})
-        set_scheme = self.workspace.set_scheme
-        self.kind.textActivated.connect(lambda name: set_scheme(kind=_SCHEMES[name][0]))
+        set_splitter = self.workspace.set_splitter
+        self.kind.textActivated.connect(lambda name: set_splitter(kind=_SCHEMES[name][0]))
         self.folds = spin_box(
             "The number of folds; fewer are made if the classes are too small",
             2,
             100,
             5,
-            lambda count: set_scheme(folds=count),
+            lambda count: set_splitter(folds=count),
         )
-        self.seed = spin_box("Chooses the folds", 0, 9999, 0, lambda seed: set_scheme(seed=seed), prefix="seed ")
+        self.seed = spin_box("Chooses the folds", 0, 9999, 0, lambda seed: set_splitter(seed=seed), prefix="seed ")
         self.grouping = Chooser(
             "Images of one patient or specimen must not be matched with each other",
             {name: tip for name, (_, tip) in _GROUPINGS.items()},
         )
         self.grouping.textActivated.connect(
-            lambda name: set_scheme(groups=_GROUPINGS[name][0][0], level=_GROUPINGS[name][0][1])
+            lambda name: set_splitter(groups=_GROUPINGS[name][0][0], level=_GROUPINGS[name][0][1])
         )
         self.pattern = configured(QLineEdit(), placeholderText=r"such as patient(\d+)", toolTip=_GROUPINGS[_PATTERN][1])
-        self.pattern.editingFinished.connect(lambda: set_scheme(pattern=self.pattern.text()))
+        self.pattern.editingFinished.connect(lambda: set_splitter(pattern=self.pattern.text()))
         self.export = button(
             "Export…",
             "Save the report, and beside it the figures and the tables as CSV",
@@ -101,25 +104,25 @@ class EvaluatePanel(LivePanel):
         for part, stretch in ((self.summary, 0), (self.tabs, 1), (self.heading, 0), (self.pictures, 0)):
             self.column.addWidget(part, stretch)
 
-    def _show_scheme(self, scheme: Scheme) -> None:
-        self.kind.setCurrentText(next(name for name, (kind, _) in _SCHEMES.items() if kind == scheme.kind))
-        names = (name for name, (own, _) in _GROUPINGS.items() if own == (scheme.groups, scheme.level))
+    def _show_splitter(self, splitter: Splitter) -> None:
+        self.kind.setCurrentText(next(name for name, (kind, _) in _SCHEMES.items() if kind == splitter.kind))
+        names = (name for name, (own, _) in _GROUPINGS.items() if own == (splitter.groups, splitter.level))
         self.grouping.setCurrentIndex(self.grouping.findText(next(names, "")))
-        self.pattern.setVisible(scheme.groups == "pattern")
-        self.pattern.setText(scheme.pattern)
-        for spin, value in ((self.folds, scheme.folds), (self.seed, scheme.seed)):
-            spin.setEnabled(scheme.kind == "folds")
+        self.pattern.setVisible(splitter.groups == "pattern")
+        self.pattern.setText(splitter.pattern)
+        for spin, value in ((self.folds, splitter.folds), (self.seed, splitter.seed)):
+            spin.setEnabled(splitter.kind == "folds")
             set_quietly(spin, min(max(value, 0), spin.maximum()))
 
     def work(self) -> Work | str:
-        workspace, scheme = self.workspace, self.workspace.project.scheme
-        self._show_scheme(scheme)
+        workspace, splitter = self.workspace, self.workspace.project.splitter
+        self._show_splitter(splitter)
         if not workspace.images:
             return "Open a folder of class folders, or a class list, to evaluate on it."
-        if scheme.kind == "test" and not workspace.references:
+        if splitter.kind == "test" and not workspace.references:
             return NO_REFERENCES
         project = workspace.project
-        return lambda: run_study(project.settings, project.grouped, scheme.grouped(project.references), scheme)
+        return lambda: run_study(project.settings, project.grouped, splitter.grouped(project.references), splitter)
 
     def figure(self) -> Figure | None:
         if self.result is None:

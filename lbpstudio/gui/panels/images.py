@@ -4,10 +4,10 @@ from PySide6.QtCore import QItemSelectionModel, QModelIndex
 from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QLineEdit
 
-from lbpstudio.files.entries import Entry, Reference
 from lbpstudio.gui.panels.base import Panel, Services
 from lbpstudio.gui.tables import Column, Role, RowsModel, list_view
 from lbpstudio.gui.widgets import action, button, plain_label, plain_tip, row
+from lbpstudio.project.entries import Entry, LabelledImage
 from lbpstudio.workspace import edits
 from lbpstudio.workspace.state import Change
 
@@ -57,9 +57,10 @@ class ImagesPanel(Panel):
     def correct_classes(self) -> None:
         self.services.opener.correct_classes(self._chosen())
 
-    def _chosen(self) -> list[Reference]:
+    def _chosen(self) -> list[LabelledImage]:
         return [
-            Reference(entry, self.workspace.class_of(entry)) for entry in self.workspace.selection or self.model.rows
+            LabelledImage(entry, self.workspace.class_of(entry))
+            for entry in self.workspace.selection or self.model.rows
         ]
 
     def _caption(self, entry: Entry) -> str:

@@ -7,14 +7,14 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QTextDocument
 from PySide6.QtWidgets import QTextBrowser
 
-from lbpstudio.files.project import Project
 from lbpstudio.gui.panels.base import Panel, Services
 from lbpstudio.gui.widgets import button, configured, plain_label, row
+from lbpstudio.project.project import Project
 from lbpstudio.workspace import edits
 from lbpstudio.workspace.state import Change
 
 if TYPE_CHECKING:
-    from lbpstudio.files.lessons import Lesson
+    from lbpstudio.project.lessons import Lesson
 
 _NO_LESSON = "Choose a lesson in the Learn menu."
 

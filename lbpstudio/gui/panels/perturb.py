@@ -7,7 +7,6 @@ from PySide6.QtWidgets import QFormLayout, QLabel
 
 from lbpstudio.experiments.batches import fitted
 from lbpstudio.experiments.invariance import COMPARED, invariance_curve
-from lbpstudio.files.charts import Lines
 from lbpstudio.gui.controls import NumberControl
 from lbpstudio.gui.figures import Figure
 from lbpstudio.gui.panels.base import LivePanel, Panel, Services, Work
@@ -15,6 +14,7 @@ from lbpstudio.gui.plots import Plot
 from lbpstudio.gui.widgets import Chooser, button, row, scrolling, set_quietly, spin_box
 from lbpstudio.images.perturbation import KINDS, Perturbation
 from lbpstudio.patterns.options import Domain, Option
+from lbpstudio.reports.charts import Lines
 from lbpstudio.workspace.state import Change
 
 

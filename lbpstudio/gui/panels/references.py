@@ -5,11 +5,11 @@ from collections import Counter
 from natsort import natsorted
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 
-from lbpstudio.files.entries import Reference
 from lbpstudio.gui.opening import local_paths
 from lbpstudio.gui.panels.base import Panel, Services
 from lbpstudio.gui.tables import Column, Role, RowsModel, list_view
 from lbpstudio.gui.widgets import action, button, plain_label, plain_tip, row
+from lbpstudio.project.entries import LabelledImage
 from lbpstudio.workspace import edits
 from lbpstudio.workspace.state import Change
 
@@ -23,7 +23,9 @@ class ReferencesPanel(Panel):
             Role.DecorationRole: lambda reference: services.thumbnails.icon(reference.entry),
             Role.ToolTipRole: lambda reference: plain_tip(f"{reference.label}: {self._sizes[reference.label]} in all"),
         }
-        self.model = RowsModel[Reference](self, [Column("Reference", lambda r: f"{r.label}\n{r.entry.caption}", roles)])
+        self.model = RowsModel[LabelledImage](
+            self, [Column("Reference", lambda r: f"{r.label}\n{r.entry.caption}", roles)]
+        )
         self.list = list_view(self.model, "References", 32)
         self.list.pressed.connect(lambda index: self.workspace.show(self.model.rows[index.row()].entry))
         self.list.activated.connect(lambda index: self.workspace.show(self.model.rows[index.row()].entry))
@@ -45,7 +47,7 @@ class ReferencesPanel(Panel):
         services.thumbnails.arrived.connect(self.list.viewport().update)
         self._fill()
 
-    def _chosen(self) -> list[Reference]:
+    def _chosen(self) -> list[LabelledImage]:
         return [self.model.rows[index.row()] for index in self.list.selectedIndexes()] or self.model.rows
 
     def _remove(self) -> None:

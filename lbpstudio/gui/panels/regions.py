@@ -9,7 +9,6 @@ from PySide6.QtCore import QModelIndex, QSignalBlocker, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QColorDialog, QFileDialog, QHeaderView
 
-from lbpstudio.files.entries import Entry, Reference
 from lbpstudio.gui.colors import swatch
 from lbpstudio.gui.drawing import UNCLASSED
 from lbpstudio.gui.opening import IMAGE_FILTER
@@ -17,6 +16,7 @@ from lbpstudio.gui.panels.base import Panel, Services
 from lbpstudio.gui.tables import Column, Role, RowsModel, table_view
 from lbpstudio.gui.widgets import Chooser, action, button, row, set_quietly, spin_box
 from lbpstudio.images.regions import Labelled, Region
+from lbpstudio.project.entries import Entry, LabelledImage
 from lbpstudio.workspace import edits
 from lbpstudio.workspace.state import Change
 
@@ -115,7 +115,7 @@ class RegionsPanel(Panel):
     def _set_class(self, position: int, label: str) -> None:
         region = self.model.rows[position]
         change = edits.add_references if label and not self.workspace.class_of(region) else edits.set_classes
-        change(self.workspace, [Reference(region, label)])
+        change(self.workspace, [LabelledImage(region, label)])
 
     def _toggle_reference(self) -> None:
         if (region := self.workspace.region) is None:
@@ -123,7 +123,9 @@ class RegionsPanel(Panel):
         if region.identity in self._references:
             edits.remove_references(self.workspace, [region])
         else:
-            edits.add_references(self.workspace, [Reference(region, self.workspace.class_of(region) or region.title)])
+            edits.add_references(
+                self.workspace, [LabelledImage(region, self.workspace.class_of(region) or region.title)]
+            )
 
     def _ask_for_color(self) -> None:
         label = self.workspace.region and self.workspace.class_of(self.workspace.region)
@@ -151,6 +153,4 @@ class RegionsPanel(Panel):
             return [(Labelled(path, value), f"Label {value:g}" if len(values) > 1 else label) for value in values]
 
         label = self.services.tools.label
-        self.services.exporter.errands.add(
-            "Reading the regions", read, partial(edits.add_regions, self.workspace, image)
-        )
+        self.services.exporter.queue.add("Reading the regions", read, partial(edits.add_regions, self.workspace, image))

@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor
 
-from lbpstudio.files.charts import SERIES
 from lbpstudio.gui.colors import BLUE, GREY, ORANGE
 from lbpstudio.gui.figures import Figure
 from lbpstudio.gui.panels.base import LivePanel, Services, Work
 from lbpstudio.gui.plots import Plot
 from lbpstudio.gui.widgets import Chooser, plain_label, plain_tip, row
+from lbpstudio.reports.charts import SERIES
 from lbpstudio.scale.levels import LEVELS_PER_OCTAVE, METHODS, SIGMAS
 from lbpstudio.workspace.edits import class_colors
 from lbpstudio.workspace.state import Change

@@ -6,9 +6,7 @@ from collections.abc import Iterable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QHeaderView, QLabel, QLineEdit, QListWidget, QListWidgetItem, QTabWidget
 
-from lbpstudio.classify.settings import DISTANCES
 from lbpstudio.experiments.sweep import Grid, Sweep, SweepRow, sweep
-from lbpstudio.files.charts import Lines
 from lbpstudio.gui.figures import Figure
 from lbpstudio.gui.opening import first_problems
 from lbpstudio.gui.panels.base import LivePanel, Services, Work
@@ -16,8 +14,10 @@ from lbpstudio.gui.plots import Plot
 from lbpstudio.gui.tables import Column, Role, RowsModel, sortable, table_view
 from lbpstudio.gui.widgets import button, configured, plain_label, plain_tip, row, spin_box
 from lbpstudio.images.perturbation import Perturbation
+from lbpstudio.models.settings import DISTANCES
 from lbpstudio.patterns.descriptor import Descriptor
 from lbpstudio.patterns.variants import VARIANTS
+from lbpstudio.reports.charts import Lines
 from lbpstudio.workspace.state import Change
 
 _YOURS = "your descriptor"
@@ -108,7 +108,7 @@ class SweepPanel(LivePanel):
         self.column.addWidget(self.summary)
         self.column.addWidget(self.tabs, 1)
         self.channel.cancelled.connect(self.retry.hide)
-        self.workspace.listen(Change.IMAGES | Change.CLASSES | Change.REGIONS | Change.SCHEME, self._images_changed)
+        self.workspace.listen(Change.IMAGES | Change.CLASSES | Change.REGIONS | Change.SPLITTER, self._images_changed)
 
     def _images_changed(self) -> None:
         self.channel.cancel()
@@ -137,7 +137,7 @@ class SweepPanel(LivePanel):
             descriptors, radii, self.distances.ticked, [_PERTURBATIONS[name] for name in self.perturbations.ticked]
         )
         self.notice.say("")
-        return lambda: sweep(project.settings, grid, project.grouped, folds, project.scheme.seed)
+        return lambda: sweep(project.settings, grid, project.grouped, folds, project.splitter.seed)
 
     def _adopt(self) -> None:
         chosen = [self.model.rows[index.row()] for index in self.table.selectionModel().selectedRows()]

@@ -7,8 +7,6 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHeaderView, QLabel, QSlider
 
-from lbpstudio.classify.settings import MAX_CLUSTERS, MAX_WINDOW, MIN_WINDOW
-from lbpstudio.files.charts import SERIES
 from lbpstudio.gui.canvas import Canvas
 from lbpstudio.gui.colors import heat_colors, lookup_table, swatch
 from lbpstudio.gui.drawing import RegionEditor
@@ -18,6 +16,8 @@ from lbpstudio.gui.legend import ClassKey
 from lbpstudio.gui.panels.base import LivePanel, Services, Work
 from lbpstudio.gui.tables import Column, Role, RowsModel, table_view
 from lbpstudio.gui.widgets import Chooser, button, check_box, configured, plain_label, row, set_quietly, spin_box
+from lbpstudio.models.settings import MAX_CLUSTERS, MAX_WINDOW, MIN_WINDOW
+from lbpstudio.reports.charts import SERIES
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.workspace import maps
 from lbpstudio.workspace.edits import class_colors

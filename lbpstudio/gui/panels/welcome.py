@@ -4,9 +4,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QGridLayout, QLabel, QVBoxLayout, QWidget
 
-from lbpstudio.files.bundled import bundled, bundled_lessons
 from lbpstudio.gui.opening import Opener
 from lbpstudio.gui.widgets import button, configured
+from lbpstudio.project.bundled import bundled, bundled_lessons
 
 
 class Welcome(QWidget):

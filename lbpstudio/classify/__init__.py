@@ -1,1 +1,0 @@
-"""Distances between histograms and nearest-neighbor classification."""

@@ -1,0 +1,1 @@
+"""What turns an image into a row of numbers: the `Extractor` protocol and sums."""

@@ -1,1 +1,0 @@
-"""Folders, class lists, the project file and exports."""

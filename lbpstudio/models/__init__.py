@@ -1,0 +1,1 @@
+"""Classifiers, texture maps and their evaluation."""

@@ -1,0 +1,1 @@
+"""Nearest-neighbor classification: distances, the handling of scale, and the vote."""

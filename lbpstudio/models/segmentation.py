@@ -1,0 +1,222 @@
+"""Texture maps. Each window takes the class of the nearest reference windows, and all that cover a pixel vote on it.
+
+The vote matters at borders, where a window of two textures often looks like a third.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.ndimage import uniform_filter
+from sklearn.cluster import KMeans
+from threadpoolctl import ThreadpoolController
+
+from lbpstudio.images import resampling
+from lbpstudio.images.reading import Pixels
+from lbpstudio.images.sample import Sample
+from lbpstudio.models.neighbors.matching import make_table
+from lbpstudio.models.novelty import unlike_limit
+from lbpstudio.models.settings import MAX_CLUSTERS, MAX_WINDOW, MIN_WINDOW, Settings
+from lbpstudio.patterns.descriptor import PatternExtractor
+from lbpstudio.patterns.engine.tiles import cut
+from lbpstudio.patterns.engine.windows import SPAN, Windows, interpolate
+from lbpstudio.runtime.arrays import Array, Box, evenly_spaced
+from lbpstudio.runtime.cache import cached
+from lbpstudio.runtime.checks import whole_in
+from lbpstudio.runtime.tasks import parallel_map
+
+_PROTOTYPES = 24  # a class's windows are summed up in so many means, which are also less noisy than single windows
+_WINDOWS_KEPT = 1024  # of one class
+_FILLED = 0.75  # a reference window must be this full, relative to the reference's fullest
+_ZOOMS = (0.5, 0.71, 1.41, 2)  # with augmented references
+_pools = ThreadpoolController()
+
+
+@dataclass(frozen=True, eq=False)
+class TextureMap:
+    """`labels` has the image's shape, with −1 where masked or NaN. Other maps have a value every `step` pixels."""
+
+    labels: Array
+    distances: Array  # classes × node rows × node columns
+    confidence: Array  # the winner's lead in the vote, from 0 to 1
+    unlike: Array  # whether most of the windows there are unlike every reference
+    step: int
+    pixel_size: float | None = None
+
+    @property
+    def nbytes(self) -> int:
+        return self.labels.nbytes + self.distances.nbytes + self.confidence.nbytes
+
+    def numbered_from_one(self) -> Array:
+        """As label images are saved: unsigned, with 0 for what was left out."""
+        return (self.labels + 1).view(f"u{self.labels.itemsize}")
+
+    @cached_property
+    def unlike_shares(self) -> Array:
+        """Of each class's windows."""
+        rows, columns = (
+            np.minimum(np.arange(n) * self.step, end - 1)
+            for n, end in zip(self.unlike.shape, self.labels.shape, strict=True)
+        )
+        labels = self.labels[np.ix_(rows, columns)].ravel() + 1
+        flagged, every = (np.bincount(labels, own, len(self.distances) + 1)[1:] for own in (self.unlike.ravel(), None))
+        return np.asarray(flagged / np.maximum(every, 1))
+
+    @property
+    def unlike_share(self) -> float:
+        return float(self.unlike_shares @ self.areas / max(self.areas.sum(), 1))
+
+    @cached_property
+    def areas(self) -> Array:
+        """The number of pixels in each class."""
+        counts = (
+            np.bincount(self.labels[box.slices].ravel() + 1, minlength=len(self.distances) + 1)[1:]
+            for box in cut(Box.of(self.labels.shape), 0)
+        )
+        return np.asarray(sum(counts))
+
+
+def window_step(window: int) -> int:
+    """Windows come in multiples of SPAN pixels."""
+    return round(whole_in("window", window, MIN_WINDOW, MAX_WINDOW) / SPAN)
+
+
+class Segmenter:
+    """The references' windows for one window size."""
+
+    def __init__(self, descriptor: PatternExtractor, distance: str, step: int, classes: Sequence[Array]) -> None:
+        """`classes` holds each class's window histograms."""
+        self.descriptor, self.step = descriptor, step
+        classes = [_thinned(windows, _WINDOWS_KEPT) for windows in classes]
+        with _pools.limit(limits=1):
+            prototypes = parallel_map(lambda windows: _means_of(windows, _PROTOTYPES), classes)
+        self._starts = np.cumsum([0, *map(len, prototypes)])
+        numbers = np.repeat(np.arange(len(classes)), np.diff(self._starts))
+        self._table = make_table(np.concatenate(prototypes), numbers, distance)
+        self.nbytes = self._table.nbytes
+        own = np.repeat(np.arange(len(classes)), list(map(len, classes)))
+        found = self._class_distances(np.concatenate(classes))
+        self.limit = unlike_limit(
+            found[np.arange(len(own)), own],
+            np.where(own[:, None] == np.arange(len(classes)), np.inf, found).min(axis=1),
+        )
+
+    @classmethod
+    def from_references(
+        cls, settings: Settings, references: Sequence[Sample], class_numbers: Array, window: int
+    ) -> "Segmenter":
+        """The descriptor must be fitted. Its radius stays fixed; augmented references are also zoomed."""
+        descriptor, step = settings.descriptor, window_step(window)
+        zooms = _ZOOMS if settings.scale == "augmented" else ()
+        share = np.bincount(class_numbers)
+
+        def windows_of(position: int) -> Array:
+            reference, kept = references[position], math.ceil(_WINDOWS_KEPT / share[class_numbers[position]])
+
+            def compute() -> Array:
+                pixels = reference.load(descriptor.margin + SPAN * step // 2)
+                copies = [resampling.zoomed(pixels, factor) for factor in zooms]
+                return np.concatenate([_sample_windows(descriptor, copy, step) for copy in (pixels, *copies)])
+
+            with reference.named_in_errors():
+                return _thinned(cached(lambda: ("windows", descriptor, step, zooms, reference.key), compute), kept)
+
+        found = parallel_map(windows_of, range(len(references)))
+        classes = [
+            np.concatenate([found[n] for n in np.flatnonzero(class_numbers == number)]) for number in range(len(share))
+        ]
+        return cls(descriptor, settings.distance, step, classes)
+
+    @classmethod
+    def from_clusters(
+        cls, descriptor: PatternExtractor, pixels: Pixels, count: int, window: int, seed: int = 0
+    ) -> "Segmenter":
+        """The image's own windows, in `count` groups from the largest to the smallest."""
+        step = window_step(window)
+        windows = _sample_windows(descriptor, pixels, step)
+        groups = _groups_of(windows, whole_in("the number of textures", count, 2, MAX_CLUSTERS), 8, seed)
+        order = np.argsort(-np.bincount(groups), kind="stable")[: len(set(groups.tolist()))]
+        return cls(descriptor, "hellinger", step, [windows[groups == group] for group in order])
+
+    def map(self, pixels: Pixels) -> TextureMap:
+        windows = Windows(self.descriptor, pixels, self.step)
+        distances = np.zeros((len(self._starts) - 1, *windows.nodes.shape), np.float32)
+
+        filled = np.zeros(windows.nodes.shape, np.float32)
+
+        def measure(block: Box) -> None:
+            shares, filled[block.slices] = windows.histograms(block)
+            found = self._class_distances(shares.reshape(-1, shares.shape[2]))
+            distances[(slice(None), *block.slices)] = found.T.reshape(-1, *block.shape)
+
+        with _pools.limit(limits=1):  # our threads already use every core
+            parallel_map(measure, windows.blocks())
+        nearest = distances.argmin(axis=0)
+        votes = np.array(
+            [uniform_filter(filled * (nearest == n), SPAN + 1, mode="constant") for n in range(len(distances))]
+        )
+        lead = 2 * votes.max(axis=0) - np.sort(votes, axis=0)[-2:].sum(axis=0) if len(votes) > 1 else votes[0]
+        confidence = (lead / np.maximum(votes.sum(axis=0), 1e-6)).clip(0, 1)
+        # Only full windows have a say, as a part of one is far from everything by chance.
+        full = (filled >= _FILLED).astype(np.float32)
+        far, voters = (uniform_filter(own, SPAN + 1) for own in (full * (distances.min(axis=0) > self.limit), full))
+        unlike = far > 0.6 * voters + 1e-3
+        return TextureMap(_winners(votes, self.step, pixels), distances, confidence, unlike, self.step)
+
+    def _class_distances(self, histograms: Array) -> Array:
+        return np.asarray(np.minimum.reduceat(self._table.rough_distances(histograms), self._starts[:-1], axis=1))
+
+
+def _thinned(rows: Array, count: int) -> Array:
+    return rows if len(rows) <= count else rows[evenly_spaced(len(rows), count)]
+
+
+def _sample_windows(descriptor: PatternExtractor, pixels: Pixels, step: int) -> Array:
+    """The fullest windows at half-window steps; at finer ones in a small image, at coarser in a huge one."""
+    windows = Windows(descriptor, pixels, step)
+    area = (pixels.grey.size if pixels.mask is None else np.count_nonzero(pixels.mask)) / step**2
+    every = max(SPAN // 2 if area > 36 * SPAN**2 else 1, int(math.sqrt(area / (4 * _WINDOWS_KEPT))))
+
+    def fullest(block: Box) -> tuple[Array, Array]:
+        shares, filled = windows.histograms(block, every)
+        kept = (filled >= _FILLED * filled.max(initial=0)) & (filled > 0)
+        return shares[kept], filled[kept]
+
+    shares, filled = map(np.concatenate, zip(*parallel_map(fullest, windows.blocks()), strict=True))
+    if not len(shares):
+        raise ValueError("Nothing is left to count: no window holds a usable pixel.")
+    return _thinned(shares[filled >= _FILLED * filled.max()], 4 * _WINDOWS_KEPT)
+
+
+def _groups_of(windows: Array, count: int, tries: int, seed: int = 0) -> Array:
+    count = min(count, len({row.tobytes() for row in windows}))
+    return np.asarray(KMeans(count, n_init=tries, max_iter=20, random_state=seed).fit_predict(np.sqrt(windows)))
+
+
+def _means_of(windows: Array, count: int) -> Array:
+    groups = _groups_of(windows, min(count, math.ceil(len(windows) / 8)), 1)
+    return np.array([windows[groups == group].mean(axis=0, dtype=np.float64) for group in np.unique(groups)])
+
+
+def _winners(votes: Array, step: int, pixels: Pixels) -> Array:
+    """Votes are interpolated between the nodes, so borders are not blocky."""
+    labels = np.empty(pixels.grey.shape, np.int8 if len(votes) < 127 else np.int32)
+
+    def fill(box: Box) -> None:
+        nodes = Box(box.top // step, (box.bottom - 1) // step + 2, box.left // step, (box.right - 1) // step + 2)
+        near, (rows, columns) = votes[(slice(None), *nodes.slices)].astype(np.float64), box.shape
+        lines, values, best = np.empty((near.shape[1], columns)), np.empty(box.shape), np.full(box.shape, -1.0)
+        out = labels[box.slices]
+        for number in np.unique(near.argmax(axis=0)).tolist():
+            interpolate(near[number], box.top % step, box.left % step, step, lines, values.reshape(-1), rows, columns)
+            np.copyto(out, number, where=values > best)
+            np.maximum(best, values, out=best)
+        if pixels.mask is not None:
+            out[~pixels.mask[box.slices]] = -1
+        if pixels.grey.dtype.kind == "f":
+            out[~np.isfinite(pixels.grey[box.slices])] = -1
+
+    parallel_map(fill, cut(Box.of(labels.shape), 0))
+    return labels

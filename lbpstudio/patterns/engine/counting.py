@@ -1,0 +1,124 @@
+"""The loops that bin, join, average and count a tile's values."""
+
+import numpy as np
+
+from lbpstudio.patterns.engine.kernels import CHUNK
+from lbpstudio.runtime.arrays import Array
+from lbpstudio.runtime.jit import inline, kernel
+
+COPIES = 4  # neighboring pixels often share a bin; separate tallies keep their increments from waiting on each other
+SOFT_CHUNK, LANES = 128, 16
+_at = np.uint64
+
+
+@kernel
+def join(keys: Array, labels: Array, bins: int, out: Array) -> None:
+    """Append `labels` to the joint index `keys` as its last axis."""
+    for i in range(len(out)):
+        out[i] = keys[i] * np.uint32(bins) + labels[i]
+
+
+@kernel
+def count(keys: Array, stride: int, counted: Array, first: int, tallies: Array) -> None:
+    """Tally the pixels where `counted` is set, from bin `first` on. `tallies` has COPIES rows, or one."""
+    rows, columns = counted.shape
+    last_copy = len(tallies) - 1
+    for row in range(rows):
+        for column in range(columns):
+            tallies[column & last_copy, _at(first + keys[_at(row * stride + column)])] += counted[row, column]
+
+
+@kernel
+def count_all(keys: Array, stride: int, rows: int, columns: int, first: int, tallies: Array) -> None:
+    last_copy = len(tallies) - 1
+    for row in range(rows):
+        line = keys[row * stride : row * stride + columns]
+        for group in range(columns // COPIES):
+            for copy in range(COPIES):
+                tallies[_at(copy & last_copy), _at(first + line[_at(COPIES * group + copy)])] += 1
+        for column in range(columns - columns % COPIES, columns):
+            tallies[0, _at(first + line[_at(column)])] += 1
+
+
+@kernel
+def mean_of(values: Array, stride: int, counted: Array, count: int, sums: Array) -> float:
+    """Taken around the first counted value, so that equal values give exactly their own.
+
+    `sums` is scratch for each column: a sum along a row would not vectorize without reordering it.
+    """
+    rows, columns = counted.shape
+    first = 0
+    while first < counted.size - 1 and not counted[first // columns, first % columns]:
+        first += 1
+    pivot, total = values[first // columns * stride + first % columns], 0.0
+    sums[:] = 0
+    for row in range(rows):
+        for column in range(columns):
+            sums[column] += (values[_at(row * stride + column)] - pivot) * counted[row, column]
+    for column in range(columns):
+        total += sums[column]
+    return float(pivot + total / max(count, 1))
+
+
+@kernel
+def digitize(values: Array, edges: Array, labels: Array) -> None:
+    """The number of edges at or below each value, by bisection. `edges` is padded to a power of two with NaN."""
+    for start in range(0, len(labels), CHUNK):
+        for i in range(CHUNK):
+            labels[_at(start + i)] = 0
+        step = np.uint32(len(edges) // 2)
+        while step:
+            for i in range(CHUNK):
+                label = labels[_at(start + i)]
+                reached = edges[np.uint32(label + step - np.uint32(1))] <= values[_at(start + i)]
+                labels[_at(start + i)] = label + step * np.uint32(reached)
+            step = np.uint32(step // 2)
+
+
+@inline
+def _code_weights(memberships: Array, positions: Array, weights: Array) -> None:
+    """For each code over these bits, the product of its bits' memberships at each of the pixels."""
+    for i in range(SOFT_CHUNK):
+        weights[0, i] = i < len(positions)
+    for bit in range(len(memberships)):
+        newest = weights[(2 << bit) - 1]
+        for i in range(len(positions)):
+            newest[i] = memberships[bit, _at(positions[i])]
+        for i in range(len(positions), SOFT_CHUNK):
+            newest[i] = 0.0
+        for code in range(1 << bit):
+            without, with_bit = weights[code], weights[code + (1 << bit)]
+            for i in range(SOFT_CHUNK):
+                share = without[i] * newest[i]
+                without[i] -= share
+                with_bit[i] = share
+
+
+@kernel
+def count_softly(memberships: Array, positions: Array, low: Array, high: Array, sums: Array) -> None:
+    """Add each pixel's weight for every code to `sums`: high pairs × low pairs × (2 × 2 × LANES).
+
+    A code's weight is that of its low bits times that of its high bits, so each half is expanded only once.
+    """
+    split = len(memberships) // 2
+    for start in range(0, len(positions), SOFT_CHUNK):
+        _code_weights(memberships[:split], positions[start : start + SOFT_CHUNK], low)
+        _code_weights(memberships[split:], positions[start : start + SOFT_CHUNK], high)
+        for upper in range(0, len(high), 2):  # two by two codes at a time, which halves the loads
+            for lower in range(0, len(low), 2):
+                a, b, c, d, total = (
+                    high[upper],
+                    high[upper + 1],
+                    low[lower],
+                    low[lower + 1],
+                    sums[upper // 2, lower // 2],
+                )
+                for lane in range(LANES):
+                    ac, ad, bc, bd = 0.0, 0.0, 0.0, 0.0
+                    for run in range(SOFT_CHUNK // LANES):
+                        i = run * LANES + lane
+                        ac, ad, bc, bd = ac + a[i] * c[i], ad + a[i] * d[i], bc + b[i] * c[i], bd + b[i] * d[i]
+                    total[lane] += ac
+                    total[LANES + lane] += ad
+                    total[2 * LANES + lane] += bc
+                    total[3 * LANES + lane] += bd

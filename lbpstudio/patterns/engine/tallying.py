@@ -1,0 +1,126 @@
+"""From one stage's codes on one tile to tallies, and from tallies to a histogram."""
+
+import math
+from collections.abc import Iterator
+from functools import lru_cache
+
+import numpy as np
+
+from lbpstudio.patterns.engine import counting, rules
+from lbpstudio.patterns.engine.mapping_kernels import apply_mapping, mapping_table
+from lbpstudio.patterns.engine.rules import RULES, View
+from lbpstudio.patterns.engine.tiles import Tile
+from lbpstudio.patterns.errors import TooSmall
+from lbpstudio.patterns.plan import CONTRAST, Part, Plan
+from lbpstudio.patterns.variants import VARIANTS
+from lbpstudio.runtime.arrays import Array
+
+
+def part_labels(view: View, parts: list[Part]) -> dict[str, Array]:
+    labels = RULES[view.stage.variant](view) if any(part.name != CONTRAST for part in parts) else {}
+    for part in parts:
+        if part.bits:
+            apply_mapping(part.mapping, labels[part.name], part.bits)
+        elif part.name == CONTRAST:
+            assert view.stage.learned is not None
+            edges = _search_table(view.stage.learned.contrast_edges)
+            labels[CONTRAST] = view.run(counting.digitize, rules.contrast(view), edges)
+    return labels
+
+
+@lru_cache(maxsize=64)
+def _search_table(edges: tuple[float, ...]) -> Array:
+    return np.array(edges + (math.nan,) * ((1 << len(edges).bit_length()) - len(edges)))
+
+
+def joint_keys(view: View, cells: Array | None) -> Iterator[tuple[Array | None, Part | None]]:
+    """For each group of parts, every center's joint bin. A soft pattern has none: it comes beside the rest's."""
+    stage = view.stage
+    soft = VARIANTS[stage.variant].soft
+    labels = part_labels(view, [part for part in stage.parts.values() if not (soft and part.bits)])
+    for group in stage.groups:
+        keys = cells
+        for part in group:
+            if not (soft and part.bits):
+                keys = (
+                    labels[part.name] if keys is None else view.run(counting.join, keys, labels[part.name], part.bins)
+                )
+        yield keys, group[0] if soft and group[0].bits else None
+
+
+def tally(view: View, counted: Array | None, edges: list[int], tallies: Array) -> None:
+    """Add the tile's pixels to this stage's sections, which start at `edges`."""
+    tile, stage = view.tile, view.stage
+    cells = _cell_numbers(tile, stage.grid) if stage.cells > 1 else None
+    for position, (keys, soft) in enumerate(joint_keys(view, cells)):
+        first, stop = edges[position : position + 2]
+        if soft is not None:
+            found = count_softly(view, soft, keys, (stop - first) // soft.bins, counted)
+            tallies[0, first:stop] += found.reshape(stage.cells, -1, soft.bins).swapaxes(1, 2).ravel()
+            continue
+        assert keys is not None
+        if counted is None:
+            counting.count_all(keys, tile.stride, tile.rows, tile.columns, first, tallies)
+        else:
+            counting.count(keys, tile.stride, counted, first, tallies)
+
+
+def _cell_numbers(tile: Tile, grid: tuple[int, int]) -> Array:
+    """The cells divide the counted area evenly and are numbered row by row."""
+    area, centers = tile.scene.interior, tile.centers
+    if area.bottom - area.top < grid[0] or area.right - area.left < grid[1]:
+        rows, columns = (cells + 2 * tile.scene.margin for cells in grid)
+        raise TooSmall(f"A grid of {grid[0]}×{grid[1]} cells needs an image of at least {rows} rows × {columns}.")
+    row = (np.arange(centers.top, centers.bottom) - area.top) * grid[0] // (area.bottom - area.top)
+    column = (np.arange(centers.left, centers.right) - area.left) * grid[1] // (area.right - area.left)
+    numbers = tile.new(np.uint32)
+    np.add((row * grid[1]).astype(np.uint32)[:, None], column.astype(np.uint32), out=tile.as_grid(numbers))
+    return numbers
+
+
+def count_softly(view: View, part: Part, keys: Array | None, key_count: int, counted: Array | None) -> Array:
+    """The soft histogram of the pixels under each key: keys × bins."""
+    tile = view.tile
+    wanted = np.zeros(tile.length, bool)
+    tile.as_grid(wanted)[...] = True if counted is None else counted
+    positions = np.flatnonzero(wanted)
+    ends = [len(positions)]
+    if keys is not None:
+        chosen = keys[positions].astype(np.min_scalar_type(key_count))  # narrow keys get NumPy's radix sort
+        positions = positions[np.argsort(chosen, kind="stable")]
+        ends = np.bincount(chosen, minlength=key_count).cumsum().tolist()
+    memberships, table = rules.memberships(view), mapping_table(part.mapping, part.bits)
+    split = part.bits // 2
+    low, high = (tile.work(max(1 << bits, 2), counting.SOFT_CHUNK) for bits in (split, part.bits - split))
+    low[1] = 0  # a single bit leaves this half with no second code
+    sums = tile.work(len(high) // 2, len(low) * 2 * counting.LANES).reshape(len(high) // 2, len(low) // 2, -1)
+    counts = np.zeros((key_count, part.bins))
+    for key, (start, end) in enumerate(zip([0, *ends], ends, strict=False)):
+        if end > start:
+            sums.fill(0)
+            counting.count_softly(memberships, positions[start:end], low, high, sums)
+            by_code = sums.reshape(*sums.shape[:2], 2, 2, -1).sum(axis=4).swapaxes(1, 2).reshape(len(high), -1)
+            counts[key] = np.bincount(table, by_code[:, : 1 << split].ravel(), part.bins)
+    return counts
+
+
+def histogram(plan: Plan, counts: Array) -> Array:
+    """Stages have their weights; their sections and filled cells weigh the same."""
+    layout = plan.layout
+    counts, cell_lengths = keep_dominant(plan, counts), layout.cell_lengths
+    totals = np.add.reduceat(counts, cell_lengths.cumsum() - cell_lengths)
+    filled = np.bincount(layout.cell_sections, totals > 0)[layout.cell_sections]
+    return np.asarray(counts / np.repeat(np.where(totals > 0, totals, 1) * filled / layout.cell_weights, cell_lengths))
+
+
+def keep_dominant(plan: Plan, counts: Array) -> Array:
+    """Sort the sections of `dominant` by frequency and cut them, along the last axis."""
+    if not any(stage.is_dominant for stage in plan.stages):
+        return counts
+    kept = []
+    for section, first, stop in zip(plan.sections, plan.layout.edges, plan.layout.edges[1:], strict=False):
+        found = counts[..., first:stop].reshape(*counts.shape[:-1], section.shape[0], -1)
+        if section.parts[0].mapping == "dominant":
+            found = np.sort(found)[..., ::-1][..., : section.shape[1]]
+        kept.append(found.reshape(*counts.shape[:-1], -1))
+    return np.concatenate(kept, axis=-1)

@@ -1,0 +1,1 @@
+"""Data sets and projects: folders, class lists, lessons and the project file."""

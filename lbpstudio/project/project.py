@@ -1,0 +1,93 @@
+"""A project: all that a user has set up, as one immutable value."""
+
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from lbpstudio.images.regions import Labelled
+from lbpstudio.models.settings import PRESETS, Settings
+from lbpstudio.project.entries import Entry, LabelledImage
+from lbpstudio.project.folders import find_images
+from lbpstudio.project.splitter import Splitter
+
+PROJECT_SUFFIX = ".lbpstudio"
+_FIVE_FOLDS = Splitter()
+
+
+@dataclass(frozen=True)
+class Project:
+    images: tuple[Entry, ...] = ()
+    regions: tuple[Entry, ...] = ()
+    references: tuple[LabelledImage, ...] = ()
+    classes: Mapping[Hashable, str] = field(default_factory=dict)  # by identity
+    colors: Mapping[str, str] = field(default_factory=dict)  # by class, where the user chose one
+    settings: Settings = PRESETS["default"].settings
+    preparation: Mapping[str, Any] = field(default_factory=lambda: {"skip_background": True})  # for new images' samples
+    window: int = 48
+    splitter: Splitter = _FIVE_FOLDS
+
+    @property
+    def entries(self) -> list[Entry]:
+        """Each image and region once, whichever lists it is in."""
+        listed = (*self.images, *self.regions, *(entry for entry, _ in self.references))
+        return list({entry.identity: entry for entry in listed}.values())
+
+    @property
+    def labelled(self) -> list[LabelledImage]:
+        """The images, each followed by its regions."""
+        regions: dict[Hashable, list[Entry]] = {}
+        for region in self.regions:
+            regions.setdefault(region.image, []).append(region)
+        entries = [entry for image in self.images for entry in (image, *regions.get(image.image, ()))]
+        return [LabelledImage(entry, self.class_of(entry)) for entry in entries]
+
+    @property
+    def grouped(self) -> list[LabelledImage]:
+        """`labelled`, with the groups that the splitter gives."""
+        return self.splitter.grouped(self.labelled)
+
+    def class_of(self, entry: Entry) -> str:
+        return self.classes.get(entry.identity, "")
+
+    def with_entries(self, change: Callable[[Entry], Entry]) -> "Project":
+        """Each entry changed once, in every list that has it."""
+        before = self.entries
+        changed = {entry.identity: change(entry) for entry in before}
+        return replace(
+            self,
+            images=tuple(changed[entry.identity] for entry in self.images),
+            regions=tuple(changed[entry.identity] for entry in self.regions),
+            references=tuple(LabelledImage(changed[entry.identity], label) for entry, label in self.references),
+            classes={changed[entry.identity].identity: self.class_of(entry) for entry in before},
+        )
+
+    def missing_files(self) -> list[Path]:
+        masks = (Path(entry.sample.mask.path) for entry in self.regions if isinstance(entry.sample.mask, Labelled))
+        files = dict.fromkeys([*(entry.sample.path for entry in self.entries), *masks])
+        return [file for file in files if file is not None and not file.exists()]
+
+    def relinked(self, folder: Path) -> "Project":
+        """A missing file becomes the one in the folder whose path ends most like its own, if there is just one."""
+        by_ending: dict[tuple[str, ...], list[Path]] = {}
+        for file in find_images([folder]).files:
+            for length in range(1, len(file.parts)):
+                by_ending.setdefault(file.parts[-length:], []).append(file)
+        claims: dict[Path, list[tuple[int, Path]]] = {}
+        for file in self.missing_files():
+            length = next((n for n in range(len(file.parts), 0, -1) if file.parts[-n:] in by_ending), 0)
+            if length and len(matches := by_ending[file.parts[-length:]]) == 1:
+                claims.setdefault(matches[0], []).append((length, file))
+        in_use, moved = {entry.sample.path for entry in self.entries}, {}
+        for target, claimants in claims.items():
+            (length, file), *others = sorted(claimants, reverse=True)
+            if target not in in_use and not (others and others[0][0] == length):
+                moved[file] = target
+
+        def relink(entry: Entry) -> Entry:
+            path, mask = entry.sample.path, entry.sample.mask
+            if isinstance(mask, Labelled) and mask.path in moved:
+                entry = entry.amended(mask=replace(mask, path=moved[mask.path]))
+            return entry.amended(source=moved[path]) if path is not None and path in moved else entry
+
+        return self.with_entries(relink)

@@ -1,0 +1,38 @@
+"""How a set is evaluated: the split, and where the groups come from."""
+
+import re
+from collections.abc import Hashable, Iterable
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from lbpstudio.project.entries import Entry, LabelledImage
+
+
+class Splitter(NamedTuple):
+    kind: Literal["folds", "leave-one-out", "test"] = "folds"  # test: the images against the references
+    folds: int = 5
+    seed: int = 0
+    groups: Literal["listed", "none", "folder", "pattern"] = "listed"
+    level: int = 1  # 1 is the folder that holds the file, 2 the one above
+    pattern: str = ""  # a regular expression; its first parentheses, if any, hold the group
+
+    def grouped(self, labelled: Iterable[LabelledImage]) -> list[LabelledImage]:
+        if self.groups == "listed":
+            return list(labelled)
+        return [LabelledImage(entry.amended(group=self._group_of(entry)), label) for entry, label in labelled]
+
+    def _group_of(self, entry: Entry) -> Hashable:
+        file = Path(entry.where)
+        if self.groups == "folder":
+            if not 1 <= self.level < len(file.parts) - 1:
+                raise ValueError(f"{file} has no folder at level {self.level}. Level 1 is the one that holds the file.")
+            return file.parts[-1 - self.level]
+        if self.groups == "none" or not self.pattern:
+            return None
+        try:
+            found = re.search(self.pattern, file.name)
+        except re.error as error:
+            raise ValueError(f"The group pattern {self.pattern!r} is not a regular expression: {error}.") from None
+        if found is None or not found[min(found.re.groups, 1)]:
+            raise ValueError(f"The group pattern {self.pattern!r} finds nothing in {file.name}.")
+        return found[min(found.re.groups, 1)]

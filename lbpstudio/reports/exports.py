@@ -1,0 +1,115 @@
+"""Tables and label maps as files, each with the settings and the version that made it."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lbpstudio import __version__
+from lbpstudio.models.settings import Settings
+from lbpstudio.project.entries import Entry
+from lbpstudio.project.settings_json import settings_to_json
+from lbpstudio.runtime.arrays import Array
+from lbpstudio.runtime.storage import replacing
+
+About = Mapping[str, Any]
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+_PREPARATION = ("channel", "crop", "skip_background", "perturbation")
+
+
+class Table(NamedTuple):
+    title: str
+    header: Sequence[str]
+    rows: Iterable[Sequence[object]]
+
+
+def about(settings: Settings | None, entries: Iterable[Entry] = (), **more: Any) -> About:
+    """What an export says of its own making."""
+    ways = dict.fromkeys(tuple(getattr(entry.sample, name) for name in _PREPARATION) for entry in entries)
+    described: dict[str, Any] = {"lbpstudio": __version__, **more}
+    if ways:
+        described["preparation"] = [dict(zip(_PREPARATION, way, strict=True)) for way in ways]
+    if settings is not None:
+        described["settings"] = settings_to_json(settings)
+        if learned := [[own._asdict() for own in term.learned] for term in settings.descriptor.terms if term.learned]:
+            described["learned"] = learned
+    return described
+
+
+def as_json(made: About, indent: int | None = None) -> str:
+    return json.dumps(made, indent=indent, default=str)
+
+
+def as_text(cell: object) -> object:
+    """A spreadsheet would run a name that looks like a formula. NaN becomes an empty cell."""
+    if isinstance(cell, str):
+        return f"'{cell}" if cell.lstrip(" ").startswith(_FORMULA_STARTS) else cell
+    return "" if cell != cell else cell
+
+
+def write_csv(path: Path, table: Table, made: About) -> None:
+    """Comment lines would trip most readers, so the settings go into NAME.csv.json."""
+    with replacing(path) as file:
+        text = io.TextIOWrapper(file, "utf-8", "backslashreplace", newline="")
+        writer = csv.writer(text)
+        writer.writerow(map(as_text, table.header))
+        for row in table.rows:
+            numbers = row[-1] if isinstance(row[-1], np.ndarray) else None  # a run of them, which need no look
+            writer.writerow([*map(as_text, row)] if numbers is None else [*map(as_text, row[:-1]), *numbers.tolist()])
+        text.detach()
+    _write_about(path, made)
+
+
+def write_features(path: Path, facts: Table, columns: Sequence[str], features: Array, made: About) -> None:
+    """`facts` names each row of `features`. The suffix chooses between CSV and NPZ."""
+    rows = list(facts.rows)
+    if path.suffix.lower() != ".npz":
+        write_csv(
+            path,
+            Table("", [*facts.header, *columns], ([*row, own] for row, own in zip(rows, features, strict=True))),
+            made,
+        )
+        return
+    named: dict[str, Any] = {
+        name: np.array(["" if row[n] is None else str(row[n]) for row in rows], str)
+        for n, name in enumerate(facts.header)
+    }
+    named["files"], named["classes"] = named.pop("file"), named.pop("class")
+    with replacing(path) as file:
+        np.savez(file, features=features, columns=np.array(columns, str), about=as_json(made), **named)
+
+
+def write_labels(path: Path, labels: Array, made: About, pixel_size: float | None = None) -> None:
+    """Lossless, as NPY or else TIFF."""
+    import tifffile
+
+    if path.suffix.lower() not in (".npy", ".tif", ".tiff"):
+        raise ValueError(f"Cannot write {path}: a label map is saved as .tif or .npy, which keep every value.")
+    with replacing(path) as file:
+        if path.suffix.lower() == ".npy":
+            np.save(file, labels)
+        else:
+            resolution = (1e4 / pixel_size,) * 2 if pixel_size else None
+            unit = "CENTIMETER" if pixel_size else None
+            tifffile.imwrite(
+                file,
+                labels,
+                photometric="minisblack",
+                compression="zlib",
+                description=as_json(made),
+                metadata=None,
+                resolution=resolution,
+                resolutionunit=unit,
+            )
+    if path.suffix.lower() == ".npy":
+        _write_about(path, made)
+
+
+def _write_about(path: Path, made: About) -> None:
+    with replacing(path.with_name(path.name + ".json")) as file:
+        file.write(as_json(made, 1).encode())

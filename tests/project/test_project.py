@@ -1,0 +1,151 @@
+import errno
+import json
+import os
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from PIL import Image
+
+from lbpstudio import Sample
+from lbpstudio.images.regions import Labelled
+from lbpstudio.models.settings import PRESETS
+from lbpstudio.project.collection import collect
+from lbpstudio.project.entries import Entry, LabelledImage
+from lbpstudio.project.project_file import load_project, save_project
+from lbpstudio.workspace import edits
+from lbpstudio.workspace.state import Workspace
+from tests.images.test_specimens import SHAPES
+
+FORMAT_1 = Path(__file__).with_name("format-1.lbpstudio")
+
+
+@pytest.fixture
+def project(tmp_path, texture):
+    for name in ("oak/1.png", "ash/1.png", "ash/ü 2.png"):
+        (tmp_path / "study" / name).parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(texture).save(tmp_path / "study" / name)
+    workspace, (first, second, third) = Workspace(), collect([tmp_path / "study"], skip_background=True).labelled
+    edits.add_images(
+        workspace, [first, second, LabelledImage(Entry(Sample(texture[:2, :3], skip_background=True), "Pasted 1"), "")]
+    )
+    edits.add_references(workspace, [third, first])
+    edits.prepare(workspace, None, channel=("red", 1), crop=(0, 5, 0, 0))
+    edits.prepare(workspace, workspace.images[1], pixel_size=0.25, skip_background=False)
+    workspace.commit("", workspace.project.with_entries(lambda entry: entry.amended(group=entry.name[0])))
+    workspace.set_splitter(kind="leave-one-out", seed=7, groups="pattern", pattern="(.)")
+    edits.add_regions(
+        workspace,
+        workspace.images[0],
+        [*zip(SHAPES, ["a", "", "b", ""], strict=True), (Labelled(third.entry.sample.path, 7), "c")],
+    )
+    edits.set_color(workspace, "a", "#102030")
+    workspace.adopt(replace(PRESETS["robust"].settings, k=3))
+    workspace.set_window(60)
+    return workspace.project
+
+
+def contents(project):
+    def of(entry):
+        fields = {name: value for name, value in vars(entry.sample).items() if name in Sample.__dataclass_fields__}
+        return (
+            entry.caption,
+            project.class_of(entry),
+            fields | {"source": entry.sample.path or entry.sample.source.tolist()},
+        )
+
+    lists = (project.images, project.regions, [entry for entry, _ in project.references])
+    return (
+        [list(map(of, own)) for own in lists],
+        project.colors,
+        project.settings,
+        project.preparation,
+        project.window,
+        project.splitter,
+    )
+
+
+def test_everything_comes_back_and_paths_are_relative(project, tmp_path):
+    save_project(project, tmp_path / "study" / "a.lbpstudio")
+    assert contents(load_project(tmp_path / "study" / "a.lbpstudio")) == contents(project)
+    assert tmp_path.name not in (tmp_path / "study" / "a.lbpstudio").read_text()
+    (tmp_path / "study").rename(tmp_path / "elsewhere")
+    assert not load_project(tmp_path / "elsewhere" / "a.lbpstudio").missing_files()
+
+
+def test_a_file_of_format_1_opens_whole(project, tmp_path):
+    shutil.copy(FORMAT_1, tmp_path / "study")
+    stored = load_project(tmp_path / "study" / FORMAT_1.name)
+    assert contents(replace(stored, settings=project.settings)) == contents(project)
+    assert [term.variant for term in stored.settings.descriptor.terms] == ["clbp", "ltp"]
+
+
+def test_relinking_tells_namesakes_apart_and_never_guesses(project, tmp_path):
+    (tmp_path / "study").rename(tmp_path / "moved")
+    relinked = project.relinked(tmp_path / "moved")
+    assert not relinked.missing_files()
+    assert all(entry.sample.path.parent.name == label for entry, label in relinked.references[:2])
+    (tmp_path / "moved" / "oak" / "1.png").unlink()
+    assert project.relinked(tmp_path / "moved").missing_files() == [tmp_path / "study" / "oak" / "1.png"]
+
+
+def test_a_full_disk_leaves_the_earlier_file(project, tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    (tmp_path / "a.lbpstudio").write_text("earlier")
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(OSError, match=r"a\.lbpstudio: No space left"):
+        save_project(project, tmp_path / "a.lbpstudio")
+    assert (tmp_path / "a.lbpstudio").read_text() == "earlier"
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.lbpstudio", "study"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"version": 1', '"version": 2', "newer LBP Studio"),
+        ("lbpstudio-project", "other", "not an LBP Studio"),
+        ('"window": 60', '"window": "wide"', "damaged at window"),
+        ('"k": 3', '"k": 0', "k must be"),
+        ("}", "", "damaged or cut short"),
+    ],
+)
+def test_a_bad_file_is_named_with_the_cause(tmp_path, old, new, message):
+    (tmp_path / "a.lbpstudio").write_text(FORMAT_1.read_text().replace(old, new, 1))
+    with pytest.raises(ValueError, match=f"a.lbpstudio: .*{message}"):
+        load_project(tmp_path / "a.lbpstudio")
+
+
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["sum", "kind", "x"]), inner),
+    max_leaves=4,
+)
+
+
+@settings(max_examples=400, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.data(), JSON)
+def test_a_mangled_file_is_opened_or_refused_by_name(tmp_path, data, value):
+    content = json.loads(FORMAT_1.read_text())
+
+    def places(node):
+        for key, child in node.items() if isinstance(node, dict) else enumerate(node):
+            yield node, key
+            yield from places(child) if isinstance(child, dict | list) else ()
+
+    everywhere = list(places(content))
+    node, key = everywhere[data.draw(st.integers(0, len(everywhere) - 1))]
+    node[key] = value
+    (tmp_path / "a.lbpstudio").write_text(json.dumps(content))
+    try:
+        project = load_project(tmp_path / "a.lbpstudio")
+    except ValueError as error:
+        assert "a.lbpstudio" in str(error)  # noqa: PT017
+    else:
+        save_project(project, tmp_path / "b.lbpstudio")
+        assert np.isfinite(project.settings.descriptor.margin)
