@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from lbpstudio.features.extractor import Extractor
     from lbpstudio.images.perturbation import Perturbation
     from lbpstudio.images.reading import read_image
     from lbpstudio.images.sample import Sample
@@ -12,11 +13,15 @@ if TYPE_CHECKING:
     from lbpstudio.models.features import TextureFeatures
     from lbpstudio.patterns.descriptor import Descriptor
     from lbpstudio.patterns.drop_in import local_binary_pattern
+    from lbpstudio.project.dataset import Dataset
+    from lbpstudio.project.reading import read_dataset
     from lbpstudio.scale.estimate import estimate_scale
 
 __version__ = "0.1.0.dev0"
 __all__ = [
+    "Dataset",
     "Descriptor",
+    "Extractor",
     "Perturbation",
     "Sample",
     "TextureClassifier",
@@ -24,11 +29,15 @@ __all__ = [
     "estimate_scale",
     "evaluate",
     "local_binary_pattern",
+    "read_dataset",
     "read_image",
 ]
 
 # Loaded on first use: numba, SciPy and scikit-learn each take about as long to import as the window takes to open.
 _HOMES = {
+    "Dataset": "project.dataset",
+    "Extractor": "features.extractor",
+    "read_dataset": "project.reading",
     "Descriptor": "patterns.descriptor",
     "Sample": "images.sample",
     "TextureClassifier": "models.classifier",

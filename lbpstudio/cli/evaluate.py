@@ -1,16 +1,13 @@
 """`lbpstudio evaluate`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from lbpstudio.cli.inputs import Inputs
 from lbpstudio.cli.options import Paths, References, taking
-from lbpstudio.cli.running import command, report_background, say
-from lbpstudio.experiments.study import run_study, write_study
-from lbpstudio.project.splitter import Splitter
+from lbpstudio.cli.running import command
+from lbpstudio.experiments import evaluate as workflow
 
 
 @taking("Descriptor", "Classifier", "Images")
@@ -28,24 +25,14 @@ def evaluate(
     **given: Any,
 ) -> None:
     """Measure accuracy on labelled images: by cross-validation, or as a test set against --references."""
-    with command("Evaluating") as problems:
+    with command("Evaluating", paths, references, given) as job:
         if bool(references) + leave_one_out + (folds is not None) > 1:
             raise ValueError("Choose one of --references, --folds and --leave-one-out.")
-        inputs = Inputs(paths, references, given, problems)
-        splitter = inputs.project.splitter if inputs.project else Splitter()
+        splitter = job.project.splitter if seed is None else job.project.splitter._replace(seed=seed)
         if references:
             splitter = splitter._replace(kind="test")
         elif leave_one_out:
             splitter = splitter._replace(kind="leave-one-out")
         elif folds is not None:
             splitter = splitter._replace(kind="folds", folds=folds)
-        if seed is not None:
-            splitter = splitter._replace(seed=seed)
-        study = run_study(inputs.settings, inputs.images, [own for own in inputs.references if own.label], splitter)
-        problems += study.evaluation.problems
-        report_background(inputs.images)
-        if unknown := sum(not label for _, label in inputs.images):
-            say(f"Left out for having no class: {unknown:,}.")
-        say("\n".join([study.evaluation.summary, *study.evaluation.notes]), sys.stdout)
-        if output is not None:
-            write_study(output, study)
+        job.run(lambda dataset: workflow.evaluate(dataset, job.settings, splitter), output, ())

@@ -5,10 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
-from lbpstudio.cli.inputs import Inputs
 from lbpstudio.cli.options import Paths, References, taking
-from lbpstudio.cli.running import command, report_background
-from lbpstudio.experiments import batches
+from lbpstudio.cli.running import command
+from lbpstudio.experiments import features as workflow
 
 
 @taking("Descriptor", "Images")
@@ -19,11 +18,7 @@ def features(
     **given: Any,
 ) -> None:
     """Write each image's histogram. A descriptor that learns (contrast, dominant) needs --references."""
-    with command("Describing") as problems:
-        inputs = Inputs(paths, references, given, problems)
-        inputs.check_output(output)
-        if inputs.settings.descriptor.needs_fit and not inputs.references:
-            raise ValueError("This descriptor learns from references. Name them with --references.")
-        learned_from = inputs.usable_references() if inputs.settings.descriptor.needs_fit else []
-        problems += batches.export_features(output, inputs.images, inputs.settings, learned_from)
-        report_background(inputs.images)
+    with command("Describing", paths, references, given) as job:
+        if job.settings.descriptor.needs_fit:
+            job.require_references()
+        job.run(lambda dataset: workflow.features(dataset, job.settings), output, workflow.Features.suffixes)

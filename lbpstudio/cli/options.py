@@ -10,7 +10,7 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 
-from lbpstudio.images.channels import CHANNEL_NAMES
+from lbpstudio.images.channels import CHANNEL_NAMES, parse_channels
 from lbpstudio.models.settings import DISTANCES, PRESETS, SCALES, Settings
 from lbpstudio.patterns.descriptor import Descriptor
 from lbpstudio.patterns.options import OPTIONS, Option, choices_of
@@ -74,7 +74,7 @@ def taking(*groups: str) -> Callable[[Command], Command]:
     """Give a command these groups of options in place of its `**given`."""
 
     def decorate(command: Command) -> Command:
-        *own, _ = inspect.signature(command).parameters.values()
+        *declared, _ = inspect.signature(command).parameters.values()
         added = [
             inspect.Parameter(
                 name,
@@ -90,8 +90,8 @@ def taking(*groups: str) -> Callable[[Command], Command]:
             for group in groups
             for name, (kind, text) in GROUPS[group].items()
         ]
-        vars(command)["__signature__"] = inspect.Signature([*own, *added])
-        command.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own, *added)}
+        vars(command)["__signature__"] = inspect.Signature([*declared, *added])
+        command.__annotations__ = {parameter.name: parameter.annotation for parameter in (*declared, *added)}
         return command
 
     return decorate
@@ -104,6 +104,17 @@ def words_of(text: str) -> list[Any]:
         int(word) if word.isdecimal() else float(word) if re.fullmatch(r"\d*\.\d*\d(e-?\d+)?", word) else word
         for word in words
     ]
+
+
+def reading_options(given: Given) -> dict[str, Any]:
+    """The arguments of `read_dataset`."""
+    parsers = {"channel": parse_channels, "crop": words_of}
+    options = {
+        name: parsers[name](given[name]) if name in parsers else given[name]
+        for name in GROUPS["Images"]
+        if given.get(name) is not None
+    }
+    return options | {"skip_background": False} if options.pop("keep_background", False) else options
 
 
 def settings_from(given: Given, stored: Settings | None = None) -> Settings:
@@ -119,7 +130,7 @@ def settings_from(given: Given, stored: Settings | None = None) -> Settings:
         base = PRESETS[one_of("preset", given["preset"], PRESETS)].settings
     else:
         base = stored or (Settings(Descriptor()) if chosen or given.get("descriptor") else PRESETS["default"].settings)
-    descriptor = base.descriptor
+    descriptor = base.patterns
     if given.get("descriptor"):
         try:
             descriptor = descriptor_from_json(json.loads(given["descriptor"]))

@@ -8,8 +8,7 @@ import typer
 
 from lbpstudio.cli.running import command, say
 from lbpstudio.experiments.papers import reproduce as papers
-from lbpstudio.reports.exports import Table
-from lbpstudio.reports.report import shown, write_folder
+from lbpstudio.reports.report import shown
 
 
 def reproduce(
@@ -21,12 +20,9 @@ def reproduce(
     ] = None,
 ) -> None:
     """Repeat an experiment of Nava et al., or of Hegenbart and Uhl. On other images than theirs it is simulated."""
-    with command("Experimenting") as problems:
-        report, unusable = papers.reproduce(experiment, data or [])
-        problems += unusable
-        write_folder(output, report)
-        table = next(block for block in report.blocks if isinstance(block, Table))
+    with command("Experimenting", data or [papers.DEFAULT_IMAGES], None, {"keep_background": True}) as job:
+        table = job.run(lambda dataset: papers.reproduce(dataset, experiment), output, ()).table
         rows = [list(map(shown, row)) for row in (table.header, *table.rows)]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines = ["  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in rows]
-        say("\n".join([str(report.blocks[0]), table.title, *lines, f"More in {output / 'report.html'}"]), sys.stdout)
+        say("\n".join([table.title, *lines, f"More in {output / 'report.html'}"]), sys.stdout)

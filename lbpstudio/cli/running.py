@@ -1,15 +1,25 @@
-"""What every command does around its work: a progress bar, messages and the exit code."""
+"""What every command does around its work: reading its inputs, a progress bar, messages and the exit code."""
 
 import sys
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import TextIO
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TextIO, TypeVar
 
 import typer
 
-from lbpstudio.project.entries import LabelledImage
+from lbpstudio.cli.options import Given, reading_options, settings_from
+from lbpstudio.experiments.result import Result, check_output
+from lbpstudio.models.settings import Settings
+from lbpstudio.project.dataset import Dataset
+from lbpstudio.project.project import Project
+from lbpstudio.project.reading import first_project, is_project, read_dataset
+from lbpstudio.runtime.cache import ResultCache
 from lbpstudio.runtime.tasks import Task
+
+AnyResult = TypeVar("AnyResult", bound=Result)
 
 
 def say(text: str, stream: TextIO | None = None) -> None:
@@ -20,29 +30,54 @@ def say(text: str, stream: TextIO | None = None) -> None:
     )
 
 
+@dataclass
+class Job:
+    """A command's inputs. `project` is the one among them, or an empty one with the default settings."""
+
+    dataset: Dataset
+    project: Project
+    settings: Settings
+
+    def run(self, workflow: Callable[[Dataset], AnyResult], output: Path | None, suffixes: Sequence[str]) -> AnyResult:
+        if output is not None:
+            check_output(output, suffixes, self.dataset)
+        result = workflow(self.dataset)
+        self.dataset = result.dataset
+        if output is not None:
+            result.save(output)
+        if result.summary:
+            say(result.summary, sys.stdout)
+        return result
+
+    def require_references(self) -> None:
+        if not self.dataset.references:
+            raise ValueError("This needs references. Name some with --references.")
+
+
 @contextmanager
-def command(title: str) -> Iterator[list[str]]:
-    """Yields the list of problems to fill."""
-    task, problems, failure = Task(), list[str](), None
+def command(title: str, paths: Sequence[Path], references: Sequence[Path] | None, given: Given) -> Iterator[Job]:
+    task, job, failure = Task(), Job(Dataset(()), Project(), Project().settings), None
     try:
         with ExitStack() as stack, task.running():
             if sys.stderr.isatty():
                 stack.enter_context(_progress_bar(title, task))
-            yield problems
+            named = [*(references or ()), *paths]
+            with ResultCache().active():  # so that a project is loaded once
+                job.dataset = read_dataset(paths, references or (), **reading_options(given))
+                job.project = first_project(named)
+            job.settings = settings_from(given, job.project.settings if any(map(is_project, named)) else None)
+            if not job.dataset.images:
+                raise ValueError("There are no images to work on.")
+            yield job
     except (ValueError, OSError, MemoryError) as error:
         failure = str(error) or "There is not enough memory."
-    for problem in dict.fromkeys(problems):
-        say(problem)
+    for line in (*job.dataset.notes, *job.dataset.problems):
+        if line not in (failure or ""):
+            say(line)
     if failure is not None:
         say(f"Error: {failure}")
-    if failure is not None or problems:
+    if failure is not None or job.dataset.problems:
         raise typer.Exit(1 if failure is None else 2)
-
-
-def report_background(labelled: Sequence[LabelledImage]) -> None:
-    notes = [f"{entry.where}: {', '.join(own)}" for entry, _ in labelled if (own := entry.sample.left_out)]
-    if notes:
-        say("\n".join([*dict.fromkeys(notes), "Use --keep-background to count these areas too."]))
 
 
 @contextmanager

@@ -10,17 +10,13 @@ import numpy as np
 
 from lbpstudio.models.settings import PRESETS
 from lbpstudio.project.bundled import bundled
-from lbpstudio.project.collection import collect
-from lbpstudio.project.entries import LabelledImage
+from lbpstudio.project.dataset import Dataset
+from lbpstudio.project.reading import read_dataset
 
 
 def _require(condition: object, failure: str) -> None:
     if not condition:
         raise RuntimeError(failure)
-
-
-def _tissue() -> list[LabelledImage]:
-    return collect([bundled("samples", "tissue")]).labelled
 
 
 def _decode(folder: Path) -> None:
@@ -50,23 +46,28 @@ def _describe(folder: Path) -> None:
         _require(np.isclose(Descriptor(name).histogram(image).sum(), 1), f"the histogram of {name} does not sum to 1")
     _require(np.allclose(Descriptor().histogram(image), Descriptor().histogram(np.rot90(image))), "riu2 turned")
     _require(estimate_scale(image).reliable, "gravel has no scale")
-    _require(np.ptp(Sample(_tissue()[-1].entry.sample.source, channel="eosin").load().grey), "no eosin was found")
+    _require(
+        np.ptp(Sample(bundled("samples", "tissue", "tumor", "tumor-1.png"), channel="eosin").load().grey),
+        "no eosin was found",
+    )
 
 
 def _export(folder: Path) -> None:
     """Classifying, mapping and exporting"""
-    from lbpstudio.experiments import batches, study
+    from lbpstudio.experiments.evaluate import evaluate
+    from lbpstudio.experiments.features import features
+    from lbpstudio.experiments.segment import segment
     from lbpstudio.project.project import Project
     from lbpstudio.project.project_file import load_project, save_project
-    from lbpstudio.project.splitter import Splitter
 
-    tiles, settings = _tissue(), PRESETS["default"].settings
-    found = study.run_study(settings, tiles, (), Splitter("folds", 3))
-    _require(found.evaluation.accuracy > 0.4, found.evaluation.summary)
-    study.write_study(folder / "study", found)
-    _require(not batches.export_features(folder / "features.csv", tiles, settings, ()), "a tile was not described")
+    dataset, settings = read_dataset(bundled("samples", "tissue")), PRESETS["default"].settings
+    tiles, study = dataset.images, evaluate(dataset, settings)
+    _require(study.evaluation.accuracy > 0.4, study.summary)
+    study.save(folder / "study")
+    features(dataset, settings).save(folder / "features.csv")
     _require(len((folder / "features.csv").read_text("utf-8").splitlines()) == len(tiles) + 1, "rows are missing")
-    _require(batches.fit(settings, tiles[-6:]).segment(tiles[-1].entry.sample).mean() > 0.5, "a tile was not mapped")
+    *_, tumor = segment(Dataset(tiles[-1:], tiles[-6:]), settings).table.rows
+    _require(tumor[5] > 0.5, "a tile was not mapped")
     save_project(Project(references=tuple(tiles), classes={e.identity: c for e, c in tiles}), folder / "a.lbpstudio")
     _require(len(load_project(folder / "a.lbpstudio").references) == len(tiles), "the project lost references")
 

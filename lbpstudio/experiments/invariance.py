@@ -30,13 +30,13 @@ def invariance_curve(sample: Sample, kind: str, descriptors: Mapping[str, Patter
     context = max(descriptor.margin for descriptor in descriptors.values())
 
     def at(amount: float) -> list[float]:
-        pixels, found = replace(sample, perturbation=Perturbation(**{kind: amount})).load(context), []  # type: ignore[arg-type]
+        pixels, values = replace(sample, perturbation=Perturbation(**{kind: amount})).load(context), []  # type: ignore[arg-type]
         for descriptor, original in zip(descriptors.values(), originals, strict=True):
             try:
-                found.append(distances(descriptor.describe(pixels), original, "hellinger").item())
+                values.append(distances(descriptor.describe(pixels), original, "hellinger").item())
             except (TooSmall, NothingToCount):
-                found.append(np.nan)
-        return found
+                values.append(np.nan)
+        return values
 
     curves = dict(zip(descriptors, np.transpose(parallel_map(at, amounts)).tolist(), strict=True))
     return Lines("Invariance", KINDS[kind].label, "Hellinger distance", amounts, curves, KINDS[kind].geometric)

@@ -2,31 +2,57 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
-from lbpstudio.experiments.study import with_classes
+from lbpstudio.experiments.evaluate import split_dataset
+from lbpstudio.experiments.result import Result
 from lbpstudio.images.perturbation import Perturbation
 from lbpstudio.models.settings import Settings
 from lbpstudio.patterns.descriptor import PatternExtractor
-from lbpstudio.project.entries import LabelledImage, unzip
+from lbpstudio.project.dataset import Dataset
+from lbpstudio.project.splitter import Splitter
 from lbpstudio.reports.charts import Lines
 from lbpstudio.reports.exports import Table
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.runtime.cache import caching
 from lbpstudio.runtime.tasks import in_steps
 
+__all__ = ["Grid", "sweep"]
+
 MAX_ROWS = 2000
 
+_HEADER = ("descriptor", "radius", "distance", "perturbation", "accuracy", "nested_estimate_of_best", "error", "full")
 
-class Grid(NamedTuple):
+
+@dataclass(frozen=True)
+class Grid:
+    """The settings that a sweep tries, in every combination.
+
+    Parameters
+    ----------
+    descriptors : sequence of Descriptor
+        The descriptors.
+    radii : sequence of float, optional
+        Each replaces a descriptor's radii. With none, every descriptor keeps its own.
+    distances : sequence of str, default ("chi2",)
+        The distances.
+    perturbations : sequence of Perturbation, optional
+        Changes that are made to the test images only.
+
+    Examples
+    --------
+    >>> from lbpstudio.experiments.sweep import Grid
+    >>> grid = Grid([Descriptor("lbp"), Descriptor("ltp")], radii=[1, 2, 3])
+    """
+
     descriptors: Sequence[PatternExtractor]
-    radii: Sequence[float] = ()  # each replaces a descriptor's radii; with none, it keeps its own
+    radii: Sequence[float] = ()
     distances: Sequence[str] = ("chi2",)
-    perturbations: Sequence[Perturbation] = (Perturbation(),)  # of the test images only
+    perturbations: Sequence[Perturbation] = (Perturbation(),)
 
 
 class SweepRow(NamedTuple):
@@ -37,28 +63,21 @@ class SweepRow(NamedTuple):
 
     @property
     def name(self) -> str:
-        return " + ".join(f"{term.variant}/{term.mapping} P={term.points}" for term in self.settings.descriptor.terms)
+        return " + ".join(f"{term.variant}/{term.mapping} P={term.points}" for term in self.settings.patterns.terms)
 
     @property
     def radii(self) -> str:
-        return ", ".join(f"{radius:g}" for radius in self.settings.descriptor.terms[0].radii)
-
-
-class Sweep(NamedTuple):
-    rows: list[SweepRow]
-    nested: dict[Perturbation, float]  # the accuracy of choosing the best row without the fold that then tests it
-    splitter: str
-    problems: list[str]
+        return ", ".join(f"{radius:g}" for radius in self.settings.patterns.terms[0].radii)
 
     @property
-    def summary(self) -> str:
-        perturbation, nested = next(iter(self.nested.items()))
-        best = max(row.accuracy or 0 for row in self.rows if row.perturbation == perturbation)
-        under = f" under {perturbation}" if perturbation else ""
-        return (
-            f"Best{under}: {best:.1%}, which is optimistic because it "
-            f"was picked from many. Nested estimate: {nested:.1%}. {self.splitter}."
-        )
+    def cells(self) -> list[object]:
+        return [self.name, self.radii, self.settings.distance, str(self.perturbation), self.accuracy]
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep(Result):
+    rows: list[SweepRow]
+    nested: dict[Perturbation, float]  # the accuracy of choosing the best row without the fold that then tests it
 
     def chart(self, axis: str, value_of: Callable[[SweepRow], str]) -> Lines:
         """Each descriptor's best accuracy at each value along one axis."""
@@ -68,36 +87,6 @@ class Sweep(NamedTuple):
             series[row.name][values.index(value_of(row))] = 100 * (row.accuracy or 0)
         return Lines(f"Best accuracy over {axis.lower()}", axis, "Accuracy (%)", values, series)
 
-    @property
-    def table(self) -> Table:
-        header = (
-            "descriptor",
-            "radius",
-            "distance",
-            "perturbation",
-            "accuracy",
-            "nested_estimate_of_best",
-            "error",
-            "full",
-        )
-        return Table(
-            "Sweep",
-            header,
-            [
-                [
-                    row.name,
-                    row.radii,
-                    row.settings.distance,
-                    str(row.perturbation),
-                    row.accuracy,
-                    self.nested.get(row.perturbation),
-                    row.error,
-                    repr(row.settings.descriptor),
-                ]
-                for row in self.rows
-            ],
-        )
-
 
 def _at_radius(descriptor: PatternExtractor, radius: float | None) -> PatternExtractor | None:
     try:
@@ -106,11 +95,42 @@ def _at_radius(descriptor: PatternExtractor, radius: float | None) -> PatternExt
         return None
 
 
-def sweep(base: Settings, grid: Grid, labelled: Sequence[LabelledImage], folds: int = 5, seed: int = 0) -> Sweep:
-    """Every combination on the same folds. k and the handling of scale are those of `base`."""
-    from lbpstudio.models.evaluation import held_out_neighbors, screen
+def sweep(dataset: Dataset, base: Settings, grid: Grid, folds: int = 5, seed: int = 0) -> Sweep:
+    """Evaluate every combination of a grid on the same folds, and estimate honestly how the best of them will do.
+
+    Parameters
+    ----------
+    dataset : Dataset
+        The labelled images.
+    base : Settings
+        It gives k and the handling of scale.
+    grid : Grid
+        What to try.
+    folds : int, default 5
+        The number of folds, at least 3.
+    seed : int, default 0
+        Chooses the folds.
+
+    Returns
+    -------
+    Result
+        Its table has a row for each combination. `nested` gives, for each perturbation, the accuracy of choosing the
+        best row without the fold that then tests it.
+
+    References
+    ----------
+    S. Varma and R. Simon, "Bias in error estimation when using cross-validation for model selection", BMC
+    Bioinformatics 7, 2006. doi:10.1186/1471-2105-7-91
+
+    Examples
+    --------
+    >>> from lbpstudio.experiments.sweep import Grid, sweep
+    >>> grid = Grid([Descriptor("lbp"), Descriptor("ltp")], radii=[1, 2, 3])
+    >>> len(sweep(read_dataset("tissue"), TextureClassifier().settings, grid).rows)
+    6
+    """
+    from lbpstudio.models.evaluation import held_out_neighbors
     from lbpstudio.models.scores import predictions
-    from lbpstudio.models.splits import related_sets, stratified_folds
 
     size = len(grid.descriptors) * max(len(grid.radii), 1) * len(grid.distances) * len(grid.perturbations)
     if not 0 < size <= MAX_ROWS:
@@ -119,13 +139,10 @@ def sweep(base: Settings, grid: Grid, labelled: Sequence[LabelledImage], folds: 
     descriptors = dict.fromkeys(filter(None, (_at_radius(*pair) for pair in product(grid.descriptors, radii))))
     if not descriptors:
         raise ValueError("None of these descriptors can have these radii. A radius is from 0.5 to 64.")
-    samples, labels = unzip(with_classes(labelled))
     with caching():
-        kept, problems = screen(samples, min(descriptors, key=lambda descriptor: descriptor.margin))
-        if len({labels[n] for n in kept}) < 2:
-            raise ValueError(" ".join(["A sweep needs usable images of at least two classes.", *problems[:3]]))
-        samples, truth = [samples[n] for n in kept], np.unique([labels[n] for n in kept], return_inverse=True)[1]
-        fold_of = stratified_folds(truth, related_sets(samples), folds, seed)
+        narrowest = min(descriptors, key=lambda descriptor: descriptor.margin)
+        split, _, dataset = split_dataset(dataset, narrowest, Splitter(folds=folds, seed=seed))
+        samples, truth, fold_of = split.samples, split.truth, split.folds
         if (folds := int(fold_of.max()) + 1) < 3:
             raise ValueError("The nested estimate needs at least 3 folds, and so 3 images or groups of a class.")
         rows, outcomes = [], []
@@ -140,23 +157,27 @@ def sweep(base: Settings, grid: Grid, labelled: Sequence[LabelledImage], folds: 
                 else None
             )
             try:
-                found = held_out_neighbors(settings, samples, truth, fold_of, base.k, queries, range(folds))
+                neighbors = held_out_neighbors(settings, split, base.k, queries, range(folds))
             except ValueError as error:
                 rows.append(SweepRow(settings, perturbation, None, str(error)))
                 continue
-            right = np.array([predictions(truth, layer, base.k) == truth for layer in found.positions])
+            right = np.array([predictions(truth, layer, base.k) == truth for layer in neighbors.positions])
             rows.append(SweepRow(settings, perturbation, float(right[0].mean())))
             outcomes.append((perturbation, np.array([np.bincount(fold_of, layer, folds) for layer in right])))
     if not outcomes:
         raise ValueError(f"No setting could be used. {rows[0].error}")
     nested = {
-        perturbation: _nested(np.array([counts for own, counts in outcomes if own == perturbation])) / len(samples)
-        for perturbation in dict.fromkeys(own for own, _ in outcomes)
+        perturbation: _nested(np.array([counts for tried, counts in outcomes if tried == perturbation])) / len(samples)
+        for perturbation in dict.fromkeys(tried for tried, _ in outcomes)
     }
-    grouped = any(sample.has_group for sample in samples)
-    return Sweep(
-        rows, nested, f"{folds} folds, seed {seed}, {'groups kept whole' if grouped else 'no groups'}", problems
+    first, estimate = next(iter(nested.items()))
+    best = max(row.accuracy or 0 for row in rows if row.perturbation == first)
+    summary = (
+        f"Best{f' under {first}' if first else ''}: {best:.1%}, which is optimistic because it was picked from many. "
+        f"Nested estimate: {estimate:.1%}. {split.description}."
     )
+    cells = [[*row.cells, nested.get(row.perturbation), row.error, repr(row.settings.descriptor)] for row in rows]
+    return Sweep(dataset, base, Table("Sweep", _HEADER, cells), summary, {"scheme": split.description}, rows, nested)
 
 
 def _nested(right: Array) -> float:

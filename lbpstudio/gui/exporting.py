@@ -1,6 +1,6 @@
 """Everything that leaves the window: files, pictures and code."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -8,17 +8,24 @@ from pathlib import Path
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QApplication, QFileDialog, QWidget
 
-from lbpstudio.experiments import batches
-from lbpstudio.experiments.study import Study, write_study
+from lbpstudio.experiments.classify import classify
+from lbpstudio.experiments.evaluate import Study
+from lbpstudio.experiments.features import features
+from lbpstudio.experiments.result import Result, check_output
+from lbpstudio.experiments.scale import scale
+from lbpstudio.experiments.segment import area_table, map_details
 from lbpstudio.experiments.sweep import Sweep
 from lbpstudio.gui import figures
 from lbpstudio.gui.jobs import JobQueue, JobRunner
 from lbpstudio.gui.opening import first_problems
 from lbpstudio.gui.widgets import Banner
-from lbpstudio.reports.exports import Table, about, write_csv, write_labels
-from lbpstudio.reports.report import write_page
+from lbpstudio.project.dataset import Dataset
+from lbpstudio.project.entries import LabelledImage
+from lbpstudio.reports.exports import make_metadata, write_labels
+from lbpstudio.reports.report import write_folder, write_page
 from lbpstudio.workspace.maps import TextureView
 from lbpstudio.workspace.state import Workspace
+from lbpstudio.workspace.views import fitted
 
 _CSV, _LABELS = {".csv": "CSV"}, {".tif": "TIFF", ".npy": "NumPy array"}
 
@@ -50,18 +57,34 @@ class Exporter(QObject):
         self._folder = path.parent if path else self._folder
         return path
 
-    def _write(self, title: str, name: str, kinds: dict[str, str], write: Callable[[Path], list[str] | None]) -> None:
+    def _write(
+        self, title: str, name: str, kinds: dict[str, str], write: Callable[[Dataset, Path], Sequence[str] | None]
+    ) -> None:
         """`write` runs as a job, and returns what went wrong with single images."""
-        if (path := self.ask(title, name, kinds)) is not None:
-            self.queue.add(
-                "Exporting",
-                partial(write, path),
-                lambda problems: self._banner.say(f"Saved {path}. {first_problems(problems or [])}", bool(problems)),
-            )
+        project, project_file = self._workspace.project, self._workspace.path
+        if (path := self.ask(title, name, kinds)) is None:
+            return
 
-    @property
-    def _unperturbed(self) -> str:
-        return " of the images as they are, without the perturbation" * bool(self._workspace.perturbation)
+        def work() -> Sequence[str]:
+            dataset = project.dataset(project_file)
+            check_output(path, list(kinds), dataset)
+            return write(dataset, path) or ()
+
+        self.queue.add(
+            "Exporting",
+            work,
+            lambda problems: self._banner.say(f"Saved {path}. {first_problems(problems)}", bool(problems)),
+        )
+
+    def _run(self, title: str, name: str, kinds: dict[str, str], workflow: Callable[[Dataset], Result]) -> None:
+        def write(dataset: Dataset, path: Path) -> Sequence[str]:
+            result = workflow(dataset)
+            result.save(path)
+            return result.dataset.problems
+
+        if not self._lacks(self._workspace.images, "Open some images first."):
+            unperturbed = " of the images as they are, without the perturbation" if self._workspace.perturbation else ""
+            self._write(title + unperturbed, name, kinds, write)
 
     def _lacks(self, needed: object, message: str) -> bool:
         if not needed:
@@ -69,89 +92,57 @@ class Exporter(QObject):
         return not needed
 
     def features(self) -> None:
-        project = self._workspace.project
-        if not self._lacks(project.images, "Open some images first."):
-            self._write(
-                "Export features" + self._unperturbed,
-                "features",
-                _CSV | {".npz": "NumPy archive"},
-                lambda path: batches.export_features(path, project.grouped, project.settings, project.references),
-            )
+        kinds = _CSV | {".npz": "NumPy archive"}
+        self._run("Export features", "features", kinds, partial(features, settings=self._workspace.settings))
 
     def results(self) -> None:
-        project = self._workspace.project
-
-        def write(path: Path) -> list[str]:
-            entries = [entry for entry, _ in project.labelled]
-            rows = batches.classify(entries, project.settings, project.references)
-            write_csv(
-                path,
-                batches.results_table(rows, project.class_of),
-                about(project.settings, entries, references=len(project.references)),
-            )
-            return [row.error for row in rows if row.error]
-
-        if not self._lacks(project.images and project.references, "Results need images and references."):
-            self._write("Export results" + self._unperturbed, "results", _CSV, write)
+        if not self._lacks(self._workspace.references, "Results need images and references."):
+            self._run("Export results", "results", _CSV, partial(classify, settings=self._workspace.settings))
 
     def scales(self) -> None:
-        project = self._workspace.project
-
-        def write(path: Path) -> list[str]:
-            table, problems = batches.scale_table(project.labelled, project.settings.scale_method)
-            write_csv(path, table, about(None, project.images, method=project.settings.scale_method))
-            return problems
-
-        if not self._lacks(project.images, "Open some images first."):
-            self._write("Export scale estimates" + self._unperturbed, "scales", _CSV, write)
+        self._run(
+            "Export scale estimates", "scales", _CSV, partial(scale, method=self._workspace.settings.scale_method)
+        )
 
     def label_map(self) -> None:
-        entry, project, position = self._workspace.shown, self._workspace.project, self._workspace.part
+        entry, settings, position = self._workspace.shown, self._workspace.settings, self._workspace.part
 
-        def write(path: Path) -> None:
+        def write(dataset: Dataset, path: Path) -> None:
             assert entry is not None
-            stage, part = (descriptor := project.settings.descriptor).find_part(position)
-            descriptor = batches.fitted(descriptor, project.references) if stage.learns_labels_of(part) else descriptor
-            made = about(
-                replace(project.settings, descriptor=descriptor),
-                [entry],
-                part=descriptor.parts[position],
-                image=entry.name,
-            )
-            write_labels(path, descriptor.labels(entry.sample, position), made, entry.sample.known_pixel_size)
+            descriptor, sample = settings.patterns, entry.sample
+            stage, part = descriptor.find_part(position)
+            if stage.learns_labels_of(part):
+                descriptor, sample = fitted(descriptor, dataset.references, sample)
+            details = {"part": descriptor.parts[position], "image": entry.name}
+            shown = Dataset((LabelledImage(entry, ""),))
+            metadata = make_metadata(replace(settings, descriptor=descriptor), shown, **details)
+            write_labels(path, descriptor.labels(sample, position), metadata, sample.known_pixel_size)
 
         if not self._lacks(entry, "Open an image first."):
             self._write("Export the label map", "labels", _LABELS, write)
 
     def texture_map(self, view: TextureView) -> None:
-        project, entry, found = self._workspace.project, view.image.entry, view.found
-        assert found is not None
+        project, entry, texture_map = self._workspace.project, view.image.entry, view.texture_map
+        assert texture_map is not None
 
-        def write(path: Path) -> None:
-            made = about(project.settings, [entry], window=project.window, classes=["(left out)", *view.classes])
-            write_labels(path, found.numbered_from_one(), made, found.pixel_size)
-            write_csv(
-                path.with_name(path.name + ".areas.csv"),
-                Table("Areas", batches.AREA_HEADER, batches.area_rows(entry, found, view.classes)),
-                made,
-            )
+        def write(dataset: Dataset, path: Path) -> None:
+            table, details = area_table(entry, texture_map, view.classes), map_details(project.window, view.classes)
+            areas = Result(dataset, project.settings, table, "", details)
+            areas.save(path.with_name(path.name + ".areas.csv"))
+            write_labels(path, texture_map.numbered_from_one(), areas.metadata, texture_map.pixel_size)
 
         self._write("Export the texture map and its areas", "texture-map", _LABELS, write)
 
     def study(self, study: Study) -> None:
-        def write(path: Path) -> None:
-            write_page(path, write_study(path.with_name(path.name + ".files"), study))
-
         self._write(
             "Export the report; its tables and figures go in a folder beside it",
             "evaluation",
             {".html": "Web page"},
-            write,
+            lambda _, path: write_page(path, write_folder(path.with_name(path.name + ".files"), study.report)),
         )
 
-    def sweep(self, found: Sweep) -> None:
-        made = about(found.rows[0].settings, self._workspace.images, splitter=found.splitter)
-        self._write("Export the sweep", "sweep", _CSV, lambda path: write_csv(path, found.table, made))
+    def sweep(self, result: Sweep) -> None:
+        self._write("Export the sweep", "sweep", _CSV, lambda _, path: result.save(path))
 
     def copy_view(self, figure: figures.Figure | None) -> None:
         if figure is not None:

@@ -233,9 +233,9 @@ def _copy_python(window: "MainWindow", task: str) -> None:
     project = window.workspace.project
 
     def code() -> str:
-        labelled = [own for own in project.grouped if own.label] if task == "evaluate" else project.labelled
-        references = project.splitter.grouped(project.references) if task == "evaluate" else project.references
-        return as_python(task, project.settings, labelled, references, project.splitter)
+        dataset = project.dataset()
+        images = [image for image in dataset.images if image.label or task != "evaluate"]
+        return as_python(task, project.settings, images, dataset.references, project.splitter)
 
     window.exporter.copy_code(code)
 

@@ -15,10 +15,11 @@ from lbpstudio.gui.jobs import JobQueue, JobRunner
 from lbpstudio.images.sample import Sample
 from lbpstudio.project.bundled import bundled
 from lbpstudio.project.class_lists import LIST_SUFFIXES
-from lbpstudio.project.collection import Collection, collect
+from lbpstudio.project.dataset import Dataset
 from lbpstudio.project.entries import Entry, LabelledImage
 from lbpstudio.project.folders import IMAGE_SUFFIXES
 from lbpstudio.project.project import PROJECT_SUFFIX, Project
+from lbpstudio.project.reading import read_files
 from lbpstudio.workspace import edits
 from lbpstudio.workspace.state import Workspace
 
@@ -34,7 +35,7 @@ def local_paths(data: QMimeData) -> list[Path]:
 
 def first_problems(problems: Sequence[str]) -> str:
     more = len(problems) - _PROBLEMS_SHOWN
-    return "\n".join([*problems[:_PROBLEMS_SHOWN], *[f"And {more:,} more."] * (more > 0)])
+    return "\n".join([*problems[:_PROBLEMS_SHOWN], f"And {more:,} more."] if more > 0 else problems)
 
 
 class Opener(QObject):
@@ -68,20 +69,19 @@ class Opener(QObject):
             if path := next((path for path in paths if path.suffix.lower() == suffix), None):
                 wanted.emit(path)
                 return
-        from_list = all(path.suffix.lower() in LIST_SUFFIXES for path in paths)
 
-        def add(labelled: list[LabelledImage]) -> None:
+        def add(dataset: Dataset) -> None:
             workspace, samples = self._workspace, bundled("samples")
             trying_out = bool(workspace.images) and workspace.path is None and not workspace.unsaved
-            is_set = len(labelled) > len(paths)
+            is_set = len(dataset.images) > len(paths)
             if trying_out and is_set and all(Path(entry.where).is_relative_to(samples) for entry in workspace.images):
                 workspace.start(Project())  # samples and a lesson's settings must not slip into a study
-            edits.add_images(workspace, labelled, from_list)
+            edits.add_images(workspace, dataset)
 
         self._list(paths, add)
 
     def open_references(self, paths: Sequence[Path]) -> None:
-        self._list(paths, self.offer_references)
+        self._list(paths, lambda dataset: self.offer_references(dataset.images))
 
     def offer_references(self, labelled: Sequence[LabelledImage]) -> None:
         if labelled:
@@ -94,11 +94,13 @@ class Opener(QObject):
     def open_samples(self, name: str) -> None:
         """Of the tissue tiles, each class's first two become references."""
 
-        def add(labelled: list[LabelledImage]) -> None:
+        def add(dataset: Dataset) -> None:
             workspace, had_work = self._workspace, self._workspace.unsaved or self._workspace.path
-            edits.add_images(workspace, labelled)
+            edits.add_images(workspace, dataset)
             if name == "tissue":
-                edits.add_references(workspace, [tile for tile in labelled if not tile.entry.name.endswith("-3.png")])
+                edits.add_references(
+                    workspace, [tile for tile in dataset.images if not tile.entry.name.endswith("-3.png")]
+                )
             if not had_work:
                 workspace.mark_saved(workspace.project, None)
 
@@ -132,22 +134,22 @@ class Opener(QObject):
                 Sample(_as_array(data.imageData()), **self._workspace.project.preparation),
                 f"Pasted {next(self._pasted)}",
             )
-            edits.add_images(self._workspace, [LabelledImage(entry, "")])
+            edits.add_images(self._workspace, Dataset((LabelledImage(entry, ""),)))
         else:
             self.problem.emit("The clipboard holds no image and no files.")
 
-    def _list(self, paths: Sequence[Path], use: Callable[[list[LabelledImage]], object]) -> None:
+    def _list(self, paths: Sequence[Path], use: Callable[[Dataset], object]) -> None:
         project = self._workspace.project
 
-        def gather() -> Collection:
-            found = collect(paths, **project.preparation)
-            for entry, _ in found.labelled:
+        def gather() -> Dataset:
+            dataset = read_files(paths, project.preparation)
+            for entry, _ in dataset.images:
                 entry.identity  # noqa: B018  (worked out here, not on the window's thread)
-            return found
+            return dataset
 
-        def listed(found: Collection) -> None:
-            self.problem.emit(first_problems(found.problems))
-            use(found.labelled)
+        def listed(dataset: Dataset) -> None:
+            self.problem.emit(first_problems(dataset.problems))
+            use(dataset)
 
         self._queue.add("Looking for images", gather, listed)
 

@@ -7,10 +7,11 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QFormLayout, QLineEdit, QWidget
 
-from lbpstudio.experiments.papers.reproduce import EXPERIMENTS, reproduce
+from lbpstudio.experiments.papers.reproduce import DEFAULT_IMAGES, EXPERIMENTS, reproduce
 from lbpstudio.gui.help_viewer import show_report
 from lbpstudio.gui.jobs import JobQueue
 from lbpstudio.gui.widgets import button, configured, plain_label, row
+from lbpstudio.project.reading import read_dataset
 from lbpstudio.reports.report import write_folder
 
 
@@ -38,10 +39,12 @@ class ReproduceDialog(QDialog):
         form.addRow(buttons)
 
         def run() -> None:
-            data, folder = [Path(self.data.text())] * bool(self.data.text()), Path(self.output.text() or unused)
-            queue.add(
-                title, lambda: write_folder(folder, reproduce(name, data)[0]), partial(show_report, parent, folder)
-            )
+            data, folder = self.data.text() or DEFAULT_IMAGES, Path(self.output.text() or unused)
+
+            def work() -> str:
+                return write_folder(folder, reproduce(read_dataset(data, skip_background=False), name).report)
+
+            queue.add(title, work, partial(show_report, parent, folder))
 
         self.accepted.connect(run)
 

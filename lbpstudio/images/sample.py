@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Generic, NamedTuple, TypeAlias, TypeVar
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from lbpstudio.images.pages import Decoded
 from lbpstudio.images.perturbation import Perturbation
 from lbpstudio.images.reading import Pixels, as_channels, to_grey
 from lbpstudio.images.regions import Labelled, Region
+from lbpstudio.images.units import GreyUnits
 from lbpstudio.runtime.arrays import Array, Box
 from lbpstudio.runtime.cache import cached
 from lbpstudio.runtime.checks import one_of, real_in, whole_in
@@ -30,15 +31,6 @@ ImageLike: TypeAlias = "Source | Sample"
 Features = TypeVar("Features")
 
 SAME_SIZE = 0.01  # pixel sizes that differ by less than this share are not resampled
-
-
-class Described(NamedTuple, Generic[Features]):
-    features: Features
-    depth: str
-
-    @property
-    def nbytes(self) -> int:
-        return int(getattr(self.features, "nbytes", 0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +57,7 @@ class Sample:
     skip_background: bool = False
     resample_to: float | None = None
     perturbation: Perturbation | None = None
+    units: GreyUnits | None = None
 
     def __post_init__(self) -> None:
         for name in ("pixel_size", "resample_to"):
@@ -129,7 +122,7 @@ class Sample:
             self._array_digests[1],
             isinstance(self.mask, Region) and self.mask,
         )
-        return self._cropped_key, mask, self.skip_background, self._zoom, self.perturbation or None
+        return self._cropped_key, mask, self.skip_background, self._zoom, self.perturbation or None, self.units
 
     @property
     def _cropped_key(self) -> Hashable:
@@ -146,6 +139,10 @@ class Sample:
 
     def load(self, context: int | None = None) -> Pixels:
         """With `context`, a region comes with only that many pixels around it, not with its whole image."""
+        pixels = self._altered(context)
+        return self.units.convert(pixels) if self.units else pixels
+
+    def _altered(self, context: int | None) -> Pixels:
         if self._zoom == 1 and not self.perturbation:
             return self._masked(context)
 
@@ -199,15 +196,10 @@ class Sample:
         except ValueError as error:
             raise ValueError(f"Cannot use this array: {error}") from None
 
-    def described(self, recipe: Hashable, compute: Callable[[Pixels], Features], context: int) -> "Described[Features]":
-        """`compute` on the pixels, through the cache. `recipe` must say all else that the result depends on."""
-
-        def afresh() -> Described[Features]:
-            pixels = self.load(context)
-            return Described(compute(pixels), pixels.depth)
-
+    def compute(self, key: Hashable, function: Callable[[Pixels], Features], context: int) -> Features:
+        """`function` of the pixels, through the cache. `key` must say all else that the result depends on."""
         with self.named_in_errors():
-            return cached(lambda: ("described", recipe, self.key), afresh)
+            return cached(lambda: ("features", key, self.key), lambda: function(self.load(context)))
 
     @contextmanager
     def named_in_errors(self) -> Iterator[None]:
@@ -249,16 +241,6 @@ def as_samples(images: "Iterable[ImageLike] | Array") -> list[Sample]:
     ):
         raise ValueError("Expected a list of images, not one image. Pass [image], or [Sample(image)] if it is color.")
     return [as_sample(image) for image in images]
-
-
-def common_pixel_size(samples: Iterable[Sample]) -> float | None:
-    """The coarsest known size, so that no image is given detail that it does not have."""
-    return max(filter(None, (sample.known_pixel_size for sample in samples)), default=None)
-
-
-def at_common_size(samples: list[Sample]) -> list[Sample]:
-    size = common_pixel_size(samples)
-    return [sample.at_pixel_size(size) for sample in samples]
 
 
 def restrict(pixels: Pixels, mask: Mask) -> Pixels:

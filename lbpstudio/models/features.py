@@ -7,9 +7,10 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from lbpstudio.images.sample import ImageLike, as_samples, common_pixel_size
-from lbpstudio.models.settings import PRESETS
-from lbpstudio.patterns.bins import column_names
+from lbpstudio.features.extractor import Extractor
+from lbpstudio.images.sample import ImageLike, as_samples
+from lbpstudio.models.input_spec import InputSpec
+from lbpstudio.models.settings import COMPLETED, Settings
 from lbpstudio.patterns.descriptor import PatternExtractor
 from lbpstudio.runtime.arrays import Array
 
@@ -19,26 +20,53 @@ _NESTED = "descriptor__"
 class ImageEstimator(BaseEstimator):  # type: ignore[misc]
     """Takes lists of images. `descriptor__radius` and the like replace the frozen descriptor, in each of its terms."""
 
-    descriptor: PatternExtractor | None
+    descriptor: Extractor | None
 
-    def chosen_descriptor(self) -> PatternExtractor:
-        descriptor = PRESETS["default"].settings.descriptor if self.descriptor is None else self.descriptor
-        if not isinstance(descriptor, PatternExtractor):
-            raise ValueError(f"descriptor must be a Descriptor, such as Descriptor('lbp'), not {descriptor!r}.")
-        return descriptor
+    def _extractor(self) -> Extractor:
+        return COMPLETED if self.descriptor is None else self.descriptor
+
+    def _nested_parameters(self) -> dict[str, Any]:
+        """The settings on which all terms agree, so that setting them again changes nothing."""
+        extractor = self._extractor()
+        first, *others = (
+            [term.settings for term in extractor.terms] if isinstance(extractor, PatternExtractor) else [{}]
+        )
+        return {name: value for name, value in first.items() if all(other[name] == value for other in others)}
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Get the parameters, with the descriptor's settings as `descriptor__radius` and so on.
+
+        Parameters
+        ----------
+        deep : bool, default True
+            Whether to include the descriptor's settings.
+
+        Returns
+        -------
+        dict
+            Each parameter's value.
+        """
         parameters: dict[str, Any] = super().get_params(deep)
-        if deep and isinstance(self.descriptor, PatternExtractor | None):
-            parameters |= {_NESTED + name: value for name, value in self.chosen_descriptor().terms[0].settings.items()}
-        return parameters
+        return parameters | {_NESTED + name: value for name, value in self._nested_parameters().items() if deep}
 
     def set_params(self, **parameters: Any) -> Self:
+        """Set parameters. `descriptor__radius` and the like change every term of the descriptor.
+
+        Parameters
+        ----------
+        **parameters
+            The new values.
+
+        Returns
+        -------
+        estimator
+            This estimator.
+        """
+        nested = {name.removeprefix(_NESTED): value for name, value in parameters.items() if name.startswith(_NESTED)}
         super().set_params(**{name: value for name, value in parameters.items() if not name.startswith(_NESTED)})
-        if changes := {
-            name.removeprefix(_NESTED): value for name, value in parameters.items() if name.startswith(_NESTED)
-        }:
-            self.descriptor = self.chosen_descriptor().replace(**changes)
+        current = self._nested_parameters()
+        if any(name not in current or not np.array_equal(current[name], value) for name, value in nested.items()):
+            self.descriptor = Settings(self._extractor()).patterns.replace(**nested)
         return self
 
     def __sklearn_tags__(self) -> Any:
@@ -48,22 +76,93 @@ class ImageEstimator(BaseEstimator):  # type: ignore[misc]
 
 
 class TextureFeatures(TransformerMixin, ImageEstimator):  # type: ignore[misc]
-    """Turns a list of images into one histogram a row. `fit` learns the descriptor's needs and the pixel size."""
+    """Turn a list of images into a table of features, as a step of a scikit-learn pipeline.
 
-    def __init__(self, descriptor: PatternExtractor | None = None) -> None:
+    Parameters
+    ----------
+    descriptor : Extractor, optional
+        What gives an image's features. The default is the four-radius CLBP of the presets.
+
+    Attributes
+    ----------
+    descriptor_ : Extractor
+        The descriptor, with what it learned in `fit`.
+
+    Examples
+    --------
+    >>> TextureFeatures(Descriptor()).fit_transform(["photographs/brick.png", "photographs/grass.png"]).shape
+    (2, 10)
+    """
+
+    def __init__(self, descriptor: Extractor | None = None) -> None:
         self.descriptor = descriptor
 
     def fit(self, X: Iterable[ImageLike], y: object = None) -> Self:
-        samples, descriptor = as_samples(X), self.chosen_descriptor()
-        self.pixel_size_ = common_pixel_size(samples)
-        self.channels_ = samples[0].channels if samples else (None,)
-        self.descriptor_ = descriptor.fit([sample.at_pixel_size(self.pixel_size_) for sample in samples])
+        """Learn the images' channels, bit depth and pixel size, and whatever the descriptor needs.
+
+        Parameters
+        ----------
+        X : iterable of array, path or Sample
+            The images.
+        y : object, optional
+            Ignored.
+
+        Returns
+        -------
+        TextureFeatures
+            This transformer.
+        """
+        samples, extractor = as_samples(X), Settings(self._extractor()).descriptor
+        self.spec_ = InputSpec.of(samples, extractor)
+        self.descriptor_ = extractor.fit(map(self.spec_.convert, samples))
         return self
 
     def transform(self, X: Iterable[ImageLike]) -> Array:
+        """Compute the features of images, after bringing them to the kind that was fitted.
+
+        Parameters
+        ----------
+        X : iterable of array, path or Sample
+            The images.
+
+        Returns
+        -------
+        ndarray
+            One row for each image.
+        """
         check_is_fitted(self)
-        return self.descriptor_.histograms([sample.at_pixel_size(self.pixel_size_) for sample in as_samples(X)])
+        return self.descriptor_.transform(map(self.spec_.convert, as_samples(X)))
+
+    def fit_transform(self, X: Iterable[ImageLike], y: object = None) -> Array:
+        """Fit to images and compute their features.
+
+        Parameters
+        ----------
+        X : iterable of array, path or Sample
+            The images. A generator is read once.
+        y : object, optional
+            Ignored.
+
+        Returns
+        -------
+        ndarray
+            One row for each image.
+        """
+        samples = as_samples(X)
+        return self.fit(samples).transform(samples)
 
     def get_feature_names_out(self, input_features: object = None) -> Array:
+        """Name the columns that `transform` gives.
+
+        Parameters
+        ----------
+        input_features : object, optional
+            Ignored.
+
+        Returns
+        -------
+        ndarray
+            One name for each column.
+        """
         check_is_fitted(self)
-        return np.array(column_names(self.descriptor_.plan, self.channels_), object)
+        return np.array(self.descriptor_.feature_names(self.spec_.channels), object)

@@ -1,27 +1,34 @@
 """An evaluation's outcome for each image, and the figures that sum it up."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 
 import numpy as np
 
-from lbpstudio.images.sample import Sample
 from lbpstudio.models.neighbors.voting import vote
 from lbpstudio.models.settings import Settings
+from lbpstudio.models.splits import TRAINS, Split
 from lbpstudio.runtime.arrays import Array
 
 _Z95 = 1.959964
 
 
 def predictions(class_numbers: Array, positions: Array, k: int) -> Array:
-    """The vote of each row's k nearest; −1 where there is no neighbor. Missing voters repeat nobody's vote."""
+    """The vote of each row's k nearest, or −1 for a row with no neighbor.
+
+    Rows with fewer than k neighbors are padded with −1. Each such place votes for a class of its own, which cannot win.
+    """
     near = positions[:, :k]
     return np.where(
         near[:, 0] < 0,
         -1,
         vote(np.where(near < 0, class_numbers.max() + 1 + np.arange(near.shape[1]), class_numbers[near])),
     )
+
+
+def confusion_matrix(truth: Array, predicted: Array, count: int) -> Array:
+    return np.bincount(truth * count + predicted, minlength=count**2).reshape(count, count)
 
 
 def wilson_interval(right: Array, related: Array) -> tuple[float, float]:
@@ -39,36 +46,20 @@ def wilson_interval(right: Array, related: Array) -> tuple[float, float]:
 
 
 @dataclass(frozen=True, eq=False)
-class Evaluation:
-    """Arrays have a value for each of `samples`, the usable images. Classes are positions in `classes`."""
+class Evaluation(Split):
+    """A split, with each image's nearest references outside its own fold."""
 
     settings: Settings
-    splitter: str
-    samples: list[Sample]
-    given_as: Array  # each one's position among the images that were passed, the test set's after the others
-    classes: Array
-    truth: Array
-    related: Array
-    folds: Array  # −1 for an image that was only a reference
     neighbors: Array
     distances: Array
-    flags: list[str]  # why an image is left out of the score
-    problems: list[str]
 
-    def __post_init__(self) -> None:
-        if not self.scored.any():
-            raise ValueError(f"Nothing can be scored: every test image {next(filter(None, self.flags))}.")
-        fewest = int((self.neighbors[self.tested] >= 0).sum(axis=1).min())
-        if fewest < self.settings.k:
-            raise ValueError(f"k is {self.settings.k}, but a split leaves only {fewest} references. Lower k.")
-
-    @cached_property
-    def tested(self) -> Array:
-        return np.asarray(self.folds >= 0)
-
-    @cached_property
-    def scored(self) -> Array:
-        return np.asarray(self.tested & np.array([not flag for flag in self.flags]))
+    @classmethod
+    def of(cls, split: Split, settings: Settings, neighbors: Array, distances: Array) -> "Evaluation":
+        fewest = int((neighbors[split.tested] >= 0).sum(axis=1).min())
+        if fewest < settings.k:
+            raise ValueError(f"k is {settings.k}, but a split leaves only {fewest} references. Lower k.")
+        values = {field.name: getattr(split, field.name) for field in fields(Split)}
+        return cls(**values, settings=settings, neighbors=neighbors, distances=distances)
 
     @cached_property
     def predicted(self) -> Array:
@@ -81,10 +72,7 @@ class Evaluation:
     @cached_property
     def confusion(self) -> Array:
         """True class × predicted class."""
-        count, chosen = len(self.classes), self.scored
-        return np.bincount(self.truth[chosen] * count + self.predicted[chosen], minlength=count**2).reshape(
-            count, count
-        )
+        return confusion_matrix(self.truth[self.scored], self.predicted[self.scored], len(self.classes))
 
     @property
     def accuracy(self) -> float:
@@ -116,16 +104,11 @@ class Evaluation:
         )
 
     @property
-    def grouped(self) -> bool:
-        return any(sample.has_group for sample in self.samples)
-
-    @property
     def summary(self) -> str:
         low, high = self.interval
-        groups = f"{len(np.unique(self.related))} groups kept whole" if self.grouped else "no groups"
         return (
             f"Accuracy {self.accuracy:.1%} ({self.confusion.trace():,} of {self.confusion.sum():,}; 95% interval "
-            f"{low:.1%} to {high:.1%}). Balanced {self.balanced_accuracy:.1%}. {self.splitter.capitalize()}, {groups}."
+            f"{low:.1%} to {high:.1%}). Balanced {self.balanced_accuracy:.1%}. {self.description}."
         )
 
     @property
@@ -137,11 +120,13 @@ class Evaluation:
         stranded = [
             str(name)
             for number, name in enumerate(self.classes)
-            if (folds := set(self.folds[self.truth == number].tolist())) != {-1} and len(folds) == 1
+            if (folds := set(self.folds[self.truth == number].tolist())) != {TRAINS} and len(folds) == 1
         ]
         if stranded:
             notes.append(f"Never among the references when tested, so always wrong: {', '.join(stranded)}.")
-        return notes + [f"{len(self.problems):,} images could not be used."] * bool(self.problems)
+        if self.problems:
+            notes.append(f"{len(self.problems):,} images could not be used.")
+        return notes
 
     def _diagonal_over(self, totals: Array) -> Array:
         return np.asarray(self.confusion.diagonal() / np.where(totals > 0, totals, np.nan))

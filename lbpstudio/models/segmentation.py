@@ -15,7 +15,8 @@ from threadpoolctl import ThreadpoolController
 
 from lbpstudio.images import resampling
 from lbpstudio.images.reading import Pixels
-from lbpstudio.images.sample import Sample
+from lbpstudio.images.sample import SAME_SIZE
+from lbpstudio.models.exemplars import Exemplar
 from lbpstudio.models.neighbors.matching import make_table
 from lbpstudio.models.novelty import unlike_limit
 from lbpstudio.models.settings import MAX_CLUSTERS, MAX_WINDOW, MIN_WINDOW, Settings
@@ -61,7 +62,9 @@ class TextureMap:
             for n, end in zip(self.unlike.shape, self.labels.shape, strict=True)
         )
         labels = self.labels[np.ix_(rows, columns)].ravel() + 1
-        flagged, every = (np.bincount(labels, own, len(self.distances) + 1)[1:] for own in (self.unlike.ravel(), None))
+        flagged, every = (
+            np.bincount(labels, weights, len(self.distances) + 1)[1:] for weights in (self.unlike.ravel(), None)
+        )
         return np.asarray(flagged / np.maximum(every, 1))
 
     @property
@@ -96,47 +99,44 @@ class Segmenter:
         numbers = np.repeat(np.arange(len(classes)), np.diff(self._starts))
         self._table = make_table(np.concatenate(prototypes), numbers, distance)
         self.nbytes = self._table.nbytes
-        own = np.repeat(np.arange(len(classes)), list(map(len, classes)))
-        found = self._class_distances(np.concatenate(classes))
-        self.limit = unlike_limit(
-            found[np.arange(len(own)), own],
-            np.where(own[:, None] == np.arange(len(classes)), np.inf, found).min(axis=1),
-        )
+        same = np.repeat(np.eye(len(classes), dtype=bool), list(map(len, classes)), axis=0)
+        distances = self._class_distances(np.concatenate(classes))
+        self.limit = unlike_limit(distances[same], np.where(same, np.inf, distances).min(axis=1))
 
     @classmethod
-    def from_references(
-        cls, settings: Settings, references: Sequence[Sample], class_numbers: Array, window: int
+    def from_exemplars(
+        cls, settings: Settings, exemplars: Sequence[Exemplar], window: int, pixel_size: float | None
     ) -> "Segmenter":
         """The descriptor must be fitted. Its radius stays fixed; augmented references are also zoomed."""
-        descriptor, step = settings.descriptor, window_step(window)
+        descriptor, step = settings.patterns, window_step(window)
         zooms = _ZOOMS if settings.scale == "augmented" else ()
-        share = np.bincount(class_numbers)
+        numbers = np.array([exemplar.class_number for exemplar in exemplars])
+        counts = np.bincount(numbers)
 
-        def windows_of(position: int) -> Array:
-            reference, kept = references[position], math.ceil(_WINDOWS_KEPT / share[class_numbers[position]])
+        def windows_of(exemplar: Exemplar) -> Array:
+            pixels, factor = exemplar.pixels, (exemplar.pixel_size or 0) / (pixel_size or math.inf)
+            if factor and abs(factor - 1) > SAME_SIZE:
+                pixels = resampling.zoomed(pixels, factor)
+            copies = [pixels, *(resampling.zoomed(pixels, zoom) for zoom in zooms)]
+            return np.concatenate([_sample_windows(descriptor, copy, step) for copy in copies])
 
-            def compute() -> Array:
-                pixels = reference.load(descriptor.margin + SPAN * step // 2)
-                copies = [resampling.zoomed(pixels, factor) for factor in zooms]
-                return np.concatenate([_sample_windows(descriptor, copy, step) for copy in (pixels, *copies)])
+        def some_windows_of(exemplar: Exemplar) -> Array:
+            key = "windows", descriptor, step, zooms, pixel_size, exemplar.key
+            kept = math.ceil(_WINDOWS_KEPT / counts[exemplar.class_number])
+            return _thinned(cached(lambda: key, lambda: windows_of(exemplar)), kept)
 
-            with reference.named_in_errors():
-                return _thinned(cached(lambda: ("windows", descriptor, step, zooms, reference.key), compute), kept)
-
-        found = parallel_map(windows_of, range(len(references)))
+        windows = parallel_map(some_windows_of, exemplars)
         classes = [
-            np.concatenate([found[n] for n in np.flatnonzero(class_numbers == number)]) for number in range(len(share))
+            np.concatenate([windows[n] for n in np.flatnonzero(numbers == number)]) for number in range(len(counts))
         ]
         return cls(descriptor, settings.distance, step, classes)
 
     @classmethod
-    def from_clusters(
-        cls, descriptor: PatternExtractor, pixels: Pixels, count: int, window: int, seed: int = 0
-    ) -> "Segmenter":
+    def from_clusters(cls, descriptor: PatternExtractor, pixels: Pixels, count: int, window: int) -> "Segmenter":
         """The image's own windows, in `count` groups from the largest to the smallest."""
         step = window_step(window)
         windows = _sample_windows(descriptor, pixels, step)
-        groups = _groups_of(windows, whole_in("the number of textures", count, 2, MAX_CLUSTERS), 8, seed)
+        groups = _groups_of(windows, whole_in("the number of textures", count, 2, MAX_CLUSTERS), 8)
         order = np.argsort(-np.bincount(groups), kind="stable")[: len(set(groups.tolist()))]
         return cls(descriptor, "hellinger", step, [windows[groups == group] for group in order])
 
@@ -148,8 +148,8 @@ class Segmenter:
 
         def measure(block: Box) -> None:
             shares, filled[block.slices] = windows.histograms(block)
-            found = self._class_distances(shares.reshape(-1, shares.shape[2]))
-            distances[(slice(None), *block.slices)] = found.T.reshape(-1, *block.shape)
+            to_classes = self._class_distances(shares.reshape(-1, shares.shape[2]))
+            distances[(slice(None), *block.slices)] = to_classes.T.reshape(-1, *block.shape)
 
         with _pools.limit(limits=1):  # our threads already use every core
             parallel_map(measure, windows.blocks())
@@ -161,7 +161,9 @@ class Segmenter:
         confidence = (lead / np.maximum(votes.sum(axis=0), 1e-6)).clip(0, 1)
         # Only full windows have a say, as a part of one is far from everything by chance.
         full = (filled >= _FILLED).astype(np.float32)
-        far, voters = (uniform_filter(own, SPAN + 1) for own in (full * (distances.min(axis=0) > self.limit), full))
+        far, voters = (
+            uniform_filter(values, SPAN + 1) for values in (full * (distances.min(axis=0) > self.limit), full)
+        )
         unlike = far > 0.6 * voters + 1e-3
         return TextureMap(_winners(votes, self.step, pixels), distances, confidence, unlike, self.step)
 
@@ -190,9 +192,9 @@ def _sample_windows(descriptor: PatternExtractor, pixels: Pixels, step: int) -> 
     return _thinned(shares[filled >= _FILLED * filled.max()], 4 * _WINDOWS_KEPT)
 
 
-def _groups_of(windows: Array, count: int, tries: int, seed: int = 0) -> Array:
+def _groups_of(windows: Array, count: int, tries: int) -> Array:
     count = min(count, len({row.tobytes() for row in windows}))
-    return np.asarray(KMeans(count, n_init=tries, max_iter=20, random_state=seed).fit_predict(np.sqrt(windows)))
+    return np.asarray(KMeans(count, n_init=tries, max_iter=20, random_state=0).fit_predict(np.sqrt(windows)))
 
 
 def _means_of(windows: Array, count: int) -> Array:

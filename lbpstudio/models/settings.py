@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from lbpstudio.features.extractor import Extractor
 from lbpstudio.patterns.descriptor import Descriptor, PatternExtractor
 from lbpstudio.runtime.checks import one_of, real_in, whole_in
 from lbpstudio.scale.levels import METHODS
@@ -38,7 +39,7 @@ class ScaleWarning(UserWarning):
 class Settings:
     """The arguments of a `TextureClassifier`."""
 
-    descriptor: PatternExtractor
+    descriptor: Extractor
     distance: str = "chi2"
     k: int = 1
     scale: str = "fixed"
@@ -46,12 +47,30 @@ class Settings:
     base_radius: float | None = None
 
     def __post_init__(self) -> None:
+        if not isinstance(self.descriptor, Extractor):
+            raise ValueError(f"descriptor must be a Descriptor, such as Descriptor('lbp'), not {self.descriptor!r}.")
         one_of("distance", self.distance, DISTANCES)
         one_of("scale", self.scale, SCALES)
         one_of("scale method", self.scale_method, METHODS)
         vars(self)["k"] = whole_in("k", self.k, 1, 10**6)
         if self.base_radius is not None:
             real_in("base_radius", self.base_radius, 0.5, 64)
+
+    @property
+    def patterns(self) -> PatternExtractor:
+        """The descriptor, for the work that only LBP operators can do."""
+        if not isinstance(self.descriptor, PatternExtractor):
+            raise ValueError(f"Texture maps and adaptive radii need LBP descriptors alone, not {self.descriptor!r}.")
+        return self.descriptor
+
+    @property
+    def extractor(self) -> Extractor:
+        """What gives an image's features."""
+        if self.scale == "per-pixel":
+            from lbpstudio.scale.radii import PerPixelRadius
+
+            return PerPixelRadius(self.patterns)
+        return self.descriptor
 
     @property
     def learns(self) -> bool:
@@ -65,17 +84,17 @@ class Preset(NamedTuple):
 
 
 _RADII = (1, 2, 4, 7)
-_COMPLETED = Descriptor("clbp", radius=_RADII, smooth=True)
+COMPLETED = Descriptor("clbp", radius=_RADII, smooth=True)
 
 PRESETS = {
     "default": Preset(
         "For images taken at one magnification, at any rotation",
-        Settings(_COMPLETED, "hellinger"),
+        Settings(COMPLETED, "hellinger"),
     ),
     "robust": Preset(
         "For images whose magnification or focus differs from the references', by up to 2× either way",
         Settings(
-            _COMPLETED
+            COMPLETED
             + Descriptor("ltp", radius=_RADII, mapping="min", smooth=True, threshold=3, relative_threshold=True),
             "learned",
             scale="augmented",

@@ -1,15 +1,17 @@
 """`Descriptor`: a frozen choice of settings, and all that can be computed with it."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, overload
 
 import numpy as np
 
+from lbpstudio.features.extractor import Extractor, Sum
 from lbpstudio.images.reading import Pixels
-from lbpstudio.images.sample import Described, ImageLike, Mask, Sample, as_samples, load
+from lbpstudio.images.sample import ImageLike, Mask, as_samples, load
+from lbpstudio.patterns.bins import column_names
 from lbpstudio.patterns.errors import NotFitted
 from lbpstudio.patterns.options import OPTIONS, as_radii, resolve
 from lbpstudio.patterns.plan import Learned, Part, Plan, Stage
@@ -18,7 +20,6 @@ from lbpstudio.patterns.variants import VARIANTS
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.runtime.cache import cached
 from lbpstudio.runtime.checks import one_of, whole_in
-from lbpstudio.runtime.tasks import parallel_map
 
 if TYPE_CHECKING:
     from lbpstudio.patterns.engine.run import Run
@@ -29,7 +30,7 @@ def join_channels(histograms: Sequence[Array]) -> Array:
     return histograms[0] if len(histograms) == 1 else np.concatenate(histograms, axis=-1) / len(histograms)
 
 
-class PatternExtractor(ABC):
+class PatternExtractor(Extractor):
     """What a single descriptor and a sum of descriptors both offer."""
 
     @property
@@ -62,14 +63,28 @@ class PatternExtractor(ABC):
         """How many pixels from the edge are not counted."""
         return self.plan.margin
 
+    @property
+    def length(self) -> int:
+        self.plan.check_size()
+        return self.plan.bins
+
     @cached_property
     def needs_fit(self) -> bool:
         return any(stage.needs_fit for stage in self.plan.stages)
 
     @property
-    def depends_on_grey_units(self) -> bool:
-        """Whether multiplying the image by a constant can change the histogram."""
-        return any((stage.threshold or stage.contrast) and not stage.normalize for stage in self.plan.stages)
+    def grey_units(self) -> set[str]:
+        return {
+            "relative" if stage.relative_threshold and not stage.contrast else "absolute"
+            for stage in self.plan.stages
+            if (stage.threshold or stage.contrast) and not stage.normalize
+        }
+
+    def feature_names(self, channels: Sequence[object] = (None,)) -> list[str]:
+        return column_names(self.plan, channels)
+
+    def check(self, pixels: Pixels) -> None:
+        self.run(pixels, (1, 0)).check_countable()
 
     def find_part(self, part: str | int | None) -> tuple[Stage, Part]:
         parts = self.plan.parts
@@ -105,14 +120,9 @@ class PatternExtractor(ABC):
         """
         return self.describe(load(image, mask, self.margin))
 
-    def described(self, sample: Sample) -> Described[Array]:
-        """The histogram, through the active cache."""
-        return sample.described(self, self.describe, self.margin)
-
     def histograms(self, images: Iterable[ImageLike]) -> Array:
         """One histogram a row, computed on all threads."""
-        rows = parallel_map(lambda sample: self.described(sample).features, as_samples(images))
-        return np.array(rows or np.empty((0, self.plan.bins)))
+        return self.transform(images)
 
     def describe(self, pixels: Pixels) -> Array:
         """The histogram of pixels that are already loaded."""
@@ -136,8 +146,12 @@ class PatternExtractor(ABC):
         assert isinstance(fitted, type(self))
         return fitted
 
-    def __add__(self, other: "PatternExtractor") -> "DescriptorSum":
-        return DescriptorSum(self, other) if isinstance(other, PatternExtractor) else NotImplemented
+    @overload
+    def __add__(self, other: "PatternExtractor") -> "DescriptorSum": ...
+    @overload
+    def __add__(self, other: Extractor) -> Sum: ...
+    def __add__(self, other: Extractor) -> Sum:
+        return DescriptorSum(self, other) if isinstance(other, PatternExtractor) else super().__add__(other)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "plan"}
@@ -256,8 +270,8 @@ class Descriptor(PatternExtractor):
 
 
 @dataclass(frozen=True, repr=False)
-class DescriptorSum(PatternExtractor):
-    """`left + right`: both histograms side by side, each with half the weight, over the pixels that both can count."""
+class DescriptorSum(PatternExtractor, Sum):
+    """A sum of descriptors. It runs in one pass, over the pixels that both sides can count."""
 
     left: PatternExtractor
     right: PatternExtractor
@@ -273,9 +287,4 @@ class DescriptorSum(PatternExtractor):
     def _stages(self) -> tuple[Stage, ...]:
         return tuple(
             replace(stage, weight=stage.weight / 2) for stage in self.left.plan.stages + self.right.plan.stages
-        )
-
-    def __repr__(self) -> str:
-        return f"{self.left!r} + " + (
-            f"({self.right!r})" if isinstance(self.right, DescriptorSum) else repr(self.right)
         )

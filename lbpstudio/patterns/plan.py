@@ -14,7 +14,6 @@ from lbpstudio.patterns.variants import VARIANTS
 from lbpstudio.runtime.arrays import Array
 
 MAX_BINS = 1 << 20
-MAX_VALUES = 1 << 28  # in a table of histograms: 2 GB
 CONTRAST = "contrast"  # the name of the part that holds a contrast measure's bins
 
 
@@ -195,14 +194,6 @@ class Plan:
             else "Use fewer points, cells or joint parts; for a 5×5 census, use the rank variant."
         )
         raise ValueError(f"This histogram would have {self._size():,} bins, and the limit is {MAX_BINS:,}. {remedy}")
-
-    def check_table(self, rows: int) -> None:
-        self.check_size()
-        if rows * self.bins > MAX_VALUES:
-            raise ValueError(
-                f"{rows:,} histograms of {self.bins:,} bins are past the limit of {MAX_VALUES:,} values. "
-                "Use a descriptor with fewer bins, or fewer images at a time."
-            )
 
     @cached_property
     def _small(self) -> bool:

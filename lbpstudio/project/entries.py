@@ -1,10 +1,13 @@
 """Images and regions as lists hold them: with a name and a class."""
 
-from collections.abc import Hashable
+import os
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
+from lbpstudio.images.regions import Labelled
 from lbpstudio.images.sample import Sample
 
 
@@ -34,6 +37,12 @@ class Entry:
     def where(self) -> str:
         return str(self.sample.path or self.name)
 
+    @property
+    def files(self) -> list[Path]:
+        """The image's file and its mask's, as far as they are files."""
+        mask = self.sample.mask.path if isinstance(self.sample.mask, Labelled) else self.sample.mask
+        return [Path(file) for file in (self.sample.path, mask) if isinstance(file, str | os.PathLike)]
+
     def amended(self, **changes: Any) -> "Entry":
         """With other values for fields of its sample."""
         return replace(self, sample=replace(self.sample, **changes))
@@ -49,5 +58,5 @@ class LabelledImage(NamedTuple):
     label: str
 
 
-def unzip(labelled: "list[LabelledImage] | tuple[LabelledImage, ...]") -> tuple[list[Sample], list[str]]:
+def unzip(labelled: Sequence[LabelledImage]) -> tuple[list[Sample], list[str]]:
     return [entry.sample for entry, _ in labelled], [label for _, label in labelled]

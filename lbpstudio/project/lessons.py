@@ -9,9 +9,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from lbpstudio.images.perturbation import KINDS, Perturbation
 from lbpstudio.models.settings import PRESETS, Settings
 from lbpstudio.project.bundled import bundled
-from lbpstudio.project.collection import collect
 from lbpstudio.project.entries import Entry, LabelledImage
 from lbpstudio.project.project import Project
+from lbpstudio.project.reading import read_files
 from lbpstudio.project.settings_json import settings_from_json, settings_to_json
 from lbpstudio.runtime.checks import one_of, whole_in
 from lbpstudio.runtime.storage import read_text
@@ -95,16 +95,15 @@ def _resolved(lesson: _Lesson, folder: Path) -> Lesson:
     images: list[LabelledImage] = []
     for name in lesson.images:
         name = name.replace("\\", "/")
-        found, problems = collect(
-            [folder / name if (folder / name).exists() else bundled("samples", name)], **Project().preparation
-        )
-        if problems:
+        path = folder / name if (folder / name).exists() else bundled("samples", name)
+        dataset = read_files([path], Project().preparation)
+        if dataset.problems:
             raise ValueError(f"{name!r} is no image or folder of images beside it, nor among the samples.")
-        images += found
+        images += dataset.images
 
     def matching(pattern: str) -> list[LabelledImage]:
-        if found := [own for own in images if Path(own.entry.where).match(pattern)]:
-            return found
+        if matches := [image for image in images if Path(image.entry.where).match(pattern)]:
+            return matches
         raise ValueError(f"none of its images is named like {pattern!r}.")
 
     steps, image, settings = [], images[0].entry, PRESETS["classic"].settings
@@ -113,7 +112,7 @@ def _resolved(lesson: _Lesson, folder: Path) -> Lesson:
         settings = PRESETS[one_of("preset", step.preset, PRESETS)].settings if step.preset else settings
         stored = settings_to_json(settings) | step.classifier
         settings = settings_from_json(stored if step.descriptor is None else stored | {"descriptor": step.descriptor})
-        _, part = settings.descriptor.find_part(step.part)
+        _, part = settings.patterns.find_part(step.part)
         for label in step.bins:
             whole_in("a bin", label, 0, part.bins - 1)
         for name in (*step.perturbation, *filter(None, [step.curve])):
@@ -122,6 +121,6 @@ def _resolved(lesson: _Lesson, folder: Path) -> Lesson:
             len(step.patch) % 2 == 0 or any(len(row) != len(step.patch) for row in step.patch)
         ):
             raise ValueError("a patch must be square, with an odd number of rows.")
-        references = list(dict.fromkeys(own for pattern in step.references for own in matching(pattern)))
+        references = list(dict.fromkeys(match for pattern in step.references for match in matching(pattern)))
         steps.append(Step(step, image, settings, references, Perturbation(**step.perturbation)))  # type: ignore[arg-type]
     return Lesson(lesson.title, images, steps)

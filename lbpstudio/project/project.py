@@ -7,12 +7,12 @@ from typing import Any
 
 from lbpstudio.images.regions import Labelled
 from lbpstudio.models.settings import PRESETS, Settings
+from lbpstudio.project.dataset import Dataset
 from lbpstudio.project.entries import Entry, LabelledImage
 from lbpstudio.project.folders import find_images
-from lbpstudio.project.splitter import Splitter
+from lbpstudio.project.splitter import FIVE_FOLDS, Splitter
 
 PROJECT_SUFFIX = ".lbpstudio"
-_FIVE_FOLDS = Splitter()
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,9 @@ class Project:
     settings: Settings = PRESETS["default"].settings
     preparation: Mapping[str, Any] = field(default_factory=lambda: {"skip_background": True})  # for new images' samples
     window: int = 48
-    splitter: Splitter = _FIVE_FOLDS
+    splitter: Splitter = FIVE_FOLDS
+    notes: tuple[str, ...] = ()  # how its images were read
+    sources: tuple[Path, ...] = ()  # the class lists that they came from
 
     @property
     def entries(self) -> list[Entry]:
@@ -42,10 +44,10 @@ class Project:
         entries = [entry for image in self.images for entry in (image, *regions.get(image.image, ()))]
         return [LabelledImage(entry, self.class_of(entry)) for entry in entries]
 
-    @property
-    def grouped(self) -> list[LabelledImage]:
-        """`labelled`, with the groups that the splitter gives."""
-        return self.splitter.grouped(self.labelled)
+    def dataset(self, path: Path | None = None) -> Dataset:
+        """What the workflows take, with the groups that the splitter gives. `path` is the project's own file."""
+        images, references = (tuple(self.splitter.grouped(part)) for part in (self.labelled, self.references))
+        return Dataset(images, references, self.notes, sources=(*self.sources, path) if path else self.sources)
 
     def class_of(self, entry: Entry) -> str:
         return self.classes.get(entry.identity, "")
@@ -63,9 +65,8 @@ class Project:
         )
 
     def missing_files(self) -> list[Path]:
-        masks = (Path(entry.sample.mask.path) for entry in self.regions if isinstance(entry.sample.mask, Labelled))
-        files = dict.fromkeys([*(entry.sample.path for entry in self.entries), *masks])
-        return [file for file in files if file is not None and not file.exists()]
+        files = dict.fromkeys(file for entry in self.entries for file in entry.files)
+        return [file for file in files if not file.exists()]
 
     def relinked(self, folder: Path) -> "Project":
         """A missing file becomes the one in the folder whose path ends most like its own, if there is just one."""

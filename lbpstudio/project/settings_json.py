@@ -3,17 +3,19 @@
 from dataclasses import fields
 from typing import Any
 
+from lbpstudio.features.extractor import Extractor, Sum
 from lbpstudio.models.settings import Settings
-from lbpstudio.patterns.descriptor import Descriptor, DescriptorSum, PatternExtractor
+from lbpstudio.patterns.descriptor import Descriptor, PatternExtractor
 from lbpstudio.patterns.options import OPTIONS
 from lbpstudio.runtime.checks import one_of
 
 
-def descriptor_to_json(descriptor: PatternExtractor) -> dict[str, Any]:
-    if isinstance(descriptor, DescriptorSum):
+def descriptor_to_json(descriptor: Extractor) -> dict[str, Any]:
+    if isinstance(descriptor, Sum):
         return {"sum": [descriptor_to_json(descriptor.left), descriptor_to_json(descriptor.right)]}
-    (term,) = descriptor.terms
-    return {name: value for name, value in term.settings.items() if value is not None}
+    if not isinstance(descriptor, Descriptor):
+        raise ValueError(f"{descriptor!r} is not one of LBP Studio's extractors, so it cannot be saved.")
+    return {name: value for name, value in descriptor.settings.items() if value is not None}
 
 
 def descriptor_from_json(values: object) -> PatternExtractor:

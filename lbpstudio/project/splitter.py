@@ -16,6 +16,10 @@ class Splitter(NamedTuple):
     level: int = 1  # 1 is the folder that holds the file, 2 the one above
     pattern: str = ""  # a regular expression; its first parentheses, if any, hold the group
 
+    @property
+    def fold_count(self) -> int | Literal["leave-one-out"]:
+        return self.kind if self.kind == "leave-one-out" else self.folds
+
     def grouped(self, labelled: Iterable[LabelledImage]) -> list[LabelledImage]:
         if self.groups == "listed":
             return list(labelled)
@@ -30,9 +34,12 @@ class Splitter(NamedTuple):
         if self.groups == "none" or not self.pattern:
             return None
         try:
-            found = re.search(self.pattern, file.name)
+            match = re.search(self.pattern, file.name)
         except re.error as error:
             raise ValueError(f"The group pattern {self.pattern!r} is not a regular expression: {error}.") from None
-        if found is None or not found[min(found.re.groups, 1)]:
+        if match is None or not match[min(match.re.groups, 1)]:
             raise ValueError(f"The group pattern {self.pattern!r} finds nothing in {file.name}.")
-        return found[min(found.re.groups, 1)]
+        return match[min(match.re.groups, 1)]
+
+
+FIVE_FOLDS = Splitter()

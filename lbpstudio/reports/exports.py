@@ -11,12 +11,13 @@ import numpy as np
 
 from lbpstudio import __version__
 from lbpstudio.models.settings import Settings
-from lbpstudio.project.entries import Entry
+from lbpstudio.patterns.descriptor import PatternExtractor
+from lbpstudio.project.dataset import Dataset
 from lbpstudio.project.settings_json import settings_to_json
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.runtime.storage import replacing
 
-About = Mapping[str, Any]
+Metadata = Mapping[str, Any]
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 _PREPARATION = ("channel", "crop", "skip_background", "perturbation")
@@ -25,24 +26,25 @@ _PREPARATION = ("channel", "crop", "skip_background", "perturbation")
 class Table(NamedTuple):
     title: str
     header: Sequence[str]
-    rows: Iterable[Sequence[object]]
+    rows: Iterable[Sequence[Any]]
 
 
-def about(settings: Settings | None, entries: Iterable[Entry] = (), **more: Any) -> About:
-    """What an export says of its own making."""
-    ways = dict.fromkeys(tuple(getattr(entry.sample, name) for name in _PREPARATION) for entry in entries)
-    described: dict[str, Any] = {"lbpstudio": __version__, **more}
+def make_metadata(settings: Settings | None, dataset: Dataset, **details: Any) -> Metadata:
+    """What an export records of how it was made."""
+    ways = dict.fromkeys(tuple(getattr(entry.sample, name) for name in _PREPARATION) for entry, _ in dataset.images)
+    described = {"lbpstudio": __version__, **details, "notes": dataset.notes, "problems": dataset.problems}
     if ways:
         described["preparation"] = [dict(zip(_PREPARATION, way, strict=True)) for way in ways]
     if settings is not None:
         described["settings"] = settings_to_json(settings)
-        if learned := [[own._asdict() for own in term.learned] for term in settings.descriptor.terms if term.learned]:
+        terms = settings.descriptor.terms if isinstance(settings.descriptor, PatternExtractor) else ()
+        if learned := [[stage._asdict() for stage in term.learned] for term in terms if term.learned]:
             described["learned"] = learned
     return described
 
 
-def as_json(made: About, indent: int | None = None) -> str:
-    return json.dumps(made, indent=indent, default=str)
+def as_json(metadata: Metadata, indent: int | None = None) -> str:
+    return json.dumps(metadata, indent=indent, default=str)
 
 
 def as_text(cell: object) -> object:
@@ -52,7 +54,7 @@ def as_text(cell: object) -> object:
     return "" if cell != cell else cell
 
 
-def write_csv(path: Path, table: Table, made: About) -> None:
+def write_csv(path: Path, table: Table, metadata: Metadata) -> None:
     """Comment lines would trip most readers, so the settings go into NAME.csv.json."""
     with replacing(path) as file:
         text = io.TextIOWrapper(file, "utf-8", "backslashreplace", newline="")
@@ -62,17 +64,17 @@ def write_csv(path: Path, table: Table, made: About) -> None:
             numbers = row[-1] if isinstance(row[-1], np.ndarray) else None  # a run of them, which need no look
             writer.writerow([*map(as_text, row)] if numbers is None else [*map(as_text, row[:-1]), *numbers.tolist()])
         text.detach()
-    _write_about(path, made)
+    _write_metadata(path, metadata)
 
 
-def write_features(path: Path, facts: Table, columns: Sequence[str], features: Array, made: About) -> None:
+def write_features(path: Path, facts: Table, columns: Sequence[str], features: Array, metadata: Metadata) -> None:
     """`facts` names each row of `features`. The suffix chooses between CSV and NPZ."""
     rows = list(facts.rows)
     if path.suffix.lower() != ".npz":
         write_csv(
             path,
-            Table("", [*facts.header, *columns], ([*row, own] for row, own in zip(rows, features, strict=True))),
-            made,
+            Table("", [*facts.header, *columns], ([*row, values] for row, values in zip(rows, features, strict=True))),
+            metadata,
         )
         return
     named: dict[str, Any] = {
@@ -81,10 +83,10 @@ def write_features(path: Path, facts: Table, columns: Sequence[str], features: A
     }
     named["files"], named["classes"] = named.pop("file"), named.pop("class")
     with replacing(path) as file:
-        np.savez(file, features=features, columns=np.array(columns, str), about=as_json(made), **named)
+        np.savez(file, features=features, columns=np.array(columns, str), about=as_json(metadata), **named)
 
 
-def write_labels(path: Path, labels: Array, made: About, pixel_size: float | None = None) -> None:
+def write_labels(path: Path, labels: Array, metadata: Metadata, pixel_size: float | None = None) -> None:
     """Lossless, as NPY or else TIFF."""
     import tifffile
 
@@ -101,15 +103,15 @@ def write_labels(path: Path, labels: Array, made: About, pixel_size: float | Non
                 labels,
                 photometric="minisblack",
                 compression="zlib",
-                description=as_json(made),
+                description=as_json(metadata),
                 metadata=None,
                 resolution=resolution,
                 resolutionunit=unit,
             )
     if path.suffix.lower() == ".npy":
-        _write_about(path, made)
+        _write_metadata(path, metadata)
 
 
-def _write_about(path: Path, made: About) -> None:
+def _write_metadata(path: Path, metadata: Metadata) -> None:
     with replacing(path.with_name(path.name + ".json")) as file:
-        file.write(as_json(made, 1).encode())
+        file.write(as_json(metadata, 1).encode())

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from lbpstudio.project.bundled import bundled
 from lbpstudio.reports.charts import Chart, render
-from lbpstudio.reports.exports import About, Table, as_json, write_csv
+from lbpstudio.reports.exports import Metadata, Table, as_json, write_csv
 from lbpstudio.runtime.storage import replacing
 from lbpstudio.runtime.tasks import check_cancelled
 
@@ -18,7 +18,8 @@ Block = str | Table | Chart
 class Report(NamedTuple):
     title: str
     blocks: Sequence[Block]
-    made: About
+    metadata: Metadata
+    appendix: Sequence[Table] = ()  # tables too long for the page, which are only saved beside it
 
 
 def shown(cell: object) -> str:
@@ -31,7 +32,7 @@ def _as_html(report: Report, pngs: dict[int, bytes]) -> str:
 
     pictures = {position: base64.b64encode(png).decode() for position, png in pngs.items()}
     template = Environment(autoescape=True, trim_blocks=True).from_string(bundled("report.html").read_text("utf-8"))
-    return template.render(report=report, made=as_json(report.made, 1), shown=shown, pictures=pictures)
+    return template.render(report=report, metadata=as_json(report.metadata, 1), shown=shown, pictures=pictures)
 
 
 def write_page(path: Path, page: str) -> None:
@@ -43,13 +44,13 @@ def write_folder(folder: Path, report: Report) -> str:
     """report.html, each table as CSV and each chart as PNG and SVG. Returns the page."""
     folder.mkdir(parents=True, exist_ok=True)
     pngs = {}
-    for position, block in enumerate(report.blocks):
+    for position, block in enumerate((*report.blocks, *report.appendix)):
         check_cancelled()
         if isinstance(block, str):
             continue
         stem = re.sub(r"\W+", "-", block.title.lower()).strip("-")
         if isinstance(block, Table):
-            write_csv(folder / f"{stem}.csv", block, report.made)
+            write_csv(folder / f"{stem}.csv", block, report.metadata)
             continue
         pngs[position], svg = render(block, "png", "svg")
         for kind, content in (("png", pngs[position]), ("svg", svg)):

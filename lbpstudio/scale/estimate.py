@@ -87,7 +87,7 @@ def estimate_scale(image: ImageLike, method: str = "peak", mask: Mask = None) ->
 
 def estimate_sample(sample: Sample, method: str) -> ScaleEstimate:
     """Through the active cache."""
-    return sample.described(("scale", method), partial(estimate_pixels, method=method), REACH).features
+    return sample.compute(("scale", method), partial(estimate_pixels, method=method), REACH)
 
 
 def estimate_pixels(pixels: Pixels, method: str) -> ScaleEstimate:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from lbpstudio.images.sample import common_pixel_size
+from lbpstudio.models.input_spec import common_pixel_size
 from lbpstudio.models.settings import DISTANCES, Settings
 from lbpstudio.project.entries import LabelledImage
 from lbpstudio.runtime.arrays import Array
@@ -35,13 +35,13 @@ def compare(sides: Sequence[Side], references: Sequence[LabelledImage]) -> Compa
             side,
             image_view(side.entry, False),
             map_view(side.entry, side.descriptor, side.part, references),
-            own.of_part(side.part),
+            histogram.of_part(side.part),
         )
-        for side, own in zip(sides, histograms, strict=True)
+        for side, histogram in zip(sides, histograms, strict=True)
     ]
     layouts = [
-        (len(own.shares), [(s.shape, [part.mapping for part in s.parts]) for s in own.descriptor.plan.sections])
-        for own in histograms
+        (len(view.shares), [(s.shape, [part.mapping for part in s.parts]) for s in view.descriptor.plan.sections])
+        for view in histograms
     ]
     names = [name for name in DISTANCES if name != "learned"] if layouts[0] == layouts[1] else []
     return ComparisonView(

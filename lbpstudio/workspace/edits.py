@@ -6,6 +6,7 @@ from itertools import cycle
 from typing import Any
 
 from lbpstudio.images.regions import Region
+from lbpstudio.project.dataset import Dataset
 from lbpstudio.project.entries import Entry, LabelledImage
 from lbpstudio.project.project import Project
 from lbpstudio.reports.charts import SERIES
@@ -18,12 +19,13 @@ def _adopted(project: Project, labelled: Iterable[LabelledImage]) -> list[Labell
     return [LabelledImage(known.get(entry.identity, entry), label) for entry, label in labelled]
 
 
-def add_images(workspace: Workspace, labelled: Sequence[LabelledImage], from_list: bool = False) -> None:
+def add_images(workspace: Workspace, dataset: Dataset) -> None:
     """Append those that are not open yet, and show the first. Only a class list overrules what is known of an image."""
+    project, labelled = workspace.project, dataset.images
     if not labelled:
         return
-    project = workspace.project
-    if from_list:
+    project = replace(project, notes=(*project.notes, *dataset.notes), sources=(*project.sources, *dataset.sources))
+    if dataset.sources:
         listed = {entry.image: entry.sample for entry, _ in labelled}
         project = _relabelled(project, labelled).with_entries(
             lambda entry: (

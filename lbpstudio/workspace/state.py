@@ -98,7 +98,7 @@ class Workspace:
 
     @property
     def descriptor(self) -> PatternExtractor:
-        return self.settings.descriptor
+        return self.settings.patterns
 
     @property
     def subject(self) -> Entry | None:
@@ -176,7 +176,7 @@ class Workspace:
             change |= flag if differs else Change(0)
         if change & Change.DESCRIPTOR:
             before, after = (
-                [part for _, part in own.descriptor.plan.parts.values()] for own in (old.settings, self.settings)
+                [part for _, part in own.patterns.plan.parts.values()] for own in (old.settings, self.settings)
             )
             self.part = self.part if [part.name for part in before] == [part.name for part in after] else 0
             if before != after:

@@ -4,8 +4,10 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from lbpstudio.experiments.batches import Row, fit, row_of
+from lbpstudio.experiments.classify import Prediction, predict
+from lbpstudio.experiments.train import fit_model
 from lbpstudio.models.settings import Settings
+from lbpstudio.project.dataset import Dataset
 from lbpstudio.project.entries import Entry, LabelledImage
 from lbpstudio.runtime.tasks import parallel_map
 from lbpstudio.scale.estimate import ScaleEstimate, estimate_sample
@@ -27,7 +29,7 @@ class Neighbor(NamedTuple):
 
 
 class Explanation(NamedTuple):
-    row: Row
+    row: Prediction
     classes: list[RankedClass]  # the winner, then the others by distance
     nearest: list[Neighbor]
     notes: list[str]
@@ -42,29 +44,28 @@ class ScaleView(NamedTuple):
 
 
 def explain(entry: Entry, settings: Settings, references: Sequence[LabelledImage]) -> Explanation:
-    model = fit(settings, references)
+    model, dataset = fit_model(Dataset((), tuple(references)), settings)
     verdict = next(model.explain([entry.sample]))
     comparison, matcher = verdict.comparison, verdict.matcher
 
     def scale_of(number: int) -> str:
         if comparison.radii is not None and comparison.held is not None:
-            return f"{comparison.radii[number]:.3g}" + " (held)" * bool(comparison.held[number])
+            return f"{comparison.radii[number]:.3g}{' (held)' if comparison.held[number] else ''}"
         if comparison.zooms is None:
             return ""
-        own = matcher.class_numbers == number
-        return f"{comparison.zooms[own][comparison.distances[own].argmin()]:.2f}×"
+        members = matcher.class_numbers == number
+        return f"{comparison.zooms[members][comparison.distances[members].argmin()]:.2f}×"
 
-    order = sorted(range(len(model.classes_)), key=lambda n: (n != verdict.winner, verdict.class_distances[n]))
-    size = matcher.references[0].resample_to or matcher.references[0].known_pixel_size
-    resampled = any(own.resample_to for own in (*matcher.references, entry.sample.at_pixel_size(size)))
+    order = sorted(range(len(model.classes)), key=lambda n: (n != verdict.winner, verdict.class_distances[n]))
+    size = model.spec.convert(entry.sample).resample_to
     return Explanation(
-        row_of(entry, verdict, references),
+        predict(LabelledImage(entry, ""), verdict, model, dataset),
         [
-            RankedClass(str(model.classes_[n]), float(verdict.class_distances[n]), int(verdict.votes[n]), scale_of(n))
+            RankedClass(str(model.classes[n]), float(verdict.class_distances[n]), int(verdict.votes[n]), scale_of(n))
             for n in order
         ],
-        [Neighbor(references[n], float(comparison.distances[n])) for n in verdict.ranking(_NEAREST_SHOWN)],
-        matcher.notes + ([f"Compared at {size:.4g} µm a pixel."] if size and resampled else []),
+        [Neighbor(dataset.references[n], float(comparison.distances[n])) for n in verdict.ranking(_NEAREST_SHOWN)],
+        [*dataset.problems, *matcher.notes, *([f"Compared at {size:.4g} µm a pixel."] if size else [])],
     )
 
 
@@ -81,15 +82,10 @@ def scale_view(
             return None
 
     estimate, bases = estimate_sample(entry.sample, settings.scale_method), {}
-    if (
-        settings.scale == "adaptive"
-        and references
-        and isinstance(matcher := fit(settings, references).matcher_, AdaptiveMatcher)
-    ):
-        bases = {
-            str(name): scale
-            for name, scale in zip(matcher.classes, matcher.base_scales.tolist(), strict=True)
-            if not math.isnan(scale)
-        }
+    if settings.scale == "adaptive" and references:
+        model, _ = fit_model(Dataset((), tuple(references)), settings)
+        assert isinstance(model.matcher, AdaptiveMatcher)
+        scales = zip(map(str, model.classes), model.matcher.base_scales.tolist(), strict=True)
+        bases = {name: scale for name, scale in scales if not math.isnan(scale)}
     overlaid = parallel_map(overlay, [other for other in others if other.identity != entry.identity][:_OVERLAID])
     return ScaleView(entry, estimate, entry.sample.perturbed_pixel_size, list(filter(None, overlaid)), bases)

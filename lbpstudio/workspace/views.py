@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from lbpstudio.experiments.batches import fit, fitted
+from lbpstudio.experiments.train import fit_descriptor, fit_model
+from lbpstudio.features.extractor import cached_features
 from lbpstudio.images.pages import Undecided
 from lbpstudio.images.perturbation import full_range
 from lbpstudio.images.reading import Pixels
@@ -15,6 +16,7 @@ from lbpstudio.images.sample import Sample
 from lbpstudio.models.settings import Settings
 from lbpstudio.patterns.descriptor import PatternExtractor
 from lbpstudio.patterns.plan import CONTRAST, Part, Stage
+from lbpstudio.project.dataset import Dataset
 from lbpstudio.project.entries import Entry, LabelledImage
 from lbpstudio.runtime.arrays import Array, Box
 from lbpstudio.runtime.cache import cached
@@ -133,10 +135,20 @@ def adapted_descriptor(entry: Entry, settings: Settings, references: Sequence[La
     """The descriptor at the radius that the winning class was given."""
     from lbpstudio.models.neighbors.adaptive import AdaptiveMatcher
 
-    verdict = next(fit(settings, references).explain([entry.sample]))
+    verdict = next(fit_model(Dataset((), tuple(references)), settings)[0].explain([entry.sample]))
     assert isinstance(verdict.matcher, AdaptiveMatcher)
     assert verdict.comparison.radii is not None
     return verdict.matcher.descriptor_at(verdict.comparison.radii[verdict.winner])
+
+
+def fitted(
+    descriptor: PatternExtractor, references: Sequence[LabelledImage], sample: Sample
+) -> tuple[PatternExtractor, Sample]:
+    """The descriptor with what it learns from the references, and the sample in their grey units."""
+    if not descriptor.needs_fit:
+        return descriptor, sample
+    descriptor, spec, _ = fit_descriptor(Dataset((), tuple(references)), descriptor)
+    return descriptor, replace(sample, units=spec.units)
 
 
 def map_view(
@@ -147,18 +159,19 @@ def map_view(
     in_view: Box | None = None,
 ) -> MapView:
     """A contrast is shown in its learned bins, or as the raw measure while there is nothing to learn them from."""
-    pixels = entry.sample.load()
+    sample = entry.sample
     stage, part = descriptor.find_part(position)
     raw = part.name == CONTRAST and not references
     if stage.learns_labels_of(part) and not raw:
-        descriptor = fitted(descriptor, references)
+        descriptor, sample = fitted(descriptor, references, sample)
         stage, _ = descriptor.find_part(position)
+    pixels = sample.load()
 
     def whole_image_pass() -> tuple[Mapping[str, float], tuple[float, float]]:
         run = descriptor.run(pixels)
         return {} if part.name == CONTRAST else run.means(stage), run.scene.normalization
 
-    means, normalization = cached(lambda: ("means", descriptor, position, entry.sample.key), whole_image_pass)
+    means, normalization = cached(lambda: ("means", descriptor, position, sample.key), whole_image_pass)
     run, (box, step) = descriptor.run(pixels, normalization), _part_in_view(pixels, in_view)
     usable = None if pixels.mask is None and run.scene.finite else run.usable(box, step)
     if raw:
@@ -201,13 +214,13 @@ def area_text(pixels: int, pixel_size: float | None) -> str:
 def histogram_view(entry: Entry, settings: Settings, references: Sequence[LabelledImage]) -> HistogramView:
     from lbpstudio.models.neighbors.distances import distances
 
-    settings.descriptor.plan.check_size()
-    descriptor, sample = fitted(settings.descriptor, references), entry.sample
-    shares = descriptor.described(sample).features
+    settings.patterns.plan.check_size()
+    descriptor, sample = fitted(settings.patterns, references, entry.sample)
+    shares = cached_features(descriptor, sample)
     if not sample.perturbation:
         mask = sample.load(0).mask if entry.region else None
         area = "" if mask is None else area_text(int(np.count_nonzero(mask)), sample.known_pixel_size)
         return HistogramView(descriptor, shares, area=area)
-    original = descriptor.described(entry.amended(perturbation=None).sample).features
+    original = cached_features(descriptor, replace(sample, perturbation=None))
     name = "hellinger" if settings.distance == "learned" else settings.distance
     return HistogramView(descriptor, shares, original, (name, distances(shares, original, name).item()))

@@ -143,7 +143,7 @@ class Walk:
             ]
             assert np.array_equal(view.shares, view.descriptor.histogram(workspace.subject.sample))
         if (found := app.classification.result) is not None and workspace.settings.scale == "fixed":
-            model = TextureClassifier.from_settings(workspace.settings).fit(*unzip(workspace.references))
+            model = TextureClassifier(**vars(workspace.settings)).fit(*unzip(workspace.references))
             assert found.row.predicted == model.predict([workspace.subject.sample])[0]
 
 

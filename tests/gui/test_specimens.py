@@ -61,9 +61,9 @@ def test_marked_examples_give_a_map_that_is_exported(mosaic_app, tmp_path):
     for corners in (((20, 10), (200, 110)), ((10, 280), (130, 480)), ((220, 230), (360, 370))):
         app.draw("rectangle", *corners, canvas=panel.canvas)
     assert list(panel.result.classes) == ["Texture 1", "Texture 2", "Texture 3"]
-    assert panel.result.found.labels[[50, 480, 300], [450, 300, 290]].tolist() == [0, 1, 2]
+    assert panel.result.texture_map.labels[[50, 480, 300], [450, 300, 290]].tolist() == [0, 1, 2]
     app.save_as(tmp_path / "map.tif", panel.export.click)
-    assert np.array_equal(read_image(tmp_path / "map.tif"), panel.result.found.labels + 1)
+    assert np.array_equal(read_image(tmp_path / "map.tif"), panel.result.texture_map.labels + 1)
     rows = list(csv.DictReader((tmp_path / "map.tif.areas.csv").read_text().splitlines()))
     assert sum(int(row["pixels"]) for row in rows) == 512 * 512
     app.choose(panel.mode, "More like this")
@@ -71,7 +71,7 @@ def test_marked_examples_give_a_map_that_is_exported(mosaic_app, tmp_path):
     app.choose(panel.mode, "Clusters")
     panel.count.setValue(2)
     app.settle()
-    assert panel.result.found.labels[[50, 480], [450, 300]].tolist() == [1, 0]
+    assert panel.result.texture_map.labels[[50, 480], [450, 300]].tolist() == [1, 0]
 
 
 def test_a_label_image_becomes_references(mosaic_app, tmp_path):

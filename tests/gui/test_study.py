@@ -28,7 +28,7 @@ def test_a_cell_of_the_confusion_matrix_opens_its_images(tissue_app, qtbot, tmp_
     wrong = evaluation.mistakes[0]
     cell = panel.confusion.cell_area(evaluation.truth[wrong], evaluation.predicted[wrong])
     qtbot.mouseClick(panel.confusion, LEFT, pos=cell.center().toPoint())
-    assert panel.result.entries[wrong] in panel.listed.rows
+    assert panel.result.images[wrong].entry in panel.listed.rows
     for tab in range(panel.tabs.count()):
         panel.tabs.setCurrentIndex(tab)
         assert not panel.grab().isNull()
@@ -102,8 +102,8 @@ def test_copied_code_gives_the_windows_numbers(tissue_app, tmp_path, monkeypatch
     )
     predicted, _ = run("Classification of all images")
     rows = list(csv.DictReader((tmp_path / "results.csv").read_text().splitlines()))
-    assert predicted.tolist() == [row["predicted"] for row in rows] == [row.predicted for row in app.results.result]
-    assert [float(row["distance"]) for row in rows] == [row.distance for row in app.results.result]
+    assert predicted.tolist() == [row["predicted"] for row in rows] == [row.predicted for row in app.results.model.rows]
+    assert [float(row["distance"]) for row in rows] == [row.distance for row in app.results.model.rows]
     evaluation, output = run("Evaluation")
     assert evaluation.summary == app.evaluate.result.evaluation.summary in output
 

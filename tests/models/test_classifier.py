@@ -63,11 +63,7 @@ def test_presets_do_not_depend_on_grey_units(patches, preset):
         scaled = [image * factor for image in images]
         model = TextureClassifier.preset(preset).fit(scaled[::2], classes[::2])
         assert_allclose(model.class_distances(scaled[1::2]), expected, rtol=0.02)
-        if model.descriptor_.depends_on_grey_units:
-            with pytest.raises(ValueError, match="normalize"):
-                model.predict(images[1::2])
-        else:
-            assert_allclose(model.class_distances(images[1::2]), expected, rtol=0.02)
+        assert_allclose(model.class_distances(images[1::2]), expected, rtol=0.02)
 
 
 def test_misuse_is_named(patches):

@@ -8,11 +8,10 @@ from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import GridSearchCV, LeaveOneOut, PredefinedSplit, cross_val_predict, cross_val_score
 from sklearn.pipeline import make_pipeline
 
-from lbpstudio import Descriptor, Perturbation, Sample, TextureClassifier, TextureFeatures, evaluate
+from lbpstudio import Dataset, Descriptor, Perturbation, Sample, TextureClassifier, TextureFeatures, evaluate
 from lbpstudio.experiments.sweep import Grid, sweep
 from lbpstudio.models.settings import Settings
 from lbpstudio.patterns.descriptor import PatternExtractor
-from lbpstudio.project.entries import Entry, LabelledImage
 from lbpstudio.runtime.cache import caching
 from tests import data_sets
 
@@ -95,19 +94,19 @@ def test_pipelines_and_grid_search(patches):
 
 def test_a_sweep_describes_each_image_once_and_its_nested_estimate_is_the_plain_one(patches, monkeypatch):
     images, classes = patches
-    labelled = [LabelledImage(Entry(Sample(image), ""), name) for image, name in zip(images, classes, strict=True)]
+    dataset = Dataset.of(images, classes)
     described, describe = [], PatternExtractor.describe
     monkeypatch.setattr(
         PatternExtractor, "describe", lambda own, pixels: described.append(own) or describe(own, pixels)
     )
     grid = Grid([Descriptor(), Descriptor("ltp")], [1, 2], ["chi2", "kl"], [Perturbation(), Perturbation(blur=1)])
-    assert len(sweep(Settings(Descriptor()), grid, labelled, 4).rows) == 16
+    assert len(sweep(dataset, Settings(Descriptor()), grid, 4).rows) == 16
     assert len(described) == 4 * 2 * 36
 
     found = sweep(
-        Settings(Descriptor()), Grid([Descriptor(), Descriptor(contrast="var", contrast_bins=2)], [1, 2]), labelled, 4
+        dataset, Settings(Descriptor()), Grid([Descriptor(), Descriptor(contrast="var", contrast_bins=2)], [1, 2]), 4
     )
-    models = [TextureClassifier.from_settings(row.settings) for row in found.rows]
+    models = [TextureClassifier(**vars(row.settings)) for row in found.rows]
     folds, right = evaluate(models[0], images, classes, 4).folds, 0
     for fold in range(4):
         train, test = ([images[n] for n in np.flatnonzero(which)] for which in (folds != fold, folds == fold))
@@ -116,7 +115,7 @@ def test_a_sweep_describes_each_image_once_and_its_nested_estimate_is_the_plain_
         right += (best.fit(train, known).predict(test) == classes[folds == fold]).sum()
     assert found.nested[Perturbation()] == pytest.approx(right / 36)
     with pytest.raises(ValueError, match="would have 4,000"):
-        sweep(Settings(Descriptor()), Grid([Descriptor()] * 40, range(1, 101)), labelled)
+        sweep(dataset, Settings(Descriptor()), Grid([Descriptor()] * 40, range(1, 101)))
 
 
 def test_an_image_unlike_every_reference_is_flagged(photographs, rng):

@@ -32,7 +32,9 @@ def near_and_far(photographs):
 def test_the_adapted_radius_follows_the_zoom(near_and_far, variant):
     references, names, queries = near_and_far
     model = TextureClassifier(Descriptor(variant), scale="adaptive", scale_method="centroid").fit(references, names)
-    assert model.matcher_.base_scales == pytest.approx([estimate_scale(own, "centroid").scale for own in references])
+    assert model.model_.matcher.base_scales == pytest.approx(
+        [estimate_scale(own, "centroid").scale for own in references]
+    )
     for zoom, images in queries.items():
         radii = [verdict.comparison.radii[own] for own, verdict in enumerate(model.explain(images))]
         assert np.median(radii) == pytest.approx(3 * zoom, rel=0.25)
@@ -67,7 +69,7 @@ def test_the_adaptive_method_says_when_its_assumptions_fail(photographs):
 def test_per_pixel_radii_on_a_grating_are_its_one_scale():
     grating = np.tile(np.cos(np.arange(200) * 2 * np.pi / 13.3), (200, 1))
     model = TextureClassifier(Descriptor(), "intersection", scale="per-pixel").fit([grating], ["a"])
-    found = model.matcher_.histograms(model.matcher_.references)[0]
+    found = model.model_.matcher.rows[0]
     assert np.abs(found - Descriptor(radius=3).histogram(grating)).sum() < 0.1
 
 

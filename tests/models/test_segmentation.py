@@ -5,8 +5,8 @@ from PIL import Image
 
 from lbpstudio import Descriptor, Sample, TextureClassifier
 from lbpstudio.project.bundled import bundled
-from lbpstudio.project.collection import collect
 from lbpstudio.project.entries import unzip
+from lbpstudio.project.reading import read_dataset
 from tests.mosaics import layout, mosaics
 
 
@@ -71,7 +71,7 @@ def test_five_texture_mosaics(name):
 @pytest.mark.parametrize("channel", [None, ("hematoxylin", "eosin")])
 def test_a_mosaic_of_tissue_tiles(channel):
     """Each class's three tiles take turns in a 2 × 4 mosaic, with the other two as references."""
-    samples, classes = unzip(collect([bundled("samples", "tissue")]).labelled)
+    samples, classes = unzip(read_dataset(bundled("samples", "tissue")).images)
     truth, shares = np.arange(8).reshape(2, 4).repeat(150, 0).repeat(150, 1), []
     for held in range(3):
         tiles = np.array([Image.open(sample.path) for sample in samples[held::3]])

@@ -14,9 +14,10 @@ from PIL import Image
 from lbpstudio import Sample
 from lbpstudio.images.regions import Labelled
 from lbpstudio.models.settings import PRESETS
-from lbpstudio.project.collection import collect
+from lbpstudio.project.dataset import Dataset
 from lbpstudio.project.entries import Entry, LabelledImage
 from lbpstudio.project.project_file import load_project, save_project
+from lbpstudio.project.reading import read_dataset
 from lbpstudio.workspace import edits
 from lbpstudio.workspace.state import Workspace
 from tests.images.test_specimens import SHAPES
@@ -29,9 +30,10 @@ def project(tmp_path, texture):
     for name in ("oak/1.png", "ash/1.png", "ash/ü 2.png"):
         (tmp_path / "study" / name).parent.mkdir(parents=True, exist_ok=True)
         Image.fromarray(texture).save(tmp_path / "study" / name)
-    workspace, (first, second, third) = Workspace(), collect([tmp_path / "study"], skip_background=True).labelled
+    workspace, (first, second, third) = Workspace(), read_dataset(tmp_path / "study").images
     edits.add_images(
-        workspace, [first, second, LabelledImage(Entry(Sample(texture[:2, :3], skip_background=True), "Pasted 1"), "")]
+        workspace,
+        Dataset((first, second, LabelledImage(Entry(Sample(texture[:2, :3], skip_background=True), "Pasted 1"), ""))),
     )
     edits.add_references(workspace, [third, first])
     edits.prepare(workspace, None, channel=("red", 1), crop=(0, 5, 0, 0))

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lbpstudio.experiments.study import confusion_table
+from lbpstudio.experiments.evaluate import confusion_table
 from lbpstudio.images.perturbation import Perturbation
 from lbpstudio.images.sample import Sample
 from lbpstudio.models.classifier import TextureClassifier
+from lbpstudio.models.scores import confusion_matrix
 from lbpstudio.patterns.descriptor import Descriptor
 from lbpstudio.project.entries import LabelledImage, unzip
 from lbpstudio.reports.charts import Confusion, Lines
@@ -65,9 +66,9 @@ class Trial(NamedTuple):
         """Each image's predicted class, and its distance to its own class."""
         chosen = np.flatnonzero(self.is_reference)
         model = TextureClassifier(descriptor, distance).fit([self.samples[n] for n in chosen], self.classes[chosen])
-        verdicts, own = list(model.explain(self.samples)), np.searchsorted(model.classes_, self.classes)
+        verdicts, truth = list(model.explain(self.samples)), np.searchsorted(model.classes_, self.classes)
         return model.classes_[[v.winner for v in verdicts]], np.array(
-            [v.class_distances[n] for v, n in zip(verdicts, own, strict=True)]
+            [v.class_distances[n] for v, n in zip(verdicts, truth, strict=True)]
         )
 
     def right(self, descriptor: Descriptor, distance: str) -> int:
@@ -83,13 +84,15 @@ class Trial(NamedTuple):
 
 def _named(labelled: Sequence[LabelledImage], pattern: str, reference: str, origin: str) -> Trial | None:
     """The set as its file names describe it, if they all follow the pattern and every class has a reference."""
-    found = [re.fullmatch(pattern, entry.sample.path.stem if entry.sample.path else "") for entry, _ in labelled]
-    matches = [match for match in found if match]
-    if len(matches) < len(found) or {m[1] for m in matches} != {m[1] for m in matches if m[2] == reference}:
+    results = [re.fullmatch(pattern, entry.sample.path.stem if entry.sample.path else "") for entry, _ in labelled]
+    matches = [match for match in results if match]
+    if len(matches) < len(results) or {m[1] for m in matches} != {m[1] for m in matches if m[2] == reference}:
         return None
     classes, chosen = np.array([m[1] for m in matches]), np.array([m[2] == reference for m in matches])
     return (
-        None if chosen.all() else Trial(unzip(list(labelled))[0], classes, chosen, origin, len(found) == _PAPER_IMAGES)
+        None
+        if chosen.all()
+        else Trial(unzip(list(labelled))[0], classes, chosen, origin, len(results) == _PAPER_IMAGES)
     )
 
 
@@ -116,18 +119,17 @@ def rotation(labelled: Sequence[LabelledImage]) -> list[Block]:
     for name, (descriptor, published) in in_steps(list(OPERATORS.items())):
         row: list[object] = [name]
         for distance, theirs in zip(DISTANCES, published, strict=True):
-            predicted, own = trial.outcome(descriptor, distance)
-            counts = np.bincount(truth * len(names) + np.searchsorted(names, predicted), minlength=len(names) ** 2)
-            counts = counts.reshape(len(names), -1)
+            predicted, distances = trial.outcome(descriptor, distance)
+            counts = confusion_matrix(truth, np.searchsorted(names, predicted), len(names))
             row += [int(counts.trace()), theirs if trial.is_papers else None]
             turned = ~trial.is_reference
             means[distance][name] = (
-                np.bincount(truth[turned], own[turned], len(names))
+                np.bincount(truth[turned], distances[turned], len(names))
                 / np.maximum(np.bincount(truth[turned], minlength=len(names)), 1)
             ).tolist()
             if name in ("lbp, riu2", "lbp, number", "lbp square, min"):
-                title = f"Confusion: {name}, {distance}"
-                figures += [Confusion(title, names.tolist(), counts), confusion_table(title, names.tolist(), counts)]
+                chart = Confusion(f"Confusion: {name}, {distance}", names.tolist(), counts)
+                figures += [chart, confusion_table(chart)]
         rows.append(row)
     header = ("descriptor", "ordinal", "ordinal, paper", "kl", "kl, paper")
     blocks: list[Block] = [trial.description, Table(f"Right of {len(truth)}", header, rows)]
@@ -151,11 +153,11 @@ def radius(labelled: Sequence[LabelledImage]) -> list[Block]:
     for name in in_steps(_CIRCULAR):
         for distance in DISTANCES:
             series[distance][name] = [trial.right(OPERATORS[name][0].replace(radius=r), distance) for r in radii]
-    rows = [[name, distance, *right] for distance, own in series.items() for name, right in own.items()]
+    rows = [[name, distance, *right] for distance, curves in series.items() for name, right in curves.items()]
     return [
         trial.description + " The paper gives no numbers for this, and finds R = 2 best.",
         Table(f"Right of {len(trial.samples)}", ("descriptor", "distance", *(f"R = {r}" for r in radii)), rows),
-        *(Lines(f"Radius, {distance}", "R", "Right answers", radii, own) for distance, own in series.items()),
+        *(Lines(f"Radius, {distance}", "R", "Right answers", radii, curves) for distance, curves in series.items()),
     ]
 
 
@@ -189,7 +191,11 @@ def illumination(labelled: Sequence[LabelledImage]) -> list[Block]:
     rows = [
         [
             name,
-            *(trial.right(own, distance) for distance in DISTANCES for own in (descriptor, descriptor.replace(**_CI))),
+            *(
+                trial.right(tried, distance)
+                for distance in DISTANCES
+                for tried in (descriptor, descriptor.replace(**_CI))
+            ),
         ]
         for name, descriptor in in_steps(plain)
     ]

@@ -1,13 +1,15 @@
 """The papers' experiments by name."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
+from lbpstudio.experiments.result import Result
+from lbpstudio.models.screening import screen
 from lbpstudio.patterns.descriptor import Descriptor
 from lbpstudio.project.bundled import bundled
-from lbpstudio.project.collection import collect
-from lbpstudio.reports.exports import about
-from lbpstudio.reports.report import Report
+from lbpstudio.project.dataset import Dataset
+from lbpstudio.reports.exports import Table
+from lbpstudio.reports.report import Block, Report, write_folder
 from lbpstudio.runtime.cache import caching
 from lbpstudio.runtime.checks import one_of
 
@@ -19,21 +21,36 @@ EXPERIMENTS = {
     "illumination": ("Illumination (Nava et al.)", "CUReT"),
     "scale": ("Scale (Hegenbart and Uhl)", "KTH-TIPS or Kylberg"),
 }
+DEFAULT_IMAGES = bundled("samples", "photographs")
 
 
-def reproduce(name: str, paths: Sequence[Path]) -> tuple[Report, list[str]]:
-    """On the paper's set if the file names are its own, else simulated; with no paths, on the bundled photographs."""
+@dataclass(frozen=True, eq=False)
+class Reproduction(Result):
+    title: str
+    blocks: list[Block]
+
+    suffixes = ()
+
+    @property
+    def report(self) -> Report:
+        return Report(self.title, [*self.blocks, *self.dataset.problems], self.metadata)
+
+    def _write(self, path: Path) -> None:
+        write_folder(path, self.report)
+
+
+def reproduce(dataset: Dataset, name: str) -> Reproduction:
+    """On the paper's set if the file names are its own, and otherwise simulated."""
     from lbpstudio.experiments.papers import nava, scale_change
-    from lbpstudio.models.evaluation import screen
 
     title, _ = EXPERIMENTS[one_of("experiment", name, EXPERIMENTS)]
-    labelled, problems = collect(paths or [bundled("samples", "photographs")])
     with caching():
-        kept, unusable = screen([entry.sample for entry, _ in labelled], Descriptor(radius=3))
-        labelled, problems = [labelled[n] for n in kept], problems + unusable
-        if len({label for _, label in labelled}) < 2:  # then each image is a texture of its own
-            labelled = [own._replace(label=own.entry.name) for own in labelled]
-        if len(labelled) < 2:
-            raise ValueError(" ".join(["An experiment needs at least two usable images.", *problems[:3]]))
-        blocks = getattr(scale_change if name == "scale" else nava, name)(labelled)
-    return Report(title, [*blocks, *problems], about(None, experiment=name, images=len(labelled))), problems
+        kept, problems = screen([entry.sample for entry, _ in dataset.images], Descriptor(radius=3))
+        images, dataset = [dataset.images[n] for n in kept], dataset.adding(problems=problems)
+        if len({label for _, label in images}) < 2:  # then each image is a texture of its own
+            images = [image._replace(label=image.entry.name) for image in images]
+        if len(images) < 2:
+            raise ValueError(" ".join(["An experiment needs at least two usable images.", *dataset.problems[:3]]))
+        blocks = getattr(scale_change if name == "scale" else nava, name)(images)
+    table = next(block for block in blocks if isinstance(block, Table))
+    return Reproduction(dataset, None, table, blocks[0], {"experiment": name, "images": len(images)}, title, blocks)

@@ -45,7 +45,7 @@ def central_crop(image: Array) -> Array:
 def kth_tips(files: Sequence[Path]) -> ScaledSet | None:
     """None unless the files are named like 15-scale_5_im_1.png. Scale 1 is the nearest and 5 trains."""
     numbered = [(file, re.search(r"scale_([1-9])_", file.name)) for file in files]
-    scales = {file: int(found[1]) for file, found in numbered if found}
+    scales = {file: int(match[1]) for file, match in numbered if match}
     if 5 not in scales.values() or len(set(scales.values())) < 2:
         return None
     octaves = (5 - np.array(list(scales.values()))) / 4
@@ -77,7 +77,7 @@ def right_by_k(model: TextureClassifier, data: ScaledSet, largest_k: int) -> Arr
     """Whether each query is classified rightly: queries × k, from 1 up."""
     model.fit(*data.chosen(data.is_reference))
     queries, classes = data.chosen(~data.is_reference)
-    voters = model.matcher_.class_numbers[model.kneighbors(queries, largest_k)[1]]
+    voters = model.model_.matcher.class_numbers[model.kneighbors(queries, largest_k)[1]]
     winners = np.transpose([vote(voters[:, :k]) for k in range(1, largest_k + 1)])
     return np.asarray(model.classes_[winners] == classes[:, None])
 
@@ -103,7 +103,7 @@ def scale(labelled: Sequence[LabelledImage]) -> list[Block]:
     origin = "KTH-TIPS: scale 5 trains and the other scales are tested, on central 128² crops."
     if data is None or apart is None:
         images, classes = (
-            parallel_map(lambda own: own.entry.sample.load().grey, labelled),
+            parallel_map(lambda image: image.entry.sample.load().grey, labelled),
             [label for _, label in labelled],
         )
         data = simulated(images, classes)
@@ -120,10 +120,10 @@ def scale(labelled: Sequence[LabelledImage]) -> list[Block]:
     steps, rows, curves = np.unique(data.octaves[~data.is_reference]), [], {}
     skipped: list[str] = []
     for name, model in in_steps(list(methods().items())):
-        own = apart if name.endswith("preset") else data
-        largest_k = min(_LARGEST_K, int(np.unique(own.classes[own.is_reference], return_counts=True)[1].min()))
+        chosen = apart if name.endswith("preset") else data
+        largest_k = min(_LARGEST_K, int(np.unique(chosen.classes[chosen.is_reference], return_counts=True)[1].min()))
         try:
-            right, octaves = 100 * right_by_k(model, own, largest_k), own.octaves[~own.is_reference]
+            right, octaves = 100 * right_by_k(model, chosen, largest_k), chosen.octaves[~chosen.is_reference]
         except TooSmall:
             skipped.append(name)
             continue

@@ -8,7 +8,7 @@ import numpy as np
 from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtWidgets import QLabel, QLineEdit, QTabWidget
 
-from lbpstudio.experiments.study import Study, class_table, k_chart, map_chart, run_study
+from lbpstudio.experiments.evaluate import Study, evaluate
 from lbpstudio.gui.figures import Figure
 from lbpstudio.gui.opening import first_problems
 from lbpstudio.gui.panels.base import NO_REFERENCES, LivePanel, Services, Work
@@ -18,10 +18,9 @@ from lbpstudio.gui.tables import Column, PictureStrip, Role, RowsModel, sortable
 from lbpstudio.gui.widgets import Chooser, button, configured, plain_label, plain_tip, row, set_quietly, spin_box
 from lbpstudio.project.entries import Entry
 from lbpstudio.project.splitter import Splitter
-from lbpstudio.reports.charts import Confusion
 from lbpstudio.workspace.state import Change
 
-_SCHEMES = {
+_SPLITS = {
     "Folds": ("folds", "Stratified cross-validation over the open images"),
     "Leave-one-out": ("leave-one-out", "Each image, or each group, against all the others"),
     "Against references": ("test", "The open images are the test set"),
@@ -44,9 +43,9 @@ class EvaluatePanel(LivePanel):
             Change.SPLITTER,
             costly=Change.MODEL | Change.IMAGES | Change.CLASSES | Change.REGIONS,
         )
-        self.kind = Chooser("How images are held out for testing", {name: tip for name, (_, tip) in _SCHEMES.items()})
+        self.kind = Chooser("How images are held out for testing", {name: tip for name, (_, tip) in _SPLITS.items()})
         set_splitter = self.workspace.set_splitter
-        self.kind.textActivated.connect(lambda name: set_splitter(kind=_SCHEMES[name][0]))
+        self.kind.textActivated.connect(lambda name: set_splitter(kind=_SPLITS[name][0]))
         self.folds = spin_box(
             "The number of folds; fewer are made if the classes are too small",
             2,
@@ -105,7 +104,7 @@ class EvaluatePanel(LivePanel):
             self.column.addWidget(part, stretch)
 
     def _show_splitter(self, splitter: Splitter) -> None:
-        self.kind.setCurrentText(next(name for name, (kind, _) in _SCHEMES.items() if kind == splitter.kind))
+        self.kind.setCurrentText(next(name for name, (kind, _) in _SPLITS.items() if kind == splitter.kind))
         names = (name for name, (own, _) in _GROUPINGS.items() if own == (splitter.groups, splitter.level))
         self.grouping.setCurrentIndex(self.grouping.findText(next(names, "")))
         self.pattern.setVisible(splitter.groups == "pattern")
@@ -122,38 +121,36 @@ class EvaluatePanel(LivePanel):
         if splitter.kind == "test" and not workspace.references:
             return NO_REFERENCES
         project = workspace.project
-        return lambda: run_study(project.settings, project.grouped, splitter.grouped(project.references), splitter)
+        return lambda: evaluate(project.dataset(), project.settings, splitter)
 
     def figure(self) -> Figure | None:
         if self.result is None:
             return None
-        return [self.confusion.chart, self.confusion.chart, k_chart(self.result), map_chart(self.result)][
+        return [self.confusion.chart, self.confusion.chart, self.result.k_chart, self.result.map_chart][
             self.tabs.currentIndex()
         ]
 
     def display(self, study: Study | None) -> None:
         self.export.setEnabled(study is not None)
-        self.classes.fill(list(class_table(study).rows) if study else [])
-        self.by_k.draw_lines(k_chart(study) if study else None)
-        self.confusion.present(
-            Confusion("Confusion matrix", study.class_names, study.evaluation.confusion) if study else None
-        )
+        self.classes.fill(list(study.class_table.rows) if study else [])
+        self.by_k.draw_lines(study.k_chart if study else None)
+        self.confusion.present(study.confusion if study else None)
         if study is None:
             self.summary.clear()
             self.set_map.present([], np.empty((0, 2)), [])
             self._list([], "")
             return
         evaluation = study.evaluation
-        self.summary.setText(" ".join([evaluation.summary, *evaluation.notes]))
-        self.notice.say(first_problems(evaluation.problems))
-        self.set_map.present([study.entries[n] for n in study.mapped], study.points, list(map_chart(study).classes))
-        self._list([study.entries[n] for n in evaluation.mistakes], "Mistakes (click a cell for its images)")
+        self.summary.setText(study.summary)
+        self.notice.say(first_problems(study.dataset.problems))
+        self.set_map.present([study.images[n].entry for n in study.mapped], study.points, list(study.map_chart.classes))
+        self._list([study.images[n].entry for n in evaluation.mistakes], "Mistakes (click a cell for its images)")
 
     def _show_cell(self, true: int, predicted: int) -> None:
         study: Study = self.result
-        evaluation, names = study.evaluation, study.class_names
+        evaluation, names = study.evaluation, study.confusion.classes
         chosen = np.flatnonzero(evaluation.scored & (evaluation.truth == true) & (evaluation.predicted == predicted))
-        self._list([study.entries[n] for n in chosen], f"{names[true]} taken for {names[predicted]}")
+        self._list([study.images[n].entry for n in chosen], f"{names[true]} taken for {names[predicted]}")
 
     def _list(self, entries: list[Entry], heading: str) -> None:
         self.listed.fill(entries)

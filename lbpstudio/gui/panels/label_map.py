@@ -73,8 +73,8 @@ class MapPanel(LivePanel):
             workspace.part,
             workspace.references,
         )
-        parts = settings.descriptor.plan.parts
-        several = len(settings.descriptor.terms) > 1
+        parts = settings.patterns.plan.parts
+        several = len(settings.patterns.terms) > 1
         names = [
             f"{n}. {stage.variant} " * several + f"{part.name}, R = {stage.radius:g}"
             for n, (stage, part) in enumerate(parts.values(), 1)
@@ -90,7 +90,7 @@ class MapPanel(LivePanel):
         in_view = self._requested = self.canvas.in_view
 
         def compute() -> MapView:
-            descriptor = adapted_descriptor(entry, settings, references) if adapt else settings.descriptor
+            descriptor = adapted_descriptor(entry, settings, references) if adapt else settings.patterns
             view = map_view(entry, descriptor, position, references, in_view)
             return scale_map_view(view) if scales else view
 

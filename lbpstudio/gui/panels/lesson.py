@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QTextBrowser
 
 from lbpstudio.gui.panels.base import Panel, Services
 from lbpstudio.gui.widgets import button, configured, plain_label, row
+from lbpstudio.project.dataset import Dataset
 from lbpstudio.project.project import Project
 from lbpstudio.workspace import edits
 from lbpstudio.workspace.state import Change
@@ -55,7 +56,7 @@ class LessonPanel(Panel):
         self.lesson = None
         self.workspace.start(Project())
         self.lesson, self.position, self._generation = lesson, 0, self.workspace.generation
-        edits.add_images(self.workspace, lesson.images)
+        edits.add_images(self.workspace, Dataset(tuple(lesson.images)))
         self.go(0)
 
     def go(self, position: int) -> None:

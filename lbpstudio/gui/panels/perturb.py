@@ -5,7 +5,6 @@ from functools import partial
 
 from PySide6.QtWidgets import QFormLayout, QLabel
 
-from lbpstudio.experiments.batches import fitted
 from lbpstudio.experiments.invariance import COMPARED, invariance_curve
 from lbpstudio.gui.controls import NumberControl
 from lbpstudio.gui.figures import Figure
@@ -16,6 +15,7 @@ from lbpstudio.images.perturbation import KINDS, Perturbation
 from lbpstudio.patterns.options import Domain, Option
 from lbpstudio.reports.charts import Lines
 from lbpstudio.workspace.state import Change
+from lbpstudio.workspace.views import fitted
 
 
 class PerturbPanel(Panel):
@@ -88,7 +88,9 @@ class InvariancePanel(LivePanel):
             return "Open an image to perturb."
         mine = {} if descriptor in COMPARED.values() else {"yours": descriptor}
         return lambda: invariance_curve(
-            entry.sample, kind, COMPARED | {name: fitted(own, references) for name, own in mine.items()}
+            entry.sample,
+            kind,
+            COMPARED | {name: fitted(chosen, references, entry.sample)[0] for name, chosen in mine.items()},
         )
 
     def display(self, chart: Lines | None) -> None:

@@ -1,12 +1,11 @@
 """The table of all open images' predicted classes, with the accuracy."""
 
-from functools import partial
-
 from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtGui import QColor
 
-from lbpstudio.experiments.batches import Row, classify, summarize
+from lbpstudio.experiments.classify import Classification, Prediction, classify
 from lbpstudio.gui.colors import RED
+from lbpstudio.gui.opening import first_problems
 from lbpstudio.gui.panels.base import NO_REFERENCES, LivePanel, Services, Work
 from lbpstudio.gui.tables import Column, Role, RowsModel, sortable, table_view
 from lbpstudio.gui.widgets import button, plain_label, plain_tip, row
@@ -15,16 +14,21 @@ from lbpstudio.workspace.state import Change
 
 class ResultsPanel(LivePanel):
     def __init__(self, services: Services) -> None:
-        super().__init__(services, "Classifying", Change(0), costly=Change.MODEL | Change.IMAGES | Change.REGIONS)
+        super().__init__(
+            services,
+            "Classifying",
+            Change(0),
+            costly=Change.MODEL | Change.IMAGES | Change.REGIONS | Change.CLASSES | Change.SPLITTER,
+        )
         self._offered: set[str] = set()
         self.summary = plain_label()
         self.summary.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         roles = {Role.ToolTipRole: self._tip, Role.ForegroundRole: self._color}
-        self.model = RowsModel[Row](
+        self.model = RowsModel[Prediction](
             self,
             [
                 Column("Image", lambda row: row.entry.caption, roles),
-                Column("Class", lambda row: self.workspace.class_of(row.entry), roles),
+                Column("Class", lambda row: row.label, roles),
                 Column("Predicted", lambda row: row.predicted, roles),
                 Column("Distance", lambda row: row.distance, roles, style=".3g"),
                 Column("Outcome", self._outcome, roles),
@@ -42,7 +46,6 @@ class ResultsPanel(LivePanel):
         self.export = button("Export…", "Save this table as CSV", services.exporter.results)
         self.column.addLayout(row(self.summary, self.export, grow=self.summary))
         self.column.addWidget(self.table, 1)
-        self.workspace.listen(Change.CLASSES, lambda: None if self.stale else self.display(self.result))
 
     def work(self) -> Work | str:
         workspace = self.workspace
@@ -50,27 +53,29 @@ class ResultsPanel(LivePanel):
             return NO_REFERENCES
         if not workspace.images:
             return "Open images to classify."
-        return partial(
-            classify, [entry for entry, _ in workspace.project.labelled], workspace.settings, workspace.references
-        )
+        project = workspace.project
+        return lambda: classify(project.dataset(), project.settings)
 
-    def display(self, rows: list[Row] | None) -> None:
+    def display(self, result: Classification | None) -> None:
         self._offered = {label for _, label in self.workspace.references}
-        self.model.fill(rows or [])
-        self.summary.setText(summarize(rows, self.workspace.class_of, self.workspace.references) if rows else "")
+        self.model.fill(result.predictions if result else [])
+        self.summary.setText(result.summary if result else "")
+        if result is not None:
+            self.notice.say(first_problems(result.dataset.problems))
 
-    def _outcome(self, row: Row) -> str:
-        known = self.workspace.class_of(row.entry)
+    def _outcome(self, row: Prediction) -> str:
         if row.error:
             return "failed"
-        wrong = known in self._offered and known != row.predicted
-        outcome = "wrong" if wrong else "reference" if row.is_reference else "right" * (known == row.predicted)
-        return ", ".join(filter(None, (outcome, "unlike all" * row.unlike)))
+        if row.label in self._offered and row.label != row.predicted:
+            outcome = "wrong"
+        else:
+            outcome = "reference" if row.is_reference else "right" if row.label == row.predicted else ""
+        return f"{outcome}, unlike all".removeprefix(", ") if row.unlike else outcome
 
-    def _color(self, row: Row) -> QColor | None:
+    def _color(self, row: Prediction) -> QColor | None:
         return QColor(RED) if self._outcome(row).startswith(("wrong", "failed")) else None
 
-    def _tip(self, row: Row) -> str:
+    def _tip(self, row: Prediction) -> str:
         return plain_tip(row.error or f"{row.entry.caption}\nnearest reference: {row.nearest}\n{row.note}".strip())
 
     def _show_row(self, index: QModelIndex) -> None:

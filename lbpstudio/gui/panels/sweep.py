@@ -131,13 +131,13 @@ class SweepPanel(LivePanel):
         except ValueError:
             return "The radii must be numbers, such as 1, 2, 3."
         descriptors = [
-            project.settings.descriptor if name == _YOURS else Descriptor(name) for name in self.descriptors.ticked
+            project.settings.patterns if name == _YOURS else Descriptor(name) for name in self.descriptors.ticked
         ]
         grid = Grid(
             descriptors, radii, self.distances.ticked, [_PERTURBATIONS[name] for name in self.perturbations.ticked]
         )
         self.notice.say("")
-        return lambda: sweep(project.settings, grid, project.grouped, folds, project.splitter.seed)
+        return lambda: sweep(project.dataset(), project.settings, grid, folds, project.splitter.seed)
 
     def _adopt(self) -> None:
         chosen = [self.model.rows[index.row()] for index in self.table.selectionModel().selectedRows()]
@@ -161,4 +161,4 @@ class SweepPanel(LivePanel):
         for position, plot in enumerate(self.plots):
             plot.draw_lines(self._charts()[position] if found else None)
         if found is not None:
-            self.notice.say(first_problems(found.problems))
+            self.notice.say(first_problems(found.dataset.problems))

@@ -84,10 +84,13 @@ class TextureMapPanel(LivePanel):
                 ),
                 Column(
                     "Share",
-                    lambda n: float(self.result.found.areas[n] / max(self.result.found.areas.sum(), 1)),
+                    lambda n: float(self.result.texture_map.areas[n] / max(self.result.texture_map.areas.sum(), 1)),
                     style=".1%",
                 ),
-                Column("Area", lambda n: area_text(int(self.result.found.areas[n]), self.result.found.pixel_size)),
+                Column(
+                    "Area",
+                    lambda n: area_text(int(self.result.texture_map.areas[n]), self.result.texture_map.pixel_size),
+                ),
             ],
         )
         self.table = table_view(self.areas, "Each class's share of the area")
@@ -148,7 +151,7 @@ class TextureMapPanel(LivePanel):
         return [self.canvas, *[self.key] * bool(self.result.classes)] if self.result else None
 
     def display(self, view: maps.TextureView | None) -> None:
-        found, labelled = view and view.found, bool(view and view.classes)
+        texture_map, labelled = view and view.texture_map, bool(view and view.classes)
         known = class_colors(self.workspace.project) if self.mode.currentText() == CLASSES else {}
         self._colors = [
             known.get(name, color) for name, color in zip(view.classes if view else (), cycle(SERIES), strict=False)
@@ -167,19 +170,19 @@ class TextureMapPanel(LivePanel):
             return
         self.canvas.pixel_size = view.image.pixel_size
         self.canvas.show_shades(view.image.shades, counted=view.image.pixels.mask)
-        if not found:
+        if not texture_map:
             return
         if view.likeness is not None:
-            self.overlay.present(_between_nodes(view.likeness), heat_colors(), step=found.step)
+            self.overlay.present(_between_nodes(view.likeness), heat_colors(), step=texture_map.step)
             self.caption.setText("Yellow is most like the region, and dark blue least.")
             return
         if self.confidence.isChecked():
-            self.overlay.present(_between_nodes(255 * found.confidence), heat_colors(), step=found.step)
+            self.overlay.present(_between_nodes(255 * texture_map.confidence), heat_colors(), step=texture_map.step)
         else:
             self.overlay.present(
-                found.labels if found.labels.itemsize == 1 else found.labels.astype(np.int8),
+                texture_map.labels if texture_map.labels.itemsize == 1 else texture_map.labels.astype(np.int8),
                 lookup_table(self._colors[:255]),
             )
-        if found.unlike_share and self.mode.currentText() == CLASSES:
-            self.unlike.present(_between_nodes(found.unlike) == 0, step=found.step)
-            self.caption.setText(f"Hatched: {found.unlike_share:.1%} of the windows are unlike every reference.")
+        if texture_map.unlike_share and self.mode.currentText() == CLASSES:
+            self.unlike.present(_between_nodes(texture_map.unlike) == 0, step=texture_map.step)
+            self.caption.setText(f"Hatched: {texture_map.unlike_share:.1%} of the windows are unlike every reference.")

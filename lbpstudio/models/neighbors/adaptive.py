@@ -1,56 +1,34 @@
-"""Scale-adaptive classification (Hegenbart and Uhl, §2.1–2.2), and the per-pixel baseline that they argue against."""
+"""Scale-adaptive classification (Hegenbart and Uhl, §2.1–2.2).
+
+A class's base scale is rounded to a level. Every radius is then b·2^(n/8), so classes and levels share them.
+"""
 
 import math
-from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import replace
-from functools import lru_cache, partial
-from typing import NamedTuple
+from functools import cached_property, partial
+from typing import NamedTuple, Self
 
 import numpy as np
 
+from lbpstudio.features.extractor import check_table_size
 from lbpstudio.images.reading import Pixels
 from lbpstudio.images.sample import Sample
 from lbpstudio.models.neighbors.distances import ReferenceTable
 from lbpstudio.models.neighbors.matching import Comparison, Matcher
-from lbpstudio.models.neighbors.whitening import WhitenedTable
 from lbpstudio.models.settings import Settings
-from lbpstudio.patterns.descriptor import PatternExtractor, join_channels
-from lbpstudio.patterns.engine.run import Run
-from lbpstudio.patterns.engine.tallying import histogram
+from lbpstudio.patterns.descriptor import PatternExtractor
 from lbpstudio.patterns.errors import NothingToCount, TooSmall
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.runtime.tasks import parallel_map
 from lbpstudio.scale.estimate import ScaleEstimate, estimate_pixels, estimate_sample
-from lbpstudio.scale.levels import LEVELS_PER_OCTAVE, REACH, SIGMAS, sigma_at
-from lbpstudio.scale.space import strongest_levels
+from lbpstudio.scale.levels import LEVELS_PER_OCTAVE, REACH, sigma_at
+from lbpstudio.scale.radii import scaled
 
 _PAPER_RADIUS = 3
 _WIDE_SPREAD = 0.75  # octaves between the quartiles of a class's estimates
 _MIN_COUNTED_SHARE = 0.25  # of the image's shorter side; a radius that leaves less does not fit
 
-
-@lru_cache(maxsize=4096)
-def _scaled(descriptor: PatternExtractor, factor: float) -> PatternExtractor | None:
-    """The descriptor with every radius multiplied, keeping what it learned; None if that is out of range."""
-    terms = []
-    for term in descriptor.terms:
-        radii = [radius * factor for radius in term.radii]
-        if term.neighborhood in ("square", "blocks"):
-            radii = [round(radius) for radius in radii]
-        try:
-            terms.append(
-                replace(term, radius=tuple(radii), cross_radius=term.cross_radius and term.cross_radius * factor)
-            )
-        except ValueError:
-            return None
-    return descriptor.with_terms(terms)
-
-
-def _check_scalable(descriptor: PatternExtractor) -> None:
-    for term in descriptor.terms:
-        if term.neighborhood == "window":
-            raise ValueError(f"The bins of {term.variant} change with its window, so it cannot follow the scale.")
+Bases = tuple[int | None, ...]  # base scales as levels; None stands for the fixed radius
 
 
 class Adapted(NamedTuple):
@@ -65,137 +43,126 @@ class Adapted(NamedTuple):
         return self.histograms.nbytes
 
 
+def at_base_radius(settings: Settings) -> PatternExtractor:
+    """The descriptor for an image at its class's base scale."""
+    if settings.distance == "learned":
+        raise ValueError("The learned distance needs all classes described alike, which adaptive radii are not.")
+    first = settings.patterns.terms[0]
+    # The default radius of 1 leaves no room to shrink, so the paper's takes its place.
+    radius = settings.base_radius or (_PAPER_RADIUS if first.radius == 1 else first.radii[0])
+    descriptor = scaled(settings.patterns, radius / first.radii[0], True)
+    if descriptor is None:
+        raise ValueError(f"A base radius of {radius:g} takes this descriptor's radii outside 0.5 to 64.")
+    return descriptor
+
+
 class AdaptiveMatcher(Matcher):
-    """A class's base scale is rounded to a level. Every radius is then b·2^(n/8), so classes and levels share them."""
+    def __init__(self, settings: Settings, class_numbers: Array, rows: Array, levels: Array) -> None:
+        """`levels` holds each class's median scale level, or NaN if none of its references has a reliable one."""
+        super().__init__(settings, class_numbers, rows, np.arange(len(rows)), np.zeros(len(rows)))
+        self.levels, self.base_scales, self._bases = levels, np.array(list(map(sigma_at, levels))), _rounded(levels)
 
-    context = REACH
+    @classmethod
+    def fit(cls, settings: Settings, references: list[Sample], class_numbers: Array, classes: Array) -> Self:
+        check_table_size(settings.descriptor, len(references) * len(references[0].channels))
+        estimates = parallel_map(partial(estimate_sample, method=settings.scale_method), references)
+        reliable = np.array([estimate.level if estimate.reliable else math.nan for estimate in estimates])
+        levels, notes = zip(
+            *(_median_level(name, reliable[class_numbers == number]) for number, name in enumerate(classes)),
+            strict=True,
+        )
+        bases = _rounded(np.array(levels))
+        rows = parallel_map(
+            lambda n: _describe(settings, references[n], (bases[class_numbers[n]],), estimates[n]).histograms[0],
+            range(len(references)),
+        )
+        matcher = cls(settings, class_numbers, np.array(rows), np.array(levels))
+        matcher.notes = list(filter(None, notes))
+        return matcher
 
-    def _prepare(self) -> Settings:
-        _check_scalable(self.settings.descriptor)
-        if self.settings.distance == "learned":
-            raise ValueError("The learned distance needs all classes described alike, which adaptive radii are not.")
-        descriptor, first = self.settings.descriptor, self.settings.descriptor.terms[0]
-        # The default radius of 1 leaves no room to shrink, so the paper's takes its place.
-        wanted = self.settings.base_radius or (_PAPER_RADIUS if first.radius == 1 else first.radii[0])
-        based = _scaled(descriptor, wanted / first.radii[0])
-        if based is None:
-            raise ValueError(f"A base radius of {wanted:g} takes this descriptor's radii outside 0.5 to 64.")
-        return replace(self.settings, descriptor=based.with_terms([replace(t, smooth=True) for t in based.terms]))
-
-    def _fit(self, references: list[Sample]) -> list[ReferenceTable | WhitenedTable]:
-        method = self.settings.scale_method
-        estimates = parallel_map(partial(estimate_sample, method=method), references)
-        members = [np.flatnonzero(self.class_numbers == number) for number in range(len(self.classes))]
-        medians = [
-            self._median_level(name, [estimates[n] for n in own])
-            for name, own in zip(self.classes, members, strict=True)
-        ]
-        self.base_scales = np.array([math.nan if level is None else sigma_at(level) for level in medians])
-        self._members, self._bases = members, tuple(None if level is None else round(level) for level in medians)
-        jobs = [
-            (sample, self._recipe(bases), partial(self._adapt, bases=bases, estimate=estimate))
-            for sample, estimate, number in zip(references, estimates, self.class_numbers, strict=True)
-            for bases in [(self._bases[number],)]
-        ]
-        histograms = np.array([adapted.histograms[0] for adapted in self._describe_each(jobs)])
-        return [ReferenceTable(histograms[own], self.settings.distance) for own in members]
+    @cached_property
+    def _class_tables(self) -> list[ReferenceTable]:
+        members = (self.class_numbers == number for number in range(len(self.levels)))
+        return [ReferenceTable(self.rows[chosen], self.settings.distance) for chosen in members]
 
     def compare(self, queries: list[Sample]) -> list[Comparison]:
         bases = tuple(dict.fromkeys(self._bases))
-        rows = [bases.index(base) for base in self._bases]
-        adapted = self._describe(queries, self._recipe(bases), partial(self._adapt, bases=bases))
+        base_of = [bases.index(base) for base in self._bases]
+        adapted = parallel_map(lambda query: _describe(self.settings, query, bases), queries)
         distances = np.empty((len(queries), len(self.class_numbers)))
-        for row, table, members in zip(rows, self._tables, self._members, strict=True):
-            distances[:, members] = table.distances(np.array([own.histograms[row] for own in adapted]))
+        for number, table in enumerate(self._class_tables):
+            histograms = np.array([query.histograms[base_of[number]] for query in adapted])
+            distances[:, self.class_numbers == number] = table.distances(histograms)
         return [
-            Comparison(found, own.radii[rows], own.held[rows]) for found, own in zip(distances, adapted, strict=True)
+            Comparison(row, query.radii[base_of], query.held[base_of])
+            for row, query in zip(distances, adapted, strict=True)
         ]
 
     def descriptor_at(self, radius: float) -> PatternExtractor:
         """The descriptor behind one of a comparison's `radii`."""
-        return self._at_step(round(LEVELS_PER_OCTAVE * math.log2(radius / self._base_radius))) or self.descriptor
+        base = self.settings.patterns
+        return _at_step(base, round(LEVELS_PER_OCTAVE * math.log2(radius / base.terms[0].radii[0]))) or base
 
-    @property
-    def _base_radius(self) -> float:
-        return self.descriptor.terms[0].radii[0]
 
-    def _recipe(self, bases: tuple[int | None, ...]) -> tuple[object, ...]:
-        return "adaptive", self.descriptor, self.settings.scale_method, bases
+def _rounded(levels: Array) -> Bases:
+    return tuple(None if math.isnan(level) else round(level) for level in levels.tolist())
 
-    def _median_level(self, name: object, estimates: Iterable[ScaleEstimate]) -> float | None:
-        levels = [estimate.level for estimate in estimates if estimate.reliable]
-        if not levels:
-            self.notes.append(f"No reference of {name} has a reliable scale, so it uses the fixed radius.")
-            return None
-        low, median, high = np.percentile(levels, (25, 50, 75), method="midpoint" if len(levels) > 3 else "hazen")
-        if high - low > _WIDE_SPREAD * LEVELS_PER_OCTAVE:
-            self.notes.append(
-                f"The references of {name} spread over σ = {sigma_at(low):.1f} to {sigma_at(high):.1f}, but adaptive "
-                "radii assume one magnification. Augmented references do not."
-            )
-        return float(median)
 
-    def _at_step(self, step: int) -> PatternExtractor | None:
-        return _scaled(self.descriptor, 2 ** (step / LEVELS_PER_OCTAVE))
+def _median_level(name: object, levels: Array) -> tuple[float, str]:
+    """Of one class, with a note if the method's assumptions fail for it."""
+    levels = levels[np.isfinite(levels)]
+    if not levels.size:
+        return math.nan, f"No reference of {name} has a reliable scale, so it uses the fixed radius."
+    low, median, high = np.percentile(levels, (25, 50, 75), method="midpoint" if len(levels) > 3 else "hazen")
+    if high - low <= _WIDE_SPREAD * LEVELS_PER_OCTAVE:
+        return median, ""
+    return median, (
+        f"The references of {name} spread over σ = {sigma_at(low):.1f} to {sigma_at(high):.1f}, but adaptive "
+        "radii assume one magnification. Augmented references do not."
+    )
 
-    def _adapt(self, pixels: Pixels, bases: tuple[int | None, ...], estimate: ScaleEstimate | None = None) -> Adapted:
-        estimate = estimate or estimate_pixels(pixels, self.settings.scale_method)
-        widest_margin = min(pixels.grey.shape) * (1 - _MIN_COUNTED_SHARE) / 2
-        described: dict[int, tuple[int, Array]] = {}
 
-        def attempt(step: int) -> tuple[int, Array]:
-            descriptor, can_shrink = self._at_step(step), self._at_step(step - 1) is not None or step > 0
-            if descriptor is None:
-                return describe(step + (1 if step < 0 else -1))
-            if not can_shrink:
+def _at_step(descriptor: PatternExtractor, step: int) -> PatternExtractor | None:
+    return scaled(descriptor, 2 ** (step / LEVELS_PER_OCTAVE), True)
+
+
+def _describe(settings: Settings, sample: Sample, bases: Bases, estimate: ScaleEstimate | None = None) -> Adapted:
+    descriptor, method = settings.patterns, settings.scale_method
+    return sample.compute(
+        ("adaptive", descriptor, method, bases),
+        lambda pixels: _adapt(descriptor, pixels, bases, estimate or estimate_pixels(pixels, method)),
+        max(REACH, descriptor.margin),
+    )
+
+
+def _adapt(base_descriptor: PatternExtractor, pixels: Pixels, bases: Bases, estimate: ScaleEstimate) -> Adapted:
+    widest_margin = min(pixels.grey.shape) * (1 - _MIN_COUNTED_SHARE) / 2
+    described: dict[int, tuple[int, Array]] = {}
+
+    def attempt(step: int) -> tuple[int, Array]:
+        descriptor = _at_step(base_descriptor, step)
+        if descriptor is None:
+            return describe(step + (1 if step < 0 else -1))
+        if step <= 0 and _at_step(base_descriptor, step - 1) is None:
+            return step, descriptor.describe(pixels)
+        if descriptor.margin <= widest_margin:
+            with suppress(NothingToCount, TooSmall):
                 return step, descriptor.describe(pixels)
-            if descriptor.margin <= widest_margin:
-                with suppress(NothingToCount, TooSmall):
-                    return step, descriptor.describe(pixels)
-            return describe(step - 1)
+        return describe(step - 1)
 
-        def describe(step: int) -> tuple[int, Array]:
-            """The nearest step that fits, and its histogram."""
-            if step not in described:
-                described[step] = attempt(step)
-            return described[step]
+    def describe(step: int) -> tuple[int, Array]:
+        """The nearest step that fits, and its histogram."""
+        if step not in described:
+            described[step] = attempt(step)
+        return described[step]
 
-        histograms, radii, held = [], [], []
-        for base in bases:
-            weights, middle = {0: 1.0}, 0
-            if base is not None and not math.isnan(estimate.level):
-                weights = {level - base: weight for level, weight in estimate.weighted_levels.items()}
-                middle = round(estimate.level) - base
-            histograms.append(np.average([describe(step)[1] for step in weights], 0, list(weights.values())))
-            radii.append(self._base_radius * 2 ** (describe(middle)[0] / LEVELS_PER_OCTAVE))
-            held.append(any(describe(step)[0] != step for step in weights))
-        return Adapted(np.array(histograms), np.array(radii), np.array(held))
-
-
-class PerPixelMatcher(Matcher):
-    """Each pixel's radius is its own strongest σ, with no support filter (after Li et al. 2012)."""
-
-    context = REACH
-
-    def _prepare(self) -> Settings:
-        descriptor = self.settings.descriptor
-        _check_scalable(descriptor)
-        return replace(
-            self.settings, descriptor=descriptor.with_terms([replace(t, smooth=False) for t in descriptor.terms])
-        )
-
-    def histograms(self, samples: list[Sample]) -> Array:
-        return np.array(self._describe(samples, ("per-pixel", self.descriptor), self._describe_per_pixel))
-
-    def _describe_per_pixel(self, pixels: Pixels) -> Array:
-        """A pixel whose circle would leave the image is not counted."""
-        self.descriptor.plan.check_size()
-        levels, found = strongest_levels(pixels), []
-        for level in np.flatnonzero(np.bincount(levels.ravel())):
-            descriptor = _scaled(self.descriptor, float(SIGMAS[level]) / self.descriptor.terms[0].radii[0])
-            if descriptor is not None:
-                with suppress(NothingToCount, TooSmall):
-                    found.append([Run(descriptor.plan, plane, levels == level).counts() for plane in pixels.planes])
-        if not found:
-            raise ValueError("No pixel's strongest scale gives a radius that fits the image. Use a larger image.")
-        return join_channels([histogram(self.descriptor.plan, counts) for counts in np.sum(found, axis=0)])
+    histograms, radii, held = [], [], []
+    for base in bases:
+        weights, middle = {0: 1.0}, 0
+        if base is not None and not math.isnan(estimate.level):
+            weights = {level - base: weight for level, weight in estimate.weighted_levels.items()}
+            middle = round(estimate.level) - base
+        histograms.append(np.average([describe(step)[1] for step in weights], 0, list(weights.values())))
+        radii.append(base_descriptor.terms[0].radii[0] * 2 ** (describe(middle)[0] / LEVELS_PER_OCTAVE))
+        held.append(any(describe(step)[0] != step for step in weights))
+    return Adapted(np.array(histograms), np.array(radii), np.array(held))

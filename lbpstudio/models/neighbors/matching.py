@@ -1,21 +1,19 @@
-"""Measuring how far queries are from each reference, with every image described at the same radius."""
+"""The distances from queries to each reference, with every image described at the same radius."""
 
-from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from lbpstudio.images.reading import Pixels
+from lbpstudio.features.extractor import check_table_size
 from lbpstudio.images.sample import Sample
+from lbpstudio.models.neighbors.augmented import QUERY_COPIES, REFERENCE_COPIES, Copies, Copy, describe_copies
 from lbpstudio.models.neighbors.distances import ReferenceTable
 from lbpstudio.models.neighbors.whitening import WhitenedTable
 from lbpstudio.models.novelty import unlike_limit
 from lbpstudio.models.settings import Settings
 from lbpstudio.runtime.arrays import Array, evenly_spaced
 from lbpstudio.runtime.tasks import parallel_map
-
-Features = TypeVar("Features")
 
 _PROBES = 128  # references whose distances to the others say what is usual
 
@@ -34,68 +32,56 @@ def make_table(histograms: Array, class_numbers: Array, distance: str) -> Refere
 
 
 class Matcher:
-    """Holds the references' histograms. Subclasses cope with changes of scale."""
+    """The references' features: a row for each copy of each reference, starting with the image itself."""
 
-    rows_per_reference = 1
-    context = 0  # the pixels that a region needs around it, if more than the descriptor's margin
-
-    def __init__(self, settings: Settings, references: list[Sample], class_numbers: Array, classes: Array) -> None:
-        self.settings, self.class_numbers, self.classes = settings, class_numbers, classes
-        self.references = references
-        self.descriptor = self._prepare().descriptor.fit(references)
+    def __init__(self, settings: Settings, class_numbers: Array, rows: Array, owners: Array, octaves: Array) -> None:
+        """`owners` gives each row's reference and `octaves` its zoom. The settings' descriptor is fitted."""
+        self.settings, self.class_numbers = settings, class_numbers
+        self.rows, self.owners, self.octaves = rows, owners, octaves
+        self.starts = np.searchsorted(owners, np.arange(len(class_numbers)))
         self.notes: list[str] = []  # doubts about the references
-        self.depth: str | None = None
-        self._channels = len(references[0].channels)
-        self.descriptor.plan.check_table(len(references) * self.rows_per_reference * self._channels)
-        self._tables = self._fit(references)
+
+    @classmethod
+    def fit(cls, settings: Settings, references: list[Sample], class_numbers: Array, classes: Array) -> Self:
+        copies = REFERENCE_COPIES if settings.scale == "augmented" else (Copy(),)
+        check_table_size(settings.descriptor, len(references) * len(copies) * len(references[0].channels))
+        rows, octaves = zip(*_describe(settings, references, copies), strict=True)
+        owners = np.repeat(np.arange(len(references)), list(map(len, rows)))
+        return cls(settings, class_numbers, np.concatenate(rows), owners, np.concatenate(octaves))
 
     @property
     def nbytes(self) -> int:
-        return sum(table.nbytes for table in self._tables)
+        return 2 * self.rows.nbytes
+
+    @cached_property
+    def table(self) -> ReferenceTable | WhitenedTable:
+        return make_table(self.rows, self.class_numbers[self.owners], self.settings.distance)
 
     @cached_property
     def unlike_limit(self) -> float:
-        probes = evenly_spaced(len(self.references), _PROBES)
-        distances = np.array([found.distances for found in self.compare([self.references[n] for n in probes])])
+        probes = evenly_spaced(len(self.class_numbers), _PROBES)
+        distances = np.minimum.reduceat(self.table.distances(self.rows[self.starts[probes]]), self.starts, axis=1)
         distances[np.arange(len(probes)), probes] = np.inf
-        own = self.class_numbers[probes, None] == self.class_numbers
-        return unlike_limit(*(distances.min(axis=1, where=where, initial=np.inf) for where in (own, ~own)))
+        same = self.class_numbers[probes, None] == self.class_numbers
+        return unlike_limit(*(distances.min(axis=1, where=where, initial=np.inf) for where in (same, ~same)))
 
     def compare(self, queries: list[Sample]) -> list[Comparison]:
-        return [Comparison(row) for row in self._tables[0].distances(self.histograms(queries))]
+        augmented = self.settings.scale == "augmented"
+        described = _describe(self.settings, queries, QUERY_COPIES if augmented else (Copy(),))
+        distances = self.table.distances(np.concatenate([copies.rows for copies in described]))
+        if not augmented:
+            return [Comparison(row) for row in distances]
+        blocks = np.split(distances, np.cumsum([len(copies.rows) for copies in described])[:-1])
+        return [self._best_copies(block, copies.octaves) for block, copies in zip(blocks, described, strict=True)]
 
-    def _prepare(self) -> Settings:
-        """The settings as this matcher uses them."""
-        return self.settings
+    def _best_copies(self, distances: Array, query_octaves: Array) -> Comparison:
+        """`distances` is the query's copies × the rows. A reference counts once, with its nearest copy."""
+        by_row = distances.min(axis=0)
+        nearest = np.minimum.reduceat(by_row, self.starts)
+        tied = np.flatnonzero(by_row == nearest[self.owners])
+        best = tied[np.searchsorted(tied, self.starts)]
+        return Comparison(nearest, zooms=2 ** (self.octaves[best] - query_octaves[distances[:, best].argmin(axis=0)]))
 
-    def _fit(self, references: list[Sample]) -> list[ReferenceTable | WhitenedTable]:
-        return [make_table(self.histograms(references), self.class_numbers, self.settings.distance)]
 
-    def histograms(self, samples: list[Sample]) -> Array:
-        return np.array(self._describe(samples, self.descriptor, self.descriptor.describe))
-
-    def _describe(
-        self, samples: list[Sample], recipe: Hashable, compute: Callable[[Pixels], Features]
-    ) -> list[Features]:
-        """`compute` on each sample. `recipe` must say all that the result depends on besides the pixels."""
-        return self._describe_each([(sample, recipe, compute) for sample in samples])
-
-    def _describe_each(self, jobs: Sequence[tuple[Sample, Hashable, Callable[[Pixels], Features]]]) -> list[Features]:
-        context = max(self.context, self.descriptor.margin)
-        described = parallel_map(lambda job: job[0].described(*job[1:], context), jobs)
-        for (sample, _, _), found in zip(jobs, described, strict=True):
-            self.check_alike(sample, found.depth)
-        return [found.features for found in described]
-
-    def check_alike(self, sample: Sample, depth: str) -> None:
-        if len(sample.channels) != self._channels:
-            raise ValueError(
-                f"{sample.path or 'An image'} has {len(sample.channels)} channels chosen, but the first reference has "
-                f"{self._channels}. Choose the same for all."
-            )
-        self.depth = self.depth or depth
-        if depth != self.depth and self.descriptor.depends_on_grey_units:
-            raise ValueError(
-                f"{sample.path or 'An image'} is {depth} but the first reference is {self.depth}, and this "
-                "descriptor's threshold or contrast is in grey units. Turn on normalize, or use one bit depth."
-            )
+def _describe(settings: Settings, samples: list[Sample], copies: tuple[Copy, ...]) -> list[Copies]:
+    return parallel_map(lambda sample: describe_copies(settings.extractor, sample, copies), samples)

@@ -1,0 +1,81 @@
+"""The features of many images, as one table."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from lbpstudio.experiments.result import IMAGE_COLUMNS, Result, image_cells, preparation_notes, require_any
+from lbpstudio.experiments.train import fit_descriptor
+from lbpstudio.features.extractor import check_table_size
+from lbpstudio.images.attempts import attempt_each, problems_in
+from lbpstudio.images.sample import Sample
+from lbpstudio.models.input_spec import InputSpec
+from lbpstudio.models.settings import Settings
+from lbpstudio.project.dataset import Dataset
+from lbpstudio.reports.exports import Table, write_features
+from lbpstudio.runtime.arrays import Array
+
+__all__ = ["features"]
+
+
+@dataclass(frozen=True, eq=False)
+class Features(Result):
+    """`table` says which image each row of `values` is."""
+
+    columns: list[str]
+    values: Array
+
+    suffixes = (".csv", ".npz")
+
+    def _write(self, path: Path) -> None:
+        write_features(path, self.table, self.columns, self.values, self.metadata)
+
+
+def features(dataset: Dataset, settings: Settings) -> Features:
+    """Compute the features of every image and region. One that cannot be used is named, and the rest go on.
+
+    Parameters
+    ----------
+    dataset : Dataset
+        The images. Its references are used only by a descriptor that learns.
+    settings : Settings
+        Its descriptor gives the features.
+
+    Returns
+    -------
+    Result
+        `values` has a row for each row of `table`, and `columns` names the features. It saves as CSV or NPZ.
+
+    Examples
+    --------
+    >>> from lbpstudio.experiments.features import features
+    >>> features(read_dataset("tissue"), TextureClassifier(Descriptor()).settings).values.shape
+    (24, 10)
+    """
+    samples, extractor = [entry.sample for entry, _ in dataset.images], settings.descriptor
+    check_table_size(extractor, sum(len(sample.channels) for sample in samples))
+    if extractor.needs_fit:
+        extractor, spec, dataset = fit_descriptor(dataset, extractor)
+    else:
+        spec = InputSpec.of(samples, extractor)
+
+    def describe(sample: Sample) -> tuple[Sample, Array]:
+        sample = spec.convert(sample)
+        return sample, extractor.describe(sample.load(extractor.margin))
+
+    results = attempt_each(describe, samples)
+    done = [
+        (image, *result) for image, result in zip(dataset.images, results, strict=True) if isinstance(result, tuple)
+    ]
+    dataset = dataset.adding(preparation_notes(sample for _, sample, _ in done), problems_in(results))
+    require_any(done, dataset)
+    return Features(
+        dataset,
+        replace(settings, descriptor=extractor),
+        Table("Features", ("file", *IMAGE_COLUMNS), [[image.entry.where, *image_cells(image)] for image, _, _ in done]),
+        "",
+        {"pixel_size": spec.pixel_size},
+        extractor.feature_names(spec.channels),
+        np.array([row for _, _, row in done]),
+    )

@@ -1,0 +1,111 @@
+"""Texture maps of many images, and the area of each class in them."""
+
+import os
+import re
+from collections.abc import Sequence
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lbpstudio.experiments.result import Result, preparation_notes, require_any
+from lbpstudio.experiments.train import fit_model
+from lbpstudio.models.settings import Settings
+from lbpstudio.project.dataset import Dataset
+from lbpstudio.project.entries import Entry
+from lbpstudio.reports.exports import Table, make_metadata, write_labels
+from lbpstudio.runtime.cache import caching
+from lbpstudio.runtime.tasks import in_steps
+
+if TYPE_CHECKING:
+    from lbpstudio.models.segmentation import TextureMap
+
+__all__ = ["segment"]
+
+_HEADER = ("file", "page", "label", "class", "pixels", "share", "area_um2", "share_unlike_references")
+_ENDING = ".labels.tif"
+
+
+def segment(
+    dataset: Dataset, settings: Settings, window: int = 48, folder: str | os.PathLike[str] | None = None
+) -> Result:
+    """Map the textures in each image, and measure the area of each class.
+
+    Parameters
+    ----------
+    dataset : Dataset
+        The images, and the references, which are often marked regions.
+    settings : Settings
+        The classifier's settings.
+    window : int, default 48
+        The side of the area that is judged, in pixels.
+    folder : path, optional
+        Where to write a label image for each image, and `areas.csv`. In a label image, 0 is what was left out and the
+        classes count from 1.
+
+    Returns
+    -------
+    Result
+        Its table has a row for each image and class.
+
+    Examples
+    --------
+    >>> from lbpstudio.experiments.segment import segment
+    >>> areas = segment(read_dataset("mosaic.png", references="photographs"), TextureClassifier.preset().settings)
+    >>> [row[3] for row in areas.table.rows]
+    ['brick', 'grass', 'gravel']
+    """
+    with caching():
+        model, dataset = fit_model(dataset, settings)
+        model.segmenter(window)  # so that a fault of the settings is not taken for one of each image
+        entries = [entry for entry, _ in dataset.images if not entry.region and not entry.name.endswith(_ENDING)]
+        classes, rows, used = list(map(str, model.classes)), list[Sequence[object]](), set[str]()
+        details = map_details(window, classes)
+        metadata = make_metadata(model.settings, dataset, **details)
+        for entry in in_steps(entries):
+            try:
+                texture_map = model.texture_map(entry.sample, window)
+            except (ValueError, OSError) as error:
+                dataset = dataset.adding(problems=[str(error)])
+                continue
+            rows += area_table(entry, texture_map, classes).rows
+            if folder is not None:
+                Path(folder).mkdir(parents=True, exist_ok=True)
+                path = Path(folder, _unused(entry.name, used))
+                write_labels(path, texture_map.numbered_from_one(), metadata, texture_map.pixel_size)
+        dataset = dataset.adding(preparation_notes(entry.sample for entry in entries))
+    require_any(rows, dataset)
+    result = Result(dataset, model.settings, Table("Areas", _HEADER, rows), "", details)
+    if folder is not None:
+        result.save(Path(folder, "areas.csv"))
+    return result
+
+
+def map_details(window: int, classes: Sequence[str]) -> dict[str, object]:
+    return {"window": window, "classes": ["(left out)", *classes]}
+
+
+def area_table(entry: Entry, texture_map: "TextureMap", classes: Sequence[str]) -> Table:
+    """`label` is the value in the exported image, where 0 is what was left out."""
+    size, areas, unlike = texture_map.pixel_size, texture_map.areas.tolist(), texture_map.unlike_shares.tolist()
+    rows = [
+        [
+            entry.where,
+            entry.sample.page,
+            n + 1,
+            name,
+            area,
+            area / max(sum(areas), 1),
+            size and area * size**2,
+            unlike[n],
+        ]
+        for n, (name, area) in enumerate(zip(classes, areas, strict=True))
+    ]
+    return Table("Areas", _HEADER, rows)
+
+
+def _unused(name: str, used: set[str]) -> str:
+    stem = re.sub(r"[/\\:]", "_", name)
+    names = (f"{stem}{_ENDING}" if number == 1 else f"{stem}-{number}{_ENDING}" for number in count(1))
+    chosen = next(name for name in names if name.casefold() not in used)
+    used.add(chosen.casefold())
+    return chosen

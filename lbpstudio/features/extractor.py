@@ -1,0 +1,175 @@
+"""`Extractor`: anything that turns an image into a row of numbers, and the sum of two."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from lbpstudio.images.reading import Pixels
+from lbpstudio.images.sample import ImageLike, Sample, as_samples
+from lbpstudio.runtime.arrays import Array
+from lbpstudio.runtime.tasks import parallel_map
+
+MAX_VALUES = 1 << 28  # in a table of features: 2 GB
+
+
+class Extractor(ABC):
+    """The base class of everything that turns an image into a row of numbers.
+
+    An extractor is frozen, hashable and picklable. `a + b` joins any two, and gives each half of the weight.
+
+    Examples
+    --------
+    >>> both = Descriptor("lbp") + Descriptor("ltp")
+    >>> both.transform(["photographs/brick.png", "photographs/grass.png"]).shape
+    (2, 30)
+    """
+
+    @property
+    @abstractmethod
+    def margin(self) -> int:
+        """The width of the border, in pixels, that is not counted."""
+
+    @property
+    @abstractmethod
+    def length(self) -> int:
+        """The number of features of an image with one channel."""
+
+    @property
+    def needs_fit(self) -> bool:
+        """Whether `fit` has something left to learn."""
+        return False
+
+    @property
+    def grey_units(self) -> set[str]:
+        """Its kinds of threshold: "absolute" ones are in grey levels, and "relative" ones follow the references."""
+        return set()
+
+    def fit(self, references: Iterable[ImageLike]) -> Self:
+        """Learn whatever the extractor takes from reference images.
+
+        Parameters
+        ----------
+        references : iterable of array, path or Sample
+            The images to learn from.
+
+        Returns
+        -------
+        Extractor
+            A fitted copy, or the extractor itself if it has nothing to learn.
+        """
+        return self
+
+    def transform(self, images: Iterable[ImageLike]) -> Array:
+        """Compute the features of many images, on all threads.
+
+        Parameters
+        ----------
+        images : iterable of array, path or Sample
+            The images, which may differ in size.
+
+        Returns
+        -------
+        ndarray
+            One row for each image.
+        """
+        rows = parallel_map(lambda sample: cached_features(self, sample), as_samples(images))
+        return np.array(rows or np.empty((0, self.length)))
+
+    @abstractmethod
+    def feature_names(self, channels: Sequence[object] = (None,)) -> list[str]:
+        """Name the columns that `transform` gives.
+
+        Parameters
+        ----------
+        channels : sequence, optional
+            The channels that the images were read with.
+
+        Returns
+        -------
+        list of str
+            One name for each column.
+        """
+
+    @abstractmethod
+    def describe(self, pixels: Pixels) -> Array:
+        """Compute the features of one image that is already loaded.
+
+        Parameters
+        ----------
+        pixels : Pixels
+            What `Sample.load` returns.
+
+        Returns
+        -------
+        ndarray
+            The features, as a 1-D array.
+        """
+
+    @abstractmethod
+    def check(self, pixels: Pixels) -> None:
+        """Raise the error that `describe` would raise for this image, without the work and before any fit.
+
+        Parameters
+        ----------
+        pixels : Pixels
+            What `Sample.load` returns.
+        """
+
+    def __add__(self, other: "Extractor") -> "Sum":
+        return Sum(self, other) if isinstance(other, Extractor) else NotImplemented
+
+
+@dataclass(frozen=True, repr=False)
+class Sum(Extractor):
+    """`left + right`: the features of both side by side, each with half of the weight."""
+
+    left: Extractor
+    right: Extractor
+
+    @property
+    def margin(self) -> int:
+        return max(self.left.margin, self.right.margin)
+
+    @property
+    def length(self) -> int:
+        return self.left.length + self.right.length
+
+    @property
+    def needs_fit(self) -> bool:
+        return self.left.needs_fit or self.right.needs_fit
+
+    @property
+    def grey_units(self) -> set[str]:
+        return self.left.grey_units | self.right.grey_units
+
+    def fit(self, references: Iterable[ImageLike]) -> Self:
+        samples = as_samples(references)
+        return replace(self, left=self.left.fit(samples), right=self.right.fit(samples))
+
+    def feature_names(self, channels: Sequence[object] = (None,)) -> list[str]:
+        return self.left.feature_names(channels) + self.right.feature_names(channels)
+
+    def describe(self, pixels: Pixels) -> Array:
+        return np.concatenate([self.left.describe(pixels) / 2, self.right.describe(pixels) / 2])
+
+    def check(self, pixels: Pixels) -> None:
+        self.left.check(pixels)
+        self.right.check(pixels)
+
+    def __repr__(self) -> str:
+        return f"{self.left!r} + " + (f"({self.right!r})" if isinstance(self.right, Sum) else repr(self.right))
+
+
+def cached_features(extractor: Extractor, sample: Sample) -> Array:
+    return sample.compute(extractor, extractor.describe, extractor.margin)
+
+
+def check_table_size(extractor: Extractor, rows: int) -> None:
+    if rows * extractor.length > MAX_VALUES:
+        raise ValueError(
+            f"{rows:,} histograms of {extractor.length:,} bins are past the limit of {MAX_VALUES:,} values. "
+            "Use a descriptor with fewer bins, or fewer images at a time."
+        )

@@ -1,0 +1,51 @@
+"""Grey units: what a threshold means in images of different bit depth."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from lbpstudio.images.reading import Pixels
+
+_WHITES = (1, 255, 4095, 65535, 2**32 - 1)
+_SAME_SCALE = 6  # of one depth, images whose brightest values differ by less than this factor share a white level
+
+
+class GreyUnits(NamedTuple):
+    """The bit depth of a set of images and, if others may be rescaled to match, their typical brightest value."""
+
+    depth: str
+    peak: float | None = None
+
+    @classmethod
+    def of(cls, pixels: Pixels) -> "GreyUnits":
+        grey = pixels.grey
+        return cls(pixels.depth, float(grey.max(initial=0, where=np.isfinite(grey))))
+
+    @classmethod
+    def typical(cls, units: Sequence["GreyUnits"]) -> "GreyUnits":
+        depth = Counter(one.depth for one in units).most_common(1)[0][0]
+        peaks = sorted(one.peak or 0 for one in units if one.depth == depth)
+        return cls(depth, peaks[len(peaks) // 2])
+
+    @property
+    def white(self) -> float:
+        """The top of the smallest usual range that holds the values, so 4,095 for 12 bits in a 16-bit file."""
+        peak = self.peak or 0
+        return 255 if self.depth == "8-bit" else next((white for white in _WHITES if peak <= 1.5 * white), peak)
+
+    def convert(self, pixels: Pixels) -> Pixels:
+        if self.peak is None:
+            if pixels.depth != self.depth:
+                raise ValueError(
+                    f"This image is {pixels.depth} but the references are {self.depth}, and this descriptor's "
+                    "threshold or contrast is in grey units. Turn on normalize, or use one bit depth."
+                )
+            return pixels
+        units = GreyUnits.of(pixels)
+        similar = self.peak / _SAME_SCALE <= (units.peak or 0) <= self.peak * _SAME_SCALE
+        if units.white == self.white or (units.depth == self.depth and similar):
+            return pixels
+        grey, *others = (plane.grey / (units.white / self.white) for plane in pixels.planes)
+        return pixels._replace(grey=grey, others=tuple(others))
