@@ -38,7 +38,7 @@ def page():
     ]
     return "\n".join(
         [
-            "# LabelledImage\n\nEvery name that the window, the command line and Python accept. c is the center, gₚ\n"
+            "# Reference\n\nEvery name that the window, the command line and Python accept. c is the center, gₚ\n"
             "neighbor p and t the threshold. [Methods](methods.md) has the rules that they share.\n"
             "`packaging/make_reference.py` writes this page.\n",
             table("Presets", ["Name", "Purpose", "Descriptor", "Distance", "Scale"], presets),

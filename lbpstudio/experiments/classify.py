@@ -1,14 +1,17 @@
 """Classifying many images against references."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
-from lbpstudio.experiments.result import IMAGE_COLUMNS, Result, image_cells, preparation_notes, require_any
+from lbpstudio.experiments.result import IMAGE_COLUMNS, Result, image_cells, require_any
 from lbpstudio.experiments.train import fit_model
 from lbpstudio.images.attempts import attempt_each, problems_in
+from lbpstudio.images.sample import Sample
+from lbpstudio.models.screening import Inspection, find_copies, inspect, preparation_notes
 from lbpstudio.models.settings import Settings
-from lbpstudio.models.splits import IS_REFERENCE, why_seen
+from lbpstudio.models.splits import IS_COPY, IS_REFERENCE, copy_notes, why_seen
 from lbpstudio.project.dataset import Dataset
 from lbpstudio.project.entries import Entry, LabelledImage, unzip
 from lbpstudio.reports.exports import Table
@@ -19,7 +22,17 @@ if TYPE_CHECKING:
 
 __all__ = ["classify"]
 
-_HEADER = ("file", "predicted", "distance", "nearest", "is_reference", "unlike_references", *IMAGE_COLUMNS, "note")
+_HEADER = (
+    "file",
+    "predicted",
+    "distance",
+    "nearest",
+    "is_reference",
+    "unlike_references",
+    *IMAGE_COLUMNS,
+    "note",
+    "not_scored",
+)
 
 
 class Prediction(NamedTuple):
@@ -35,12 +48,12 @@ class Prediction(NamedTuple):
 
     @property
     def is_reference(self) -> bool:
-        return self.seen == IS_REFERENCE
+        return self.seen in (IS_REFERENCE, IS_COPY)
 
     @property
     def cells(self) -> list[object]:
         answer = self.predicted, self.distance, self.nearest, self.is_reference, self.unlike
-        return [self.entry.where, *answer, *image_cells(LabelledImage(self.entry, self.label)), self.note]
+        return [self.entry.where, *answer, *image_cells(LabelledImage(self.entry, self.label)), self.note, self.seen]
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,20 +84,26 @@ def classify(dataset: Dataset, settings: Settings) -> Classification:
     'grass'
     """
     with caching():
-        model, dataset = fit_model(dataset, settings)
+        model, dataset, inspections = fit_model(dataset, settings)
         model.matcher.unlike_limit  # noqa: B018  (computed once, before the threads ask for it)
-        images = {image.entry.sample: image for image in dataset.images}
-        results = attempt_each(
-            lambda sample: predict(images[sample], next(model.explain([sample])), model, dataset), list(images)
-        )
-        done = [result for result in results if isinstance(result, Prediction)]
-        samples = [result.entry.sample for result in done]
-        seen = dict(zip(samples, why_seen(unzip(dataset.references)[0], samples), strict=True))
-        dataset = dataset.adding(preparation_notes(samples), problems_in(results))
-    require_any(done, dataset)
+        images, extractor = {image.entry.sample: image for image in dataset.images}, settings.descriptor
+
+        def judge(sample: Sample) -> tuple[Prediction, Inspection]:
+            inspection = inspect(model.spec.convert(sample), extractor)
+            return predict(images[sample], next(model.explain([inspection.sample])), model, dataset), inspection
+
+        results = attempt_each(judge, list(images))
+        done = [result for result in results if isinstance(result, tuple)]
+        dataset = dataset.adding(problems=problems_in(results))
+        require_any(done, dataset)
+        inspections = inspections + [inspection for _, inspection in done]
+        copies = find_copies(inspections, extractor.margin)
+    samples = unzip(dataset.references)[0] + [prediction.entry.sample for prediction, _ in done]
+    seen = iter(why_seen(samples, len(dataset.references), copies))
+    dataset = dataset.adding(preparation_notes(inspections) + copy_notes(inspections, copies))
     predictions = [
-        result._replace(seen=seen[sample]) if isinstance(result, Prediction) else Prediction(*image, error=str(result))
-        for (sample, image), result in zip(images.items(), results, strict=True)
+        result[0]._replace(seen=next(seen)) if isinstance(result, tuple) else Prediction(*image, error=str(result))
+        for image, result in zip(images.values(), results, strict=True)
     ]
     table = Table("Results", _HEADER, [prediction.cells for prediction in predictions if not prediction.error])
     summary = _summarize(predictions, set(map(str, model.classes)))
@@ -105,22 +124,34 @@ def predict(image: LabelledImage, verdict: "Verdict", model: "Model", dataset: D
 
 
 def _summarize(predictions: Sequence[Prediction], classes: set[str]) -> str:
-    """Accuracy over the images whose class is one that the references have."""
+    """The score of the images whose class is known and which the model has not in effect seen."""
     done = [row for row in predictions if not row.error]
-    scored = [row for row in done if row.label in classes]
-
-    def score(rows: list[Prediction]) -> str:
-        right = sum(row.predicted == row.label for row in rows)
-        return f"{right} of {len(rows)} right ({right / len(rows):.1%})"
-
-    others = [row for row in scored if not row.is_reference]
-    sentences = [f"{score(scored)}." if scored else f"{len(done)} classified."]
-    if len(others) < len(scored):
-        sentences.append(f"Without the references themselves: {score(others)}." if others else "All are references.")
-    if scored and len(scored) < len(done):
-        sentences.append(f"{len(done) - len(scored)} not scored: their class is unknown or has no references.")
+    labelled = [row for row in done if row.label]
+    scored = [row for row in labelled if not row.seen]
+    known, strangers = ([row for row in scored if (row.label in classes) == wanted] for wanted in (True, False))
+    if known and strangers:
+        right, caught = sum(r.predicted == r.label and not r.unlike for r in known), sum(r.unlike for r in strangers)
+        sentences = [
+            f"{_share(right + caught, len(scored))}: {right} of the {len(known)} of the references' classes, and "
+            f"{caught} of the {len(strangers)} of other classes, caught as unlike every reference."
+        ]
+    elif known:
+        sentences = [f"{_share(sum(row.predicted == row.label for row in known), len(known))}."]
+    else:
+        sentences = [f"{len(done)} classified."]
+    if seen := Counter(row.seen for row in labelled if row.seen):
+        sentences.append(f"Not scored: {'; '.join(f'{count} × {reason}' for reason, count in seen.items())}.")
+    if known and not strangers and set(seen) == {IS_REFERENCE}:
+        right = sum(row.predicted == row.label for row in labelled)
+        sentences.append(f"Counting the references too, as some papers do: {right} of {len(labelled)} right.")
+    if known and len(labelled) < len(done):
+        sentences.append(f"{len(done) - len(labelled)} have no known class.")
     if unlike := sum(row.unlike for row in done):
         sentences.append(f"{unlike} unlike every reference.")
     if len(done) < len(predictions):
         sentences.append(f"{len(predictions) - len(done)} failed.")
     return " ".join(sentences)
+
+
+def _share(right: int, count: int) -> str:
+    return f"{right} of {count} right ({right / count:.1%})"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lbpstudio.experiments.result import IMAGE_COLUMNS, Result, image_cells, preparation_notes
+from lbpstudio.experiments.result import IMAGE_COLUMNS, Result, image_cells
 from lbpstudio.features.extractor import Extractor
 from lbpstudio.images.sample import Sample
 from lbpstudio.models.input_spec import InputSpec
@@ -67,10 +67,12 @@ class Study(Result):
             table = _predictions(title, self.evaluation, self.images, mistakes[:_MISTAKES_LISTED])
             # The page may be passed on, so it shows only the ends of the paths.
             blocks.append(table._replace(rows=[["/".join(Path(str(r[0])).parts[-2:]), *r[1:]] for r in table.rows]))
-        return Report("Evaluation", blocks, self.metadata, [self.table])
+        copies = [[self.images[n].entry.where for n in pair] for pair in self.evaluation.copies]
+        appendix = [self.table, Table("Copies", ("file", "copy"), copies)] if copies else [self.table]
+        return Report("Evaluation", blocks, self.metadata, appendix)
 
     def _write(self, path: Path) -> None:
-        write_folder(path, self.report)
+        write_folder(path, self.report, self.dataset.files)
 
 
 def evaluate(dataset: Dataset, settings: Settings, splitter: Splitter = FIVE_FOLDS) -> Study:
@@ -106,7 +108,7 @@ def evaluate(dataset: Dataset, settings: Settings, splitter: Splitter = FIVE_FOL
         points = _principal_plane(settings.descriptor, [split.samples[n] for n in mapped])
     table = _predictions("Predictions", evaluation, images, np.flatnonzero(split.tested))
     summary, details = (
-        " ".join([evaluation.summary, *evaluation.notes]),
+        " ".join([evaluation.summary, *evaluation.caveats]),
         {"scheme": split.method, "grouped": split.grouped},
     )
     return Study(dataset, settings, table, summary, details, evaluation, images, mapped, points)
@@ -125,9 +127,11 @@ def split_dataset(
         references = []
     elif not references:
         raise ValueError("A test set needs references, and there are none.")
-    samples, labels = unzip(images := references + images)
+    trained = {entry.identity for entry, _ in references}
+    images = references + ([image for image in images if image.entry.identity not in trained] or images)
+    samples, labels = unzip(images)
     split = make_split(samples, np.array(labels), extractor, splitter.fold_count, splitter.seed, len(references))
-    return split, [images[n] for n in split.positions], dataset.adding(preparation_notes(split.samples), split.problems)
+    return split, [images[n] for n in split.positions], dataset.adding(split.preparation, split.problems)
 
 
 def confusion_table(chart: Confusion) -> Table:

@@ -5,12 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from lbpstudio.experiments.result import IMAGE_COLUMNS, Result, image_cells, preparation_notes, require_any
+from lbpstudio.experiments.result import IMAGE_COLUMNS, Result, image_cells, require_any
 from lbpstudio.experiments.train import fit_descriptor
 from lbpstudio.features.extractor import check_table_size
 from lbpstudio.images.attempts import attempt_each, problems_in
 from lbpstudio.images.sample import Sample
 from lbpstudio.models.input_spec import InputSpec
+from lbpstudio.models.screening import preparation_notes
 from lbpstudio.models.settings import Settings
 from lbpstudio.project.dataset import Dataset
 from lbpstudio.reports.exports import Table, write_features
@@ -68,7 +69,9 @@ def features(dataset: Dataset, settings: Settings) -> Features:
     done = [
         (image, *result) for image, result in zip(dataset.images, results, strict=True) if isinstance(result, tuple)
     ]
-    dataset = dataset.adding(preparation_notes(sample for _, sample, _ in done), problems_in(results))
+    dataset = dataset.adding(
+        preparation_notes([(sample, sample.left_out) for _, sample, _ in done]), problems_in(results)
+    )
     require_any(done, dataset)
     return Features(
         dataset,

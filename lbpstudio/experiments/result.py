@@ -1,12 +1,11 @@
 """What every workflow returns."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
-from lbpstudio.images.sample import Sample
 from lbpstudio.models.settings import Settings
 from lbpstudio.project.dataset import Dataset
 from lbpstudio.project.entries import LabelledImage
@@ -83,11 +82,6 @@ def check_output(path: Path, suffixes: Sequence[str], dataset: Dataset) -> None:
 def image_cells(image: LabelledImage) -> list[object]:
     """An image's values under `IMAGE_COLUMNS`."""
     return [image.entry.sample.page, image.entry.title, image.label, image.entry.sample.group]
-
-
-def preparation_notes(samples: Iterable[Sample]) -> list[str]:
-    """What was left out of these samples, which must be those that were loaded."""
-    return [f"{sample.path or 'An image'}: {', '.join(sample.left_out)}." for sample in samples if sample.left_out]
 
 
 def require_any(results: Sequence[object], dataset: Dataset) -> None:

@@ -1,7 +1,8 @@
 """The dominant scale of many images."""
 
-from lbpstudio.experiments.result import IMAGE_COLUMNS, Result, image_cells, preparation_notes, require_any
+from lbpstudio.experiments.result import IMAGE_COLUMNS, Result, image_cells, require_any
 from lbpstudio.images.attempts import attempt_each, problems_in
+from lbpstudio.models.screening import preparation_notes
 from lbpstudio.project.dataset import Dataset
 from lbpstudio.reports.exports import Table
 from lbpstudio.runtime.checks import one_of
@@ -40,7 +41,9 @@ def scale(dataset: Dataset, method: str = "peak") -> Result:
             size = image.entry.sample.known_pixel_size
             figures = estimate.scale, estimate.uncertainty, estimate.reliable, estimate.reason
             rows.append([image.entry.where, *figures, size and size * estimate.scale, *image_cells(image)])
-    dataset = dataset.adding(preparation_notes(samples), problems_in(estimates))
+    dataset = dataset.adding(
+        preparation_notes([(sample, sample.left_out) for sample in samples]), problems_in(estimates)
+    )
     require_any(rows, dataset)
     header = ("file", "scale", "uncertainty", "reliable", "reason", "scale_um", *IMAGE_COLUMNS)
     return Result(dataset, None, Table("Scale", header, rows), "", {"method": method})

@@ -3,17 +3,19 @@
 import os
 import re
 from collections.abc import Sequence
-from itertools import count
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from lbpstudio.experiments.result import Result, preparation_notes, require_any
+from lbpstudio.experiments.result import Result, require_any
 from lbpstudio.experiments.train import fit_model
+from lbpstudio.models.screening import preparation_notes
 from lbpstudio.models.settings import Settings
 from lbpstudio.project.dataset import Dataset
 from lbpstudio.project.entries import Entry
 from lbpstudio.reports.exports import Table, make_metadata, write_labels
 from lbpstudio.runtime.cache import caching
+from lbpstudio.runtime.outputs import OutputFolder
 from lbpstudio.runtime.tasks import in_steps
 
 if TYPE_CHECKING:
@@ -54,29 +56,34 @@ def segment(
     >>> [row[3] for row in areas.table.rows]
     ['brick', 'grass', 'gravel']
     """
-    with caching():
-        model, dataset = fit_model(dataset, settings)
+    with caching(), ExitStack() as stack:
+        model, dataset, _ = fit_model(dataset, settings)
         model.segmenter(window)  # so that a fault of the settings is not taken for one of each image
         entries = [entry for entry, _ in dataset.images if not entry.region and not entry.name.endswith(_ENDING)]
-        classes, rows, used = list(map(str, model.classes)), list[Sequence[object]](), set[str]()
+        classes, rows, loaded = list(map(str, model.classes)), list[Sequence[object]](), []
         details = map_details(window, classes)
         metadata = make_metadata(model.settings, dataset, **details)
+        output = None if folder is None else OutputFolder(Path(folder), dataset.files)
+        if output is not None:
+            stack.callback(output.close, keep=("",))
         for entry in in_steps(entries):
             try:
-                texture_map = model.texture_map(entry.sample, window)
+                sample = model.map_spec.convert(entry.sample)
+                texture_map = model.texture_map(sample, window)
             except (ValueError, OSError) as error:
                 dataset = dataset.adding(problems=[str(error)])
                 continue
             rows += area_table(entry, texture_map, classes).rows
-            if folder is not None:
-                Path(folder).mkdir(parents=True, exist_ok=True)
-                path = Path(folder, _unused(entry.name, used))
+            loaded.append((sample, sample.left_out))
+            if output is not None:
+                path = output.claim(re.sub(r"[/\\:]", "_", entry.name), _ENDING)
                 write_labels(path, texture_map.numbered_from_one(), metadata, texture_map.pixel_size)
-        dataset = dataset.adding(preparation_notes(entry.sample for entry in entries))
-    require_any(rows, dataset)
-    result = Result(dataset, model.settings, Table("Areas", _HEADER, rows), "", details)
-    if folder is not None:
-        result.save(Path(folder, "areas.csv"))
+        require_any(rows, dataset)
+        result = Result(
+            dataset.adding(preparation_notes(loaded)), model.settings, Table("Areas", _HEADER, rows), "", details
+        )
+        if output is not None:
+            result.save(output.claim_table("areas"))
     return result
 
 
@@ -101,11 +108,3 @@ def area_table(entry: Entry, texture_map: "TextureMap", classes: Sequence[str]) 
         for n, (name, area) in enumerate(zip(classes, areas, strict=True))
     ]
     return Table("Areas", _HEADER, rows)
-
-
-def _unused(name: str, used: set[str]) -> str:
-    stem = re.sub(r"[/\\:]", "_", name)
-    names = (f"{stem}{_ENDING}" if number == 1 else f"{stem}-{number}{_ENDING}" for number in count(1))
-    chosen = next(name for name in names if name.casefold() not in used)
-    used.add(chosen.casefold())
-    return chosen

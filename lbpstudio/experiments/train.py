@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
 
-from lbpstudio.experiments.result import preparation_notes
 from lbpstudio.features.extractor import Extractor
 from lbpstudio.models.input_spec import InputSpec
-from lbpstudio.models.screening import screen
+from lbpstudio.models.screening import Inspection, Screening, screen
 from lbpstudio.models.settings import Settings
 from lbpstudio.patterns.errors import NotFitted
 from lbpstudio.project.dataset import Dataset
@@ -24,46 +23,46 @@ AnyExtractor = TypeVar("AnyExtractor", bound=Extractor)
 
 class Fitted(NamedTuple):
     model: "Model"
-    kept: list[int]  # the positions of the references that it learned from
-    notes: list[str]
-    problems: list[str]
+    screening: Screening  # of the references
 
     @property
     def nbytes(self) -> int:
         return self.model.nbytes
 
 
-def _screened(dataset: Dataset, extractor: Extractor) -> tuple[list[int], list[str]]:
-    references = dataset.references
-    known = [n for n, image in enumerate(references) if image.label]
-    kept, problems = screen([references[n].entry.sample for n in known], extractor)
-    problems += [f"{entry.where} is no reference, as it has no class." for entry, label in references if not label]
-    if not len(kept):
+def _screen_references(dataset: Dataset, extractor: Extractor) -> Screening:
+    known = np.flatnonzero([bool(label) for _, label in dataset.references])
+    samples, labels = unzip([dataset.references[n] for n in known])
+    kept, inspections, problems = screen(samples, extractor, labels)
+    problems += [
+        f"{entry.where} is no reference, as it has no class." for entry, label in dataset.references if not label
+    ]
+    if not inspections:
         raise ValueError("\n".join(["There are no usable references.", *problems[:5]]))
-    return [known[n] for n in kept], problems
+    return Screening(known[kept], inspections, problems)
 
 
 def fit_descriptor(dataset: Dataset, extractor: AnyExtractor) -> tuple[AnyExtractor, InputSpec, Dataset]:
     if not dataset.references:
         raise NotFitted("This descriptor learns from references, and there are none yet. Add some.")
-    kept, problems = _screened(dataset, extractor)
+    kept, _, problems = _screen_references(dataset, extractor)
     samples = [dataset.references[n].entry.sample for n in kept]
     spec = InputSpec.of(samples, extractor)
     return extractor.fit(map(spec.convert, samples)), spec, dataset.adding(problems=problems)
 
 
-def fit_model(dataset: Dataset, settings: Settings) -> "tuple[Model, Dataset]":
-    """The model, and the data set with only the references that it learned from."""
+def fit_model(dataset: Dataset, settings: Settings) -> "tuple[Model, Dataset, list[Inspection]]":
+    """The model, the data set with only the references that it learned from, and what was seen of those."""
     from lbpstudio.models.model import Model
 
     def fit() -> Fitted:
-        kept, problems = _screened(dataset, settings.descriptor)
-        samples, labels = unzip([dataset.references[n] for n in kept])
-        model = Model.fit(settings, samples, np.array(labels))
-        return Fitted(model, kept, preparation_notes(samples) + model.matcher.notes, problems)
+        screening = _screen_references(dataset, settings.descriptor)
+        samples, labels = unzip([dataset.references[n] for n in screening.kept])
+        return Fitted(Model.fit(settings, samples, np.array(labels)), screening)
 
     def key() -> Hashable:
         return settings, *((entry.sample.key, entry.sample.pixel_size, label) for entry, label in dataset.references)
 
-    model, kept, notes, problems = cached(key, fit)
-    return model, replace(dataset, references=tuple(dataset.references[n] for n in kept)).adding(notes, problems)
+    model, (kept, inspections, problems) = cached(key, fit)
+    dataset = replace(dataset, references=tuple(dataset.references[n] for n in kept))
+    return model, dataset.adding(model.matcher.notes, problems), inspections

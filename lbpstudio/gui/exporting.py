@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject
-from PySide6.QtWidgets import QApplication, QFileDialog, QWidget
+from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox, QWidget
 
 from lbpstudio.experiments.classify import classify
 from lbpstudio.experiments.evaluate import Study
@@ -31,7 +31,6 @@ _CSV, _LABELS = {".csv": "CSV"}, {".tif": "TIFF", ".npy": "NumPy array"}
 
 
 def ask_where(parent: QWidget, title: str, start: Path, kinds: dict[str, str]) -> Path | None:
-    """The dialog adds the suffix itself, so that its question about replacing a file is about the right one."""
     filters = {f"{name} (*{suffix})": suffix for suffix, name in kinds.items()}
     dialog = QFileDialog(parent, title, str(start.parent), ";;".join(filters))
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
@@ -39,8 +38,15 @@ def ask_where(parent: QWidget, title: str, start: Path, kinds: dict[str, str]) -
     dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(filters[chosen]))
     dialog.selectFile(start.name)
     chosen = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
+    suffix = filters.get(dialog.selectedNameFilter(), next(iter(kinds)))
     dialog.deleteLater()
-    return chosen
+    if chosen is None or chosen.suffix.lower().replace(".tiff", ".tif") in kinds:
+        return chosen
+    # Qt adds no suffix to a name that holds a dot, so it has not asked about replacing this file either.
+    chosen = chosen.with_name(chosen.name + suffix)
+    question = f"{chosen.name} already exists. Do you want to replace it?"
+    replaces = not chosen.exists() or QMessageBox.question(parent, title, question) == QMessageBox.StandardButton.Yes
+    return chosen if replaces else None
 
 
 class Exporter(QObject):
@@ -67,7 +73,7 @@ class Exporter(QObject):
 
         def work() -> Sequence[str]:
             dataset = project.dataset(project_file)
-            check_output(path, list(kinds), dataset)
+            check_output(path, [path.suffix.lower()], dataset)
             return write(dataset, path) or ()
 
         self.queue.add(
@@ -134,11 +140,14 @@ class Exporter(QObject):
         self._write("Export the texture map and its areas", "texture-map", _LABELS, write)
 
     def study(self, study: Study) -> None:
+        def write(dataset: Dataset, path: Path) -> None:
+            write_page(path, write_folder(path.with_name(path.name + ".files"), study.report, dataset.files))
+
         self._write(
             "Export the report; its tables and figures go in a folder beside it",
             "evaluation",
             {".html": "Web page"},
-            lambda _, path: write_page(path, write_folder(path.with_name(path.name + ".files"), study.report)),
+            write,
         )
 
     def sweep(self, result: Sweep) -> None:
@@ -155,9 +164,10 @@ class Exporter(QObject):
             "Save the view", "view", {".png": "PNG"} | ({".svg": "SVG"} if figures.is_vector(figure) else {})
         ):
             try:
+                check_output(path, [path.suffix.lower()], self._workspace.project.dataset(self._workspace.path))
                 figures.save(figure, path)
                 self._banner.say(f"Saved {path}.", fault=False)
-            except OSError as error:
+            except (ValueError, OSError) as error:
                 self._banner.say(str(error))
 
     def copy_code(self, make: Callable[[], str]) -> None:

@@ -42,7 +42,8 @@ class ReproduceDialog(QDialog):
             data, folder = self.data.text() or DEFAULT_IMAGES, Path(self.output.text() or unused)
 
             def work() -> str:
-                return write_folder(folder, reproduce(read_dataset(data, skip_background=False), name).report)
+                result = reproduce(read_dataset(data, skip_background=False), name)
+                return write_folder(folder, result.report, result.dataset.files)
 
             queue.add(title, work, partial(show_report, parent, folder))
 

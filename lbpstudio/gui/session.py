@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 from PySide6.QtCore import QLockFile, QObject, QTimer
@@ -15,6 +16,7 @@ from lbpstudio.gui.jobs import JobQueue, JobRunner
 from lbpstudio.gui.opening import Opener
 from lbpstudio.gui.widgets import Banner
 from lbpstudio.project.project import PROJECT_SUFFIX, Project
+from lbpstudio.runtime.outputs import digest_of
 from lbpstudio.workspace.state import Change, Workspace
 
 _BACKUP_MS = 3000
@@ -27,11 +29,12 @@ def _save(project: Project, path: Path) -> None:
     save_project(project, path)
 
 
-def _load(path: Path) -> tuple[Project, int]:
+def _load(path: Path) -> tuple[Project, int, str | None]:
+    """With the number of its files that are missing, and the file's digest."""
     from lbpstudio.project.project_file import load_project
 
-    project = load_project(path)
-    return project, len(project.missing_files())
+    digest, project = digest_of(path), load_project(path)
+    return project, len(project.missing_files()), digest
 
 
 class Session(QObject):
@@ -53,6 +56,7 @@ class Session(QObject):
         self.offer = Banner()  # of recovery; no other message may replace it
         self._backup = backups / f"{secrets.token_hex(8)}{PROJECT_SUFFIX}"
         self._lock = self._lock_of(self._backup)
+        self._digests: dict[Path | None, str | None] = {}  # of the project files, as last read or written here
         self._timer = QTimer(self, singleShot=True, interval=_BACKUP_MS)
         self._timer.timeout.connect(self.back_up)
         opener.project_wanted.connect(self.open)
@@ -96,43 +100,56 @@ class Session(QObject):
             "Opening the project", partial(_load, path), lambda loaded: self._begin(*loaded, path.absolute())
         )
 
-    def _begin(self, project: Project, missing: int, path: Path | None) -> bool:
+    def _begin(self, project: Project, missing: int, digest: str | None, path: Path | None) -> bool:
         if not self.may_discard():
             return False
         self._workspace.start(project, path, saved=path is not None)
+        self._digests[path] = digest
         self._report_missing(missing)
         return True
 
     def save(self, ask: bool = False, wait: bool = False, then: Callable[[], object] = lambda: None) -> bool:
         """`wait` is for when the work is about to be replaced, and the answer is needed first."""
         project, path, generation = self._workspace.project, self._workspace.path, self._workspace.generation
-        if ask or path is None:
+        if chosen := ask or path is None:
             start = path or Path(self._opener.last_folder or Path.home()) / "study"
             path = ask_where(self._window, "Save the project", start, {PROJECT_SUFFIX: "LBP Studio project"})
         if path is None:
             return False
 
-        def saved(_: None = None) -> None:
-            self._opener.remember([path])
+        def write() -> Path:
+            """If someone else has saved the file meanwhile, their work stays and ours goes beside it."""
+            target = path
+            if not chosen and digest_of(path) not in (None, self._digests.get(path)):
+                copies = (path.with_name(f"{path.stem} ({number}){PROJECT_SUFFIX}") for number in count(2))
+                target = next(copy for copy in copies if not copy.exists())
+            _save(project, target)
+            self._digests[target] = digest_of(target)
+            return target
+
+        def saved(target: Path) -> None:
+            self._opener.remember([target])
+            if target != path:
+                text = f"{path.name} was changed elsewhere, so it is left as it is. Your work is in {target.name}."
+                QMessageBox.information(self._window, "Saved as a copy", text) if wait else self._banner.say(text)
             if generation == self._workspace.generation:  # or the next save would put another project in this file
-                self._workspace.mark_saved(project, path)
+                self._workspace.mark_saved(project, target)
                 then()
 
         if not wait:
-            self._queue.add("", partial(_save, project, path), saved)
+            self._queue.add("", write, saved)
             return True
         try:
-            _save(project, path)
+            saved(write())
         except (ValueError, OSError) as error:
             self._banner.say(str(error))
             return False
-        saved()
         return True
 
     # Moved images
 
-    def _report_missing(self, count: int) -> None:
-        text = f"{count:,} of the project's files are not where they were." if count else ""
+    def _report_missing(self, missing: int) -> None:
+        text = f"{missing:,} of the project's files are not where they were." if missing else ""
         self._banner.say(text, True, ("Find them…", self.ask_to_relink))
 
     def ask_to_relink(self) -> None:
@@ -148,14 +165,14 @@ class Session(QObject):
             project = before.relinked(folder)
             return project, len(project.missing_files())
 
-        def found(result: tuple[Project, int]) -> None:
+        def relinked(result: tuple[Project, int]) -> None:
             if self._workspace.project is not before:  # edited meanwhile
                 self.relink(folder)
                 return
             self._workspace.commit("relinking", result[0])
             self._report_missing(result[1])
 
-        self._queue.add("Looking for the images", search, found)
+        self._queue.add("Looking for the images", search, relinked)
 
     # Recovery
 
@@ -186,7 +203,7 @@ class Session(QObject):
                     return
 
     def _ask_about(self, backup: Path) -> None:
-        def recovered(loaded: tuple[Project, int]) -> None:
+        def recovered(loaded: tuple[Project, int, str | None]) -> None:
             if self._begin(*loaded, None) and (self._lock.isLocked() or self._lock.tryLock(0)):
                 backup.replace(self._backup)
             self.offer_recovery()

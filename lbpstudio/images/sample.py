@@ -108,10 +108,10 @@ class Sample:
         size = self.known_pixel_size
         return size / self.perturbation.zoom if size and self.perturbation else size
 
-    def at_pixel_size(self, size: float | None) -> "Sample":
-        """This sample at a common pixel size, if its own is known and differs."""
-        own = size and self.known_pixel_size
-        return replace(self, resample_to=size) if size and own and abs(own / size - 1) > SAME_SIZE else self
+    @cached_property
+    def origin(self) -> Hashable:
+        """What the pages and regions of one file, or the regions of one array, have in common."""
+        return os.path.realpath(self.path) if self.path else id(self.source)
 
     @property
     def key(self) -> Hashable:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from lbpstudio.images.sample import ImageLike, Sample, as_samples
-from lbpstudio.models.labels import as_labels
+from lbpstudio.models.labels import as_labels, one_spelling
 from lbpstudio.models.model import Model
 from lbpstudio.models.neighbors.voting import nearest
 from lbpstudio.models.scores import Evaluation
@@ -42,8 +42,9 @@ def evaluate(
 ) -> Evaluation:
     """Measure a classifier's accuracy, by cross-validation or on a test set.
 
-    Images that share a `Sample.group` or a file stay on one side of every split. An image that cannot be used is
-    named in the result's `problems`, and the rest go on.
+    Images that share a `Sample.group` or a file, or are copies of each other, stay on one side of every split. Classes
+    and groups that differ only in letter case are one. An image that cannot be used is named in the result's
+    `problems`, and the rest go on.
 
     Parameters
     ----------
@@ -80,6 +81,8 @@ def evaluate(
             raise ValueError("An evaluation needs both references and test images.")
         queries, references = as_samples(test[0]), len(samples)
         samples, labels = samples + queries, np.concatenate([labels, as_labels(test[1], len(queries))])
+    if labels.dtype.kind == "U":
+        labels = np.array(one_spelling(labels.tolist()))
     with caching():
         return score_split(
             model.settings, make_split(samples, labels, model.settings.descriptor, folds, seed, references)

@@ -10,9 +10,9 @@ import numpy as np
 from lbpstudio.features.extractor import Extractor
 from lbpstudio.images.attempts import attempt_each
 from lbpstudio.images.channels import Channel
-from lbpstudio.images.sample import Sample
+from lbpstudio.images.sample import SAME_SIZE, Sample
 from lbpstudio.images.units import GreyUnits
-from lbpstudio.runtime.arrays import evenly_spaced
+from lbpstudio.runtime.arrays import Array, evenly_spaced
 
 _SAMPLED = 15  # references that are read to learn the grey units
 
@@ -24,7 +24,9 @@ class InputSpec:
     units: GreyUnits | None = None  # None if the features do not depend on them
 
     @classmethod
-    def of(cls, references: Sequence[Sample], extractor: Extractor) -> "InputSpec":
+    def of(
+        cls, references: Sequence[Sample], extractor: Extractor, labels: Sequence[object] | Array = ()
+    ) -> "InputSpec":
         """What most references are like. Those that cannot be read have no say."""
         if not references:
             return cls()
@@ -32,7 +34,8 @@ class InputSpec:
         return cls(channels, common_pixel_size(references), _grey_units(references, extractor.grey_units))
 
     def convert(self, sample: Sample) -> Sample:
-        changes: dict[str, Any] = {"units": self.units} if self.units else {}
+        """A sample that already fits is returned itself."""
+        changes: dict[str, Any] = {} if sample.units == self.units else {"units": self.units}
         has_channels = sample.path is not None or np.asarray(sample.source).ndim == 3
         if sample.channel is None and self.channels != (None,) and has_channels:
             changes["channel"] = self.channels
@@ -41,7 +44,12 @@ class InputSpec:
                 f"{sample.path or 'An image'} has {len(sample.channels)} channels chosen, but the references have "
                 f"{len(self.channels)}. Choose the same for all."
             )
-        return (replace(sample, **changes) if changes else sample).at_pixel_size(self.pixel_size)
+        return self.resampled(replace(sample, **changes) if changes else sample)
+
+    def resampled(self, sample: Sample) -> Sample:
+        size = self.pixel_size and not sample.resample_to and sample.known_pixel_size
+        differs = size and self.pixel_size and abs(size / self.pixel_size - 1) > SAME_SIZE
+        return replace(sample, resample_to=self.pixel_size) if differs else sample
 
 
 def common_pixel_size(samples: Iterable[Sample]) -> float | None:

@@ -67,7 +67,7 @@ class Model:
             raise ValueError("There are no references. Give at least one image of each class.")
         check_neighbor_count(settings.k, len(references))
         classes, numbers = np.unique(labels, return_inverse=True)
-        spec = InputSpec.of(references, settings.descriptor)
+        spec = InputSpec.of(references, settings.descriptor, labels)
         samples = list(map(spec.convert, references))
         fitted = replace(settings, descriptor=settings.descriptor.fit(samples))
         if settings.scale == "adaptive":
@@ -93,11 +93,15 @@ class Model:
                 votes = np.bincount(voters, minlength=count)
                 yield Verdict(int(vote(voters[None])[0]), votes, class_distances, comparison, self.matcher)
 
+    @property
+    def map_spec(self) -> InputSpec:
+        """A map has the image's own pixels, so there the references are brought to the image's pixel size."""
+        return replace(self.spec, pixel_size=None)
+
     def texture_map(self, sample: Sample, window: int) -> "TextureMap":
-        """The map has the image's own pixels, so the references are brought to its pixel size."""
         size = sample.known_pixel_size
         with sample.named_in_errors():
-            pixels = replace(self.spec, pixel_size=None).convert(sample).load()
+            pixels = self.map_spec.convert(sample).load()
         return replace(self.segmenter(window, size).map(pixels), pixel_size=size)
 
     def segmenter(self, window: int, pixel_size: float | None = None) -> "Segmenter":

@@ -113,6 +113,10 @@ class Evaluation(Split):
 
     @property
     def notes(self) -> list[str]:
+        return self.caveats + self.preparation
+
+    @property
+    def caveats(self) -> list[str]:
         notes = [] if self.grouped else ["Without groups, images of one specimen may be matched with each other."]
         notes += [f"Not scored: {self.flags.count(flag):,} × {flag}." for flag in sorted(set(self.flags) - {""})]
         if self.grouped and (blank := sum(not sample.has_group for sample in self.samples)):

@@ -4,6 +4,7 @@ The vote matters at borders, where a window of two textures often looks like a t
 """
 
 import math
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -32,7 +33,9 @@ _PROTOTYPES = 24  # a class's windows are summed up in so many means, which are 
 _WINDOWS_KEPT = 1024  # of one class
 _FILLED = 0.75  # a reference window must be this full, relative to the reference's fullest
 _ZOOMS = (0.5, 0.71, 1.41, 2)  # with augmented references
-_pools = ThreadpoolController()
+_OPENMP = ThreadpoolController().select(user_api="openmp")  # its limit holds for the calling thread alone
+# KMeans lowers the whole process's BLAS threads and then restores them, which two at once would get wrong.
+_ONE_KMEANS = threading.Lock()
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,8 +96,7 @@ class Segmenter:
         """`classes` holds each class's window histograms."""
         self.descriptor, self.step = descriptor, step
         classes = [_thinned(windows, _WINDOWS_KEPT) for windows in classes]
-        with _pools.limit(limits=1):
-            prototypes = parallel_map(lambda windows: _means_of(windows, _PROTOTYPES), classes)
+        prototypes = [_means_of(windows, _PROTOTYPES) for windows in classes]
         self._starts = np.cumsum([0, *map(len, prototypes)])
         numbers = np.repeat(np.arange(len(classes)), np.diff(self._starts))
         self._table = make_table(np.concatenate(prototypes), numbers, distance)
@@ -151,8 +153,7 @@ class Segmenter:
             to_classes = self._class_distances(shares.reshape(-1, shares.shape[2]))
             distances[(slice(None), *block.slices)] = to_classes.T.reshape(-1, *block.shape)
 
-        with _pools.limit(limits=1):  # our threads already use every core
-            parallel_map(measure, windows.blocks())
+        parallel_map(measure, windows.blocks())
         nearest = distances.argmin(axis=0)
         votes = np.array(
             [uniform_filter(filled * (nearest == n), SPAN + 1, mode="constant") for n in range(len(distances))]
@@ -194,7 +195,8 @@ def _sample_windows(descriptor: PatternExtractor, pixels: Pixels, step: int) -> 
 
 def _groups_of(windows: Array, count: int, tries: int) -> Array:
     count = min(count, len({row.tobytes() for row in windows}))
-    return np.asarray(KMeans(count, n_init=tries, max_iter=20, random_state=0).fit_predict(np.sqrt(windows)))
+    with _ONE_KMEANS, _OPENMP.limit(limits=1):
+        return np.asarray(KMeans(count, n_init=tries, max_iter=20, random_state=0).fit_predict(np.sqrt(windows)))
 
 
 def _means_of(windows: Array, count: int) -> Array:

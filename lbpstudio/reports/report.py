@@ -2,15 +2,18 @@
 
 import base64
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from lbpstudio.project.bundled import bundled
 from lbpstudio.reports.charts import Chart, render
 from lbpstudio.reports.exports import Metadata, Table, as_json, write_csv
+from lbpstudio.runtime.outputs import OutputFolder
 from lbpstudio.runtime.storage import replacing
 from lbpstudio.runtime.tasks import check_cancelled
+
+MAP_FILES = (".labels.tif", "areas.csv", "areas.csv.json")  # a report may share its folder with texture maps
 
 Block = str | Table | Chart
 
@@ -40,22 +43,24 @@ def write_page(path: Path, page: str) -> None:
         file.write(page.encode(errors="backslashreplace"))
 
 
-def write_folder(folder: Path, report: Report) -> str:
-    """report.html, each table as CSV and each chart as PNG and SVG. Returns the page."""
-    folder.mkdir(parents=True, exist_ok=True)
-    pngs = {}
-    for position, block in enumerate((*report.blocks, *report.appendix)):
-        check_cancelled()
-        if isinstance(block, str):
-            continue
-        stem = re.sub(r"\W+", "-", block.title.lower()).strip("-")
-        if isinstance(block, Table):
-            write_csv(folder / f"{stem}.csv", block, report.metadata)
-            continue
-        pngs[position], svg = render(block, "png", "svg")
-        for kind, content in (("png", pngs[position]), ("svg", svg)):
-            with replacing(folder / f"{stem}.{kind}") as file:
-                file.write(content)
-    page = _as_html(report, pngs)
-    write_page(folder / "report.html", page)
+def write_folder(path: Path, report: Report, inputs: Iterable[Path]) -> str:
+    """report.html, tables as CSV and charts as PNG and SVG, in place of any earlier report. Returns the page."""
+    folder, pngs = OutputFolder(path, inputs), {}
+    try:
+        for position, block in enumerate((*report.blocks, *report.appendix)):
+            check_cancelled()
+            if isinstance(block, str):
+                continue
+            stem = re.sub(r"\W+", "-", block.title.lower()).strip("-")
+            if isinstance(block, Table):
+                write_csv(folder.claim_table(stem), block, report.metadata)
+                continue
+            pngs[position], svg = render(block, "png", "svg")
+            for suffix, content in ((".png", pngs[position]), (".svg", svg)):
+                with replacing(folder.claim(stem, suffix)) as file:
+                    file.write(content)
+        page = _as_html(report, pngs)
+        write_page(folder.claim("report", ".html"), page)
+    finally:
+        folder.close(keep=MAP_FILES)
     return page

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from lbpstudio.models.input_spec import common_pixel_size
+from lbpstudio.models.input_spec import InputSpec, common_pixel_size
 from lbpstudio.models.settings import DISTANCES, Settings
 from lbpstudio.project.entries import LabelledImage
 from lbpstudio.runtime.arrays import Array
@@ -27,8 +27,8 @@ class ComparisonView(NamedTuple):
 def compare(sides: Sequence[Side], references: Sequence[LabelledImage]) -> ComparisonView:
     from lbpstudio.models.neighbors.distances import distances
 
-    size = common_pixel_size(side.entry.sample for side in sides)
-    sides = [side._replace(entry=replace(side.entry, sample=side.entry.sample.at_pixel_size(size))) for side in sides]
+    spec = InputSpec(pixel_size=common_pixel_size(side.entry.sample for side in sides))
+    sides = [side._replace(entry=replace(side.entry, sample=spec.resampled(side.entry.sample))) for side in sides]
     histograms = [histogram_view(side.entry, Settings(side.descriptor), references) for side in sides]
     views = [
         SideView(

@@ -45,14 +45,14 @@ def or_plain(make: Callable[..., TextureView], entry: Entry, *arguments: object)
 
 
 def class_map(entry: Entry, settings: Settings, references: Sequence[LabelledImage], window: int) -> TextureView:
-    model, dataset = fit_model(Dataset((), tuple(references)), replace(settings, k=1))
+    model, dataset, _ = fit_model(Dataset((), tuple(references)), replace(settings, k=1))
     view = _view(entry, model.texture_map(entry.sample, window), list(map(str, model.classes)))
     return view._replace(problem="\n".join(dataset.problems[:3]))
 
 
 def likeness_map(entry: Entry, region: Entry, settings: Settings, window: int) -> TextureView:
     plain = Settings(settings.descriptor, "hellinger")
-    model, _ = fit_model(Dataset((), (LabelledImage(region, "region"),)), plain)
+    model, *_ = fit_model(Dataset((), (LabelledImage(region, "region"),)), plain)
     texture_map = model.texture_map(entry.sample, window)
     distances = texture_map.distances[0]
     measured = distances[distances > 0] if distances.any() else distances

@@ -44,7 +44,7 @@ class ScaleView(NamedTuple):
 
 
 def explain(entry: Entry, settings: Settings, references: Sequence[LabelledImage]) -> Explanation:
-    model, dataset = fit_model(Dataset((), tuple(references)), settings)
+    model, dataset, _ = fit_model(Dataset((), tuple(references)), settings)
     verdict = next(model.explain([entry.sample]))
     comparison, matcher = verdict.comparison, verdict.matcher
 
@@ -83,7 +83,7 @@ def scale_view(
 
     estimate, bases = estimate_sample(entry.sample, settings.scale_method), {}
     if settings.scale == "adaptive" and references:
-        model, _ = fit_model(Dataset((), tuple(references)), settings)
+        model, *_ = fit_model(Dataset((), tuple(references)), settings)
         assert isinstance(model.matcher, AdaptiveMatcher)
         scales = zip(map(str, model.classes), model.matcher.base_scales.tolist(), strict=True)
         bases = {name: scale for name, scale in scales if not math.isnan(scale)}

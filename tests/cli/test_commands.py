@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 import tifffile
 from PIL import Image
-from typer.testing import CliRunner
 
 from lbpstudio import Descriptor, TextureClassifier, estimate_scale, read_image
 from lbpstudio.cli.commands import app
@@ -20,18 +19,6 @@ from tests import data_sets
 
 TISSUE = bundled("samples", "tissue")
 TILES = sorted(TISSUE.glob("*/*.png"))
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def invoke(*words, status=0):
-        outcome = CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
-        assert outcome.exit_code == status, outcome.output
-        return outcome.output
-
-    return invoke
 
 
 def rows(path):

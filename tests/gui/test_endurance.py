@@ -10,6 +10,7 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QApplication, QDialog
 
 from lbpstudio import TextureClassifier
+from lbpstudio.experiments.train import fit_model
 from lbpstudio.gui.controls import ChoiceControl, NumberControl, RadiiControl, SwitchControl
 from lbpstudio.project.bundled import bundled
 from lbpstudio.project.entries import unzip
@@ -143,7 +144,8 @@ class Walk:
             ]
             assert np.array_equal(view.shares, view.descriptor.histogram(workspace.subject.sample))
         if (found := app.classification.result) is not None and workspace.settings.scale == "fixed":
-            model = TextureClassifier(**vars(workspace.settings)).fit(*unzip(workspace.references))
+            model = TextureClassifier(**vars(workspace.settings))
+            model.fit(*unzip(fit_model(workspace.project.dataset(), workspace.settings)[1].references))
             assert found.row.predicted == model.predict([workspace.subject.sample])[0]
 
 

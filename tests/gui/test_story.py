@@ -18,10 +18,10 @@ def test_the_rotation_experiment(app):
     app.accept()
     app.choose(app.classification.distance, "ordinal")
     app.click(app.classification.all_button)
-    assert app.results.summary.text().startswith("80 of 91 right")
-    assert "67 of 78" in app.results.summary.text()
+    assert app.results.summary.text().startswith("67 of 78 right")
+    assert "80 of 91 right" in app.results.summary.text()
     app.choose(app.classification.distance, "kl")
-    assert app.results.summary.text().startswith("82 of 91 right")
+    assert "82 of 91 right" in app.results.summary.text()
     assert app.classification.verdict.text() == "bark (is a reference)"
     assert f"σ = {estimate_scale(app.workspace.current.sample).scale:.2f}" in app.scale.caption.text()
 

@@ -14,6 +14,7 @@ from lbpstudio.cli.commands import app as command_line
 from lbpstudio.gui.app import catch_exceptions
 from lbpstudio.patterns.descriptor import PatternExtractor
 from lbpstudio.project.bundled import bundled
+from lbpstudio.project.project_file import load_project
 from tests.gui.driver import LEFT
 
 Button = QMessageBox.StandardButton
@@ -199,3 +200,30 @@ def test_a_save_that_ends_late_does_not_claim_the_next_project(tissue_app, tmp_p
     app.settle()
     assert (tmp_path / "first.lbpstudio").exists()
     assert app.workspace.path is None
+
+
+def test_two_windows_on_one_project_lose_neithers_work(tissue_app, launch, tmp_path):
+    first, second = tissue_app, launch()
+    first.save_as(tmp_path / "study v1.2", lambda: first.command("Save project"))
+    second.drop(tmp_path / "study v1.2.lbpstudio")
+    for app, tool in ((first, "ellipse"), (second, "rectangle"), (second, "rectangle")):
+        app.draw(tool, (20, 20), (60 + 20 * len(app.workspace.project.regions), 100))
+        app.command("Save project")
+    assert "Your work is in study v1.2 (2).lbpstudio" in second.window.banner.notice.text()
+    saved = {file.stem: load_project(file).regions for file in tmp_path.glob("*.lbpstudio")}
+    assert {name: type(regions[0].sample.mask).__name__ for name, regions in saved.items()} == {
+        "study v1.2": "Ellipse",
+        "study v1.2 (2)": "Rectangle",
+    }
+
+
+def test_an_export_gets_its_suffix_and_never_replaces_an_input(app, tmp_path, texture):
+    np.save(tmp_path / "image.npy", texture)
+    app.drop(tmp_path / "image.npy")
+    app.save_as(tmp_path / "run 1.2", app.window.exporter.features)
+    assert (tmp_path / "run 1.2.csv").exists()
+    app.window.exporter.ask = lambda *_: tmp_path / "image.npy"
+    app.window.exporter.label_map()
+    app.settle()
+    assert "one of the inputs" in app.window.banner.notice.text()
+    assert np.array_equal(np.load(tmp_path / "image.npy"), texture)

@@ -74,7 +74,7 @@ def test_a_test_image_that_is_a_reference_or_unreadable_is_not_scored(patches, t
     assert found.accuracy == TextureClassifier(Descriptor()).fit(images[::2], classes[::2]).score(
         images[1::2], classes[1::2]
     )
-    assert "Not scored: 1 × is also a reference." in found.notes
+    assert "Not scored: 1 × is a copy of a reference." in found.notes
     assert "gone.png" in found.problems[0]
 
 

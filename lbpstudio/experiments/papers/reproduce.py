@@ -36,7 +36,7 @@ class Reproduction(Result):
         return Report(self.title, [*self.blocks, *self.dataset.problems], self.metadata)
 
     def _write(self, path: Path) -> None:
-        write_folder(path, self.report)
+        write_folder(path, self.report, self.dataset.files)
 
 
 def reproduce(dataset: Dataset, name: str) -> Reproduction:
@@ -45,7 +45,7 @@ def reproduce(dataset: Dataset, name: str) -> Reproduction:
 
     title, _ = EXPERIMENTS[one_of("experiment", name, EXPERIMENTS)]
     with caching():
-        kept, problems = screen([entry.sample for entry, _ in dataset.images], Descriptor(radius=3))
+        kept, _, problems = screen([entry.sample for entry, _ in dataset.images], Descriptor(radius=3))
         images, dataset = [dataset.images[n] for n in kept], dataset.adding(problems=problems)
         if len({label for _, label in images}) < 2:  # then each image is a texture of its own
             images = [image._replace(label=image.entry.name) for image in images]

@@ -22,8 +22,8 @@ from lbpstudio.workspace.state import Change
 
 _YOURS = "your descriptor"
 _PERTURBATIONS = {
-    str(own): own
-    for own in (
+    str(change): change
+    for change in (
         Perturbation(),
         Perturbation(rotation=45),
         Perturbation(zoom=0.7),
@@ -58,7 +58,7 @@ class SweepPanel(LivePanel):
 
     def __init__(self, services: Services) -> None:
         super().__init__(services, "Sweeping", Change(0))
-        self._wanted = False
+        self._wanted, self._generation = False, self.workspace.generation
         self.descriptors = _Ticks(
             "Each variant with its defaults, or the descriptor as you have set it",
             [_YOURS, *VARIANTS],
@@ -76,15 +76,15 @@ class SweepPanel(LivePanel):
         self.adopt = button("Adopt", "Use the selected row's settings, or the best row's", self._adopt)
         self.export = button("Export…", "Save the table as CSV", lambda: services.exporter.sweep(self.result))
         self.summary = plain_label()
-        tip = {Role.ToolTipRole: lambda own: plain_tip(own.error or repr(own.settings.descriptor))}
+        tip = {Role.ToolTipRole: lambda tried: plain_tip(tried.error or repr(tried.settings.descriptor))}
         self.model = RowsModel[SweepRow](
             self,
             [
-                Column("Descriptor", lambda own: own.name, tip),
-                Column("Radius", lambda own: own.radii, tip),
-                Column("Distance", lambda own: own.settings.distance, tip),
-                Column("Perturbation", lambda own: str(own.perturbation), tip),
-                Column("Accuracy", lambda own: own.accuracy, tip, style=".1%"),
+                Column("Descriptor", lambda tried: tried.name, tip),
+                Column("Radius", lambda tried: tried.radii, tip),
+                Column("Distance", lambda tried: tried.settings.distance, tip),
+                Column("Perturbation", lambda tried: str(tried.perturbation), tip),
+                Column("Accuracy", lambda tried: tried.accuracy, tip, style=".1%"),
             ],
         )
         self.table = sortable(table_view(self.model, "Sweep results"))
@@ -113,6 +113,9 @@ class SweepPanel(LivePanel):
     def _images_changed(self) -> None:
         self.channel.cancel()
         self._mark(stale=True)
+        if self._generation != self.workspace.generation:  # results go with their project
+            self._generation = self.workspace.generation
+            self.refresh()
 
     def _run(self) -> None:
         self._wanted = True
@@ -142,23 +145,23 @@ class SweepPanel(LivePanel):
     def _adopt(self) -> None:
         chosen = [self.model.rows[index.row()] for index in self.table.selectionModel().selectedRows()]
         if rows := chosen or self.model.rows:
-            self.workspace.adopt(max(rows, key=lambda own: own.accuracy or 0).settings)
+            self.workspace.adopt(max(rows, key=lambda tried: tried.accuracy or 0).settings)
 
     def _charts(self) -> list[Lines]:
         return [
-            self.result.chart("Radius", lambda own: own.radii),
-            self.result.chart("Perturbation", lambda own: str(own.perturbation)),
+            self.result.chart("Radius", lambda tried: tried.radii),
+            self.result.chart("Perturbation", lambda tried: str(tried.perturbation)),
         ]
 
     def figure(self) -> Figure | None:
         return self._charts()[max(self.tabs.currentIndex() - 1, 0)] if self.result else None
 
-    def display(self, found: Sweep | None) -> None:
+    def display(self, result: Sweep | None) -> None:
         for widget in (self.adopt, self.export):
-            widget.setEnabled(found is not None)
-        self.model.fill(sorted(found.rows, key=lambda own: -(own.accuracy or 0)) if found else [])
-        self.summary.setText(found.summary if found else "")
+            widget.setEnabled(result is not None)
+        self.model.fill(sorted(result.rows, key=lambda tried: -(tried.accuracy or 0)) if result else [])
+        self.summary.setText(result.summary if result else "")
         for position, plot in enumerate(self.plots):
-            plot.draw_lines(self._charts()[position] if found else None)
-        if found is not None:
-            self.notice.say(first_problems(found.dataset.problems))
+            plot.draw_lines(self._charts()[position] if result else None)
+        if result is not None:
+            self.notice.say(first_problems(result.dataset.problems))

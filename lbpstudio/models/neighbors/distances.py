@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from threadpoolctl import threadpool_limits
 
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.runtime.checks import one_of
 from lbpstudio.runtime.jit import kernel
-from lbpstudio.runtime.tasks import parallel_map, thread_count
+from lbpstudio.runtime.tasks import parallel_map
 
 _LOG_FLOOR = 1e-9
 _ROUGH = 1e-3
@@ -75,13 +74,12 @@ class ReferenceTable:
             raise ValueError(f"Histograms of {queries.shape[1]} and {self.bins} bins cannot be compared.")
         recipe = _RECIPES[self.distance]
         if recipe.term in (_SQUARED, _PRODUCT) and min(len(queries), self.count // 16) >= _REFERENCES_AT_ONCE:
-            with threadpool_limits(thread_count()):
-                found = self.rough_distances(queries)
-            for block in np.unique(np.nonzero(found < _ROUGH)[1] // _REFERENCES_AT_ONCE).tolist():
+            rough = self.rough_distances(queries)
+            for block in np.unique(np.nonzero(rough < _ROUGH)[1] // _REFERENCES_AT_ONCE).tolist():
                 columns = slice(block * _REFERENCES_AT_ONCE, (block + 1) * _REFERENCES_AT_ONCE)
-                rows = np.flatnonzero((found[:, columns] < _ROUGH).any(axis=1))
-                found[rows, columns] = self._exact(queries[rows], [block])[:, columns]
-            return found
+                rows = np.flatnonzero((rough[:, columns] < _ROUGH).any(axis=1))
+                rough[rows, columns] = self._exact(queries[rows], [block])[:, columns]
+            return rough
         return self._exact(queries, range(len(self._blocks)))
 
     def _exact(self, queries: Array, blocks: Sequence[int]) -> Array:

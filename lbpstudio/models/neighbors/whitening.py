@@ -5,10 +5,8 @@ the angle between them. With augmented references, that covariance is mostly the
 """
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from lbpstudio.runtime.arrays import Array, evenly_spaced
-from lbpstudio.runtime.tasks import thread_count
 
 # Added to every variance, in units of their mean. Accuracy is flat from 3 to 10; below that, noise is whitened too.
 _SHRINKAGE = 5
@@ -25,9 +23,8 @@ class WhitenedTable:
             residuals[class_numbers == number] -= roots[class_numbers == number].mean(axis=0)
         if len(residuals) > _MAX_ROWS:
             residuals = residuals[evenly_spaced(len(residuals), _MAX_ROWS)]
-        with threadpool_limits(thread_count()):
-            self._directions, self._damping = _principal_damping(residuals)
-            self._references = self._embed(histograms)
+        self._directions, self._damping = _principal_damping(residuals)
+        self._references = self._embed(histograms)
 
     @property
     def nbytes(self) -> int:
