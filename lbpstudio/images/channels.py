@@ -4,13 +4,14 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from lbpstudio.images.pages import Decoded, SeveralChannels
+from lbpstudio.images.pages import SeveralChannels
+from lbpstudio.images.source import RGB
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.runtime.checks import one_of, whole_in
 
 Channel: TypeAlias = int | str | None
 
-COLOR_CHANNELS = ("red", "green", "blue")
+COLOR_CHANNELS = RGB
 STAINS = ("hematoxylin", "eosin")
 CHANNEL_NAMES = ("grey", *COLOR_CHANNELS, *STAINS)
 
@@ -24,11 +25,11 @@ def parse_channels(text: str) -> Channel | tuple[Channel, ...]:
     return channels if len(channels) > 1 else None if channels in ((), ("grey",)) else channels[0]
 
 
-def plane(decoded: Decoded, channel: Channel) -> tuple[Array, str]:
+def plane(values: Array, is_rgb: bool, channel: Channel) -> tuple[Array, str]:
     """The plane, and a note on how it was made."""
-    values, count = decoded.values, decoded.values.shape[2]
+    count = values.shape[2]
     if channel is None or channel == "grey":
-        if decoded.is_rgb:
+        if is_rgb:
             return _luma(values), "color to grey (BT.601)"
         if count > 1:
             raise SeveralChannels(
@@ -40,7 +41,7 @@ def plane(decoded: Decoded, channel: Channel) -> tuple[Array, str]:
             raise ValueError(f"it is grey, so it has no channel {channel}.")
         return values[..., whole_in("channel", channel, 0, count - 1)], f"channel {channel}"
     one_of("channel", channel, CHANNEL_NAMES)
-    if not decoded.is_rgb:
+    if not is_rgb:
         raise ValueError(f"it is not an RGB image, so it has no {channel!r} channel.")
     if channel in STAINS:
         return _stain(values, STAINS.index(channel)), f"{channel} density"

@@ -1,23 +1,10 @@
-"""What every decoder hands over: one page, upright, within the size limit."""
-
-from typing import NamedTuple
-
-from lbpstudio.runtime.arrays import Array
+"""Choosing a page, and the errors for a file that cannot be used as it is."""
 
 MAX_PIXELS = 2**31
-ORIENTATION_TAG = 274
-TIFF_MARKS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
-
-
-class Decoded(NamedTuple):
-    values: Array  # rows × columns × channels, upright
-    is_rgb: bool
-    alpha: Array | None
-    notes: tuple[str, ...]
 
 
 class Unsuitable(ValueError):
-    """Our own finding about a file, as opposed to a decoder's complaint."""
+    """A file that is refused for a stated reason, as opposed to one that a decoder fails on."""
 
 
 class Undecided(Unsuitable):
@@ -49,15 +36,3 @@ def choose_page(page: int | None, count: int) -> int:
 def check_size(rows: int, columns: int) -> None:
     if rows * columns > MAX_PIXELS:
         raise Unsuitable(f"{columns:,} × {rows:,} pixels is past the limit of {MAX_PIXELS:,}. Crop or split it.")
-
-
-def finish(values: Array, colors: int, has_alpha: bool, orientation: int, notes: list[str]) -> Decoded:
-    """Turn the page upright and split off its alpha. `colors` is 3 for RGB, 1 for grey and 0 for unrelated channels."""
-    if 2 <= orientation <= 8:
-        values = values.swapaxes(0, 1) if orientation >= 5 else values
-        values = values[::-1] if orientation in (3, 4, 7, 8) else values
-        values = values[:, ::-1] if orientation in (2, 3, 6, 7) else values
-        notes.append("turned upright")
-    if has_alpha:
-        return Decoded(values[..., :colors], colors == 3, values[..., colors], tuple(notes))
-    return Decoded(values, colors == 3, None, tuple(notes))

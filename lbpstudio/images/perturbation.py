@@ -37,7 +37,34 @@ KINDS = {
 
 @dataclass(frozen=True)
 class Perturbation:
-    """Applied in a camera's order: geometry, blur, exposure, noise, then clipping and rounding to the image's type."""
+    """A simulated change in how an image was taken.
+
+    The steps follow a camera's order: geometry, blur, exposure, noise, then clipping and rounding to the image's type.
+
+    Parameters
+    ----------
+    rotation : float
+        Degrees counterclockwise, from −180 to 180. The image is cropped, so no fill is counted.
+    zoom : float
+        Magnification, from 0.25 to 4.
+    noise : float
+        The standard deviation of Gaussian noise, as a share of the grey range, up to 0.3.
+    blur : float
+        The σ of a Gaussian, in pixels, up to 6.
+    gamma : float
+        The power to which grey is raised, from 0.25 to 4.
+    brightness : float
+        Added to every pixel, as a share of the grey range, from −0.6 to 0.6.
+    contrast : float
+        Multiplies each pixel's difference from the mean, from 0.125 to 8.
+    seed : int
+        Of the noise.
+
+    Examples
+    --------
+    >>> Sample("tissue/tumor/tumor-1.png", perturbation=Perturbation(zoom=0.5, noise=0.02)).load().grey.shape
+    (75, 75)
+    """
 
     rotation: float = 0
     zoom: float = 1
@@ -65,6 +92,23 @@ class Perturbation:
         return ", ".join(f"{name} {value:g}" for name, value in self.changes.items()) or "none"
 
     def apply(self, pixels: Pixels) -> Pixels:
+        """Change pixels that are already loaded.
+
+        Parameters
+        ----------
+        pixels : Pixels
+            As `Sample.load` returns them.
+
+        Returns
+        -------
+        Pixels
+            Of the same type. The mask follows the geometry.
+
+        Examples
+        --------
+        >>> Perturbation(rotation=90).apply(Sample(np.eye(4, 6)).load()).grey.shape
+        (6, 4)
+        """
         return resampling.resampled(pixels, self._change)._replace(notes=(*pixels.notes, str(self))) if self else pixels
 
     def _change(self, image: Standardized, stored: Array) -> Standardized:

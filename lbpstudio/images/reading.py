@@ -4,11 +4,10 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from lbpstudio.images.channels import Channel, plane
-from lbpstudio.images.decoding import decode
-from lbpstudio.images.pages import Decoded, Undecided, Unsuitable
+from lbpstudio.images.pages import Undecided, Unsuitable
+from lbpstudio.images.readers import open_image
+from lbpstudio.images.source import GREY, RGB, ImageSource
 from lbpstudio.runtime.arrays import Array, Box
 from lbpstudio.runtime.checks import whole_in
 
@@ -36,7 +35,7 @@ class Pixels(NamedTuple):
         """A view of a part. Nothing is copied."""
         mask, foreground = (None if values is None else values[box.slices] for values in (self.mask, self.foreground))
         others, origin = (
-            tuple(o[box.slices] for o in self.others),
+            tuple(other[box.slices] for other in self.others),
             (self.origin[0] + box.top, self.origin[1] + box.left),
         )
         return Pixels(self.grey[box.slices], mask, self.notes, others, foreground, origin)
@@ -51,10 +50,39 @@ class Pixels(NamedTuple):
 def read_image(path: str | os.PathLike[str], page: int | None = None, channel: Channel = None) -> Array:
     """Read a file as a 2-D grey array, upright and at its own bit depth.
 
-    Color becomes grey by BT.601 unless `channel` picks one: an index, "red", "green", "blue", "hematoxylin" or
-    "eosin". A stack needs `page`, counted from 0.
+    Parameters
+    ----------
+    path : str or path-like
+        A PNG, JPEG, TIFF, BMP, PNM, WebP, GIF, Sun raster or NPY file.
+    page : int, optional
+        Which page of a stack, counted from 0. A stack is refused without it.
+    channel : int or str, optional
+        An index, "red", "green", "blue", "hematoxylin" or "eosin". By default, color becomes grey by BT.601.
 
-    Raises `OSError` if the file cannot be opened and `ValueError` if it cannot be decoded.
+    Returns
+    -------
+    ndarray
+        Rows × columns, in the file's type. A stain's density is float32.
+
+    Raises
+    ------
+    OSError
+        If the file cannot be opened.
+    ValueError
+        If it cannot be decoded, or needs a page or a channel to be chosen.
+
+    References
+    ----------
+    .. [1] A. C. Ruifrok and D. A. Johnston, "Quantification of histochemical staining by color deconvolution",
+           Analytical and Quantitative Cytology and Histology 23(4), 291–299, 2001.
+
+    Examples
+    --------
+    >>> image = read_image("tissue/tumor/tumor-1.png")
+    >>> image.shape, image.dtype
+    ((150, 150), dtype('uint8'))
+    >>> read_image("tissue/tumor/tumor-1.png", channel="eosin").dtype
+    dtype('float32')
     """
     if isinstance(channel, tuple | list):
         raise ValueError("read_image gives one plane. For several channels, use Sample(path, channel=(...)).")
@@ -63,30 +91,34 @@ def read_image(path: str | os.PathLike[str], page: int | None = None, channel: C
 
 def read_pixels(path: Path, page: int | None, channel: Channel | tuple[Channel, ...]) -> Pixels:
     page = None if page is None else whole_in("page", page, 0, 2**31)
-    decoded = None
-    try:
-        decoded = decode(path, page)
-        return to_grey(decoded, channel)
-    except Undecided as error:
-        raise type(error)(f"Cannot read {path}: {error}", error.count) from None
-    except MemoryError:
-        raise
-    except Exception as error:  # decoders report damage with many exception types
-        if isinstance(error, OSError) and error.errno is not None:
-            raise type(error)(f"Cannot read {path}: {error.strerror}.") from None
-        cause = error if isinstance(error, Unsuitable) or decoded else f"it is damaged or cut short ({error})."
-        raise ValueError(f"Cannot read {path}: {cause}") from error
+    with open_image(path, page) as source:
+        values, alpha = read_with_alpha(source)
+        try:
+            return to_grey(values, source.channel_names[:3] == RGB, alpha, channel, source.notes)
+        except ValueError as error:  # a channel that the file lacks is not damage
+            raise error if isinstance(error, Undecided) else Unsuitable(error) from None
 
 
-def to_grey(decoded: Decoded, channel: Channel | tuple[Channel, ...]) -> Pixels:
-    if decoded.values.dtype.kind not in "buif":
-        raise ValueError(f"pixels must be real numbers, not {decoded.values.dtype}.")
-    planes, notes = zip(*(plane(decoded, one) for one in as_channels(channel)), strict=True)
-    grey, *others = (np.require(values, requirements=["C", "W"]) for values in planes)
-    alpha = decoded.alpha
+def read_with_alpha(source: ImageSource) -> tuple[Array, Array | None]:
+    values = source.read()
+    has_alpha = source.channel_names in ((*GREY, "alpha"), (*RGB, "alpha"))
+    return (values[..., :-1], values[..., -1]) if has_alpha else (values, None)
+
+
+def to_grey(
+    values: Array,
+    is_rgb: bool,
+    alpha: Array | None,
+    channel: Channel | tuple[Channel, ...],
+    notes: tuple[str, ...] = (),
+) -> Pixels:
+    if values.dtype.kind not in "buif":
+        raise ValueError(f"pixels must be real numbers, not {values.dtype}.")
+    planes, conversions = zip(*(plane(values, is_rgb, one) for one in as_channels(channel)), strict=True)
+    grey, *others = (one if one.flags.c_contiguous and one.flags.writeable else one.copy() for one in planes)
     # Some writers leave an unused alpha channel at zero throughout; that is not a transparent image.
     mask = None if alpha is None or alpha.all() or not alpha.any() else alpha != 0
-    notes = (*decoded.notes, *notes, "" if mask is None else "transparent pixels left out")
+    notes = (*notes, *conversions, "" if mask is None else "transparent pixels left out")
     return Pixels(grey, mask, tuple(filter(None, notes)), tuple(others), mask)
 
 

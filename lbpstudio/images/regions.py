@@ -15,7 +15,7 @@ Point = tuple[int, int]  # x, y
 
 
 class Region(ABC):
-    """Accepted as a `Sample`'s mask. Its cost follows its own size, not the image's."""
+    """Accepted as a `Sample`'s mask. Its cost depends on its size, not on the image's."""
 
     @property
     @abstractmethod
@@ -28,6 +28,23 @@ class Region(ABC):
 
 @dataclass(frozen=True)
 class Rectangle(Region):
+    """An upright rectangle.
+
+    Parameters
+    ----------
+    x, y : int
+        The column and row of the top left pixel.
+    width, height : int
+        In pixels.
+
+    Examples
+    --------
+    >>> from lbpstudio.images.regions import Rectangle
+    >>> region = Rectangle(x=20, y=20, width=100, height=80)
+    >>> int(Sample("tissue/tumor/tumor-1.png", mask=region).load().mask.sum())
+    8000
+    """
+
     x: int
     y: int
     width: int
@@ -45,7 +62,22 @@ class Rectangle(Region):
 
 @dataclass(frozen=True)
 class Ellipse(Rectangle):
-    """The ellipse that fills this rectangle."""
+    """The ellipse that fills an upright rectangle.
+
+    Parameters
+    ----------
+    x, y : int
+        The column and row of the top left pixel of the rectangle.
+    width, height : int
+        In pixels.
+
+    Examples
+    --------
+    >>> from lbpstudio.images.regions import Ellipse
+    >>> region = Ellipse(x=20, y=20, width=10, height=10)
+    >>> int(Sample("tissue/tumor/tumor-1.png", mask=region).load().mask.sum())
+    80
+    """
 
     def paint(self, box: Box) -> Array:
         down = (2 * (np.arange(box.top, box.bottom) - self.y) + 1) / max(self.height, 1) - 1
@@ -60,6 +92,21 @@ def _bounds_of(points: tuple[Point, ...]) -> Box:
 
 @dataclass(frozen=True)
 class Polygon(Region):
+    """The pixels whose centers lie inside a closed outline.
+
+    Parameters
+    ----------
+    corners : tuple of (int, int)
+        The x and y of each corner. The last is joined to the first.
+
+    Examples
+    --------
+    >>> from lbpstudio.images.regions import Polygon
+    >>> region = Polygon(((0, 0), (40, 0), (40, 10), (0, 10)))
+    >>> int(Sample("tissue/tumor/tumor-1.png", mask=region).load().mask.sum())
+    400
+    """
+
     corners: tuple[Point, ...]
 
     @property
@@ -77,6 +124,24 @@ class Polygon(Region):
 
 
 class Stroke(NamedTuple):
+    """One movement of a round brush.
+
+    Parameters
+    ----------
+    points : tuple of (int, int)
+        The x and y of the points that it passes through.
+    radius : int
+        In pixels.
+    erases : bool
+        Whether it removes what earlier strokes painted.
+
+    Examples
+    --------
+    >>> from lbpstudio.images.regions import Stroke
+    >>> Stroke(((20, 20), (60, 20)), radius=5).erases
+    False
+    """
+
     points: tuple[Point, ...]
     radius: int
     erases: bool = False
@@ -84,6 +149,21 @@ class Stroke(NamedTuple):
 
 @dataclass(frozen=True)
 class Brush(Region):
+    """A painted area.
+
+    Parameters
+    ----------
+    strokes : tuple of Stroke
+        In the order in which they were made.
+
+    Examples
+    --------
+    >>> from lbpstudio.images.regions import Brush, Stroke
+    >>> region = Brush((Stroke(((20, 20), (60, 20)), radius=5),))
+    >>> Sample("tissue/tumor/tumor-1.png", mask=region).load().mask[[20, 30], 40].tolist()
+    [True, False]
+    """
+
     strokes: tuple[Stroke, ...]
 
     @property
@@ -106,7 +186,23 @@ class Brush(Region):
 
 @dataclass(frozen=True)
 class Labelled(Region):
-    """The pixels that have one value in a mask or label image."""
+    """The pixels that have one value in a mask or label image.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The label image, of the same shape as the image.
+    value : float
+        The label.
+
+    Examples
+    --------
+    >>> from lbpstudio.images.regions import Labelled
+    >>> np.save("labels.npy", np.arange(150).repeat(150).reshape(150, 150) // 50)
+    >>> region = Labelled("labels.npy", 2)
+    >>> int(Sample("tissue/tumor/tumor-1.png", mask=region).load().mask.sum())
+    7500
+    """
 
     path: Path
     value: float

@@ -13,11 +13,10 @@ import numpy as np
 
 from lbpstudio.images import resampling
 from lbpstudio.images.background import Background, find_background
-from lbpstudio.images.calibration import read_pixel_size
 from lbpstudio.images.channels import CHANNEL_NAMES, STAINS, Channel
 from lbpstudio.images.files import file_state, read_cached
-from lbpstudio.images.pages import Decoded
 from lbpstudio.images.perturbation import Perturbation
+from lbpstudio.images.readers import read_pixel_size
 from lbpstudio.images.reading import Pixels, as_channels, to_grey
 from lbpstudio.images.regions import Labelled, Region
 from lbpstudio.images.units import GreyUnits
@@ -37,13 +36,34 @@ SAME_SIZE = 0.01  # pixel sizes that differ by less than this share are not resa
 class Sample:
     """A file or an array, accepted wherever an image is. A file is read only when its pixels are needed.
 
-    - `mask`: an array or image file of the same shape that is nonzero on the pixels that count, or a region.
-    - `page`, `channel`: as in `read_image`. With a tuple of channels, their histograms are concatenated. An array may
-      be rows × columns × channels.
-    - `pixel_size`: in µm; by default what a microscope wrote into the file. `group`: the patient or specimen.
-    - `crop`: how many pixels to trim from the top, bottom, left and right.
-    - `skip_background`: leave out information bars and large blank areas.
-    - `resample_to`: bring a known pixel size to this one. `perturbation`: applied last.
+    Parameters
+    ----------
+    source : str, path-like or ndarray
+        An image file, or an array of rows × columns or rows × columns × channels.
+    mask : ndarray, str, path-like or Region, optional
+        The pixels that count: an array or image file of the same shape that is nonzero on them, or a region.
+    page : int, optional
+        Which page of a stack, counted from 0.
+    channel : int, str or tuple, optional
+        As in `read_image`. With a tuple of channels, their histograms are concatenated.
+    pixel_size : float, optional
+        In µm. By default, what a microscope wrote into the file.
+    group : hashable, optional
+        The patient or specimen. An evaluation keeps a group in one fold.
+    crop : tuple of int, optional
+        How many pixels to trim from the top, bottom, left and right.
+    skip_background : bool
+        Leave out information bars and large blank areas.
+    resample_to : float, optional
+        Bring a known pixel size to this one, in µm.
+    perturbation : Perturbation, optional
+        Applied last.
+
+    Examples
+    --------
+    >>> sample = Sample("tissue/tumor/tumor-1.png", channel="hematoxylin", crop=(0, 10, 0, 0), group="patient 1")
+    >>> sample.load().grey.shape
+    (140, 150)
     """
 
     source: Source
@@ -67,7 +87,7 @@ class Sample:
             raise ValueError("page chooses from a file. For an array, pass the slice that you want.")
         if isinstance(self.channel, list | tuple):
             vars(self)["channel"] = tuple(self.channel) if len(self.channel) > 1 else next(iter(self.channel), None)
-        for name in (own for own in self.channels if isinstance(own, str)):
+        for name in (channel for channel in self.channels if isinstance(channel, str)):
             one_of("channel", name, CHANNEL_NAMES)
         if self.crop is not None:
             if np.shape(self.crop) != (4,):
@@ -138,7 +158,23 @@ class Sample:
         return (self.known_pixel_size or self.resample_to) / self.resample_to if self.resample_to else 1
 
     def load(self, context: int | None = None) -> Pixels:
-        """With `context`, a region comes with only that many pixels around it, not with its whole image."""
+        """Read and prepare the pixels.
+
+        Parameters
+        ----------
+        context : int, optional
+            A region then comes with only this many pixels around it, not with its whole image.
+
+        Returns
+        -------
+        Pixels
+            With the image in `grey`, the pixels that count in `mask` (None for all), and conversions in `notes`.
+
+        Examples
+        --------
+        >>> Sample("tissue/tumor/tumor-1.png").load().notes
+        ('color to grey (BT.601)',)
+        """
         pixels = self._altered(context)
         return self.units.convert(pixels) if self.units else pixels
 
@@ -192,7 +228,7 @@ class Sample:
         count = values.shape[2]
         alpha = values[..., 3] if count == 4 and not any(isinstance(one, int) for one in self.channels) else None
         try:
-            return to_grey(Decoded(values, count in (3, 4), alpha, ()), self.channel)
+            return to_grey(values, count in (3, 4), alpha, self.channel)
         except ValueError as error:
             raise ValueError(f"Cannot use this array: {error}") from None
 
@@ -203,7 +239,7 @@ class Sample:
 
     @contextmanager
     def named_in_errors(self) -> Iterator[None]:
-        """Put the file's name before a complaint about its pixels, so that it can be found in a large set."""
+        """Put the file's name before an error about its pixels, so that it can be found in a large set."""
         try:
             yield
         except ValueError as error:
