@@ -3,9 +3,19 @@
 import math
 import re
 
-MICROMETERS = {"pm": 1e-6, "å": 1e-4, "nm": 1e-3, "mm": 1e3, "cm": 1e4, "m": 1e6} | dict.fromkeys(
-    ("µm", "μm", "um", "micron", "microns", "\\u00b5m"), 1.0
-)
+MICROMETERS = {
+    name: size
+    for size, symbols, words in (
+        (1e-6, "pm", "picometer picometre"),
+        (1e-4, "å a", "angstrom ångström angstroem"),
+        (1e-3, "nm", "nanometer nanometre"),
+        (1.0, "µm μm um", "micron micrometer micrometre"),
+        (1e3, "mm", "millimeter millimetre"),
+        (1e4, "cm", "centimeter centimetre"),
+        (1e6, "m", "meter metre"),
+    )
+    for name in (*symbols.split(), *(word + plural for word in words.split() for plural in ("", "s")))
+}
 _SQUARE_ENOUGH = 0.01
 
 

@@ -1,5 +1,6 @@
 """From a page's channels to one grey plane: luma, a single channel, or a histological stain."""
 
+import math
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,6 +16,7 @@ COLOR_CHANNELS = RGB
 STAINS = ("hematoxylin", "eosin")
 CHANNEL_NAMES = ("grey", *COLOR_CHANNELS, *STAINS)
 
+_DARKEST = 1e-6  # the transmittance at which scikit-image has a density of 1
 _PIXELS_AT_ONCE = 1 << 18  # keeps the temporaries of a conversion small
 
 
@@ -30,7 +32,7 @@ def plane(values: Array, is_rgb: bool, channel: Channel) -> tuple[Array, str]:
     count = values.shape[2]
     if channel is None or channel == "grey":
         if is_rgb:
-            return _luma(values), "color to grey (BT.601)"
+            return luma(values), "color to grey (BT.601)"
         if count > 1:
             raise SeveralChannels(
                 f"it has {count} channels that are not RGB. Choose one with channel=0 to {count - 1}.", count
@@ -49,17 +51,30 @@ def plane(values: Array, is_rgb: bool, channel: Channel) -> tuple[Array, str]:
 
 
 def _stain(rgb: Array, position: int) -> Array:
-    from skimage.color import rgb2hed
+    """Color deconvolution in the units of scikit-image's `rgb2hed`.
 
+    That function sets negative densities to 0, which would erase the texture wherever a stain differs from the
+    standard one. Here they are kept.
+    """
+    from skimage.color import hed_from_rgb
+
+    white, weights = _white(rgb), hed_from_rgb[:, position] / np.log(_DARKEST)
     density, rows = np.empty(rgb.shape[:2], np.float32), max(1, _PIXELS_AT_ONCE // rgb.shape[1])
-    # scikit-image takes a type's largest value for white, which floats beyond 1 and wide integers do not have.
-    white = float(np.iinfo(rgb.dtype).max if rgb.dtype in (np.uint8, np.uint16) else max(np.nanmax(rgb[..., :3]), 1))
     for top in range(0, len(rgb), rows):
-        density[top : top + rows] = rgb2hed(rgb[top : top + rows, :, :3] / white)[..., position]
+        logs = np.log(np.maximum(np.divide(rgb[top : top + rows, :, :3], white, dtype=np.float64), _DARKEST))
+        density[top : top + rows] = sum(logs[..., channel] * weights[channel] for channel in range(3))
     return density
 
 
-def _luma(rgb: Array) -> Array:
+def _white(rgb: Array) -> float:
+    """The brightest value but for stray pixels. An error in it shifts all densities alike."""
+    step = max(1, math.isqrt(rgb.shape[0] * rgb.shape[1] // _PIXELS_AT_ONCE))
+    values = rgb[::step, ::step, :3].astype(np.float64)
+    values = values[np.isfinite(values) & (values > 0)]
+    return float(np.quantile(values, 0.999)) if values.size else 1.0
+
+
+def luma(rgb: Array) -> Array:
     grey = np.empty(rgb.shape[:2], rgb.dtype)
     work_type: np.dtype[Any] = np.dtype(
         np.float64 if rgb.dtype.kind == "f" else np.int32 if rgb.itemsize <= 2 else np.int64

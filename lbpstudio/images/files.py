@@ -16,5 +16,9 @@ def file_state(path: Path) -> Hashable:
     return str(path), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
-def read_cached(path: Path, page: int | None = None, channel: Channel | tuple[Channel, ...] = None) -> Pixels:
-    return cached(lambda: (file_state(path), page, channel), lambda: read_pixels(path, page, channel), pixels=True)
+def read_cached(
+    path: Path, page: int | None = None, channel: Channel | tuple[Channel, ...] = None, color: bool = False
+) -> Pixels:
+    return cached(
+        lambda: (file_state(path), page, channel, color), lambda: read_pixels(path, page, channel, color), pixels=True
+    )

@@ -122,7 +122,8 @@ class Perturbation:
         shares = (image.restored().grey - black) / (white - black)
         if self.gamma != 1:
             shares = shares.clip(0, 1) ** self.gamma
-        shares = self.contrast * shares + ((1 - self.contrast) * shares.mean() + self.brightness)
+        mean = shares.mean() if image.mask is None or not image.mask.any() else shares[image.mask].mean()
+        shares = self.contrast * shares + ((1 - self.contrast) * mean + self.brightness)
         exposed = Standardized(shares, image.mask, black, white - black)
         exposed = resampling.add_noise(exposed, self.noise, self.seed) if self.noise else exposed
         return exposed._replace(values=exposed.values.clip(0, 1))

@@ -21,10 +21,12 @@ class Pixels(NamedTuple):
     others: tuple[Array, ...] = ()  # further channels, whose histograms follow the first's
     foreground: Array | None = None  # False where the image is transparent, blank or an information bar
     origin: tuple[int, int] = (0, 0)  # the first pixel's row and column in the file
+    bar_rows: int | None = None  # of an information bar at the bottom, if the instrument recorded it
+    rgb: Array | None = None  # rows × columns × 3, if color was asked for and the image has it
 
     @property
     def nbytes(self) -> int:
-        return sum(values.nbytes for values in (self.grey, self.mask, *self.others) if values is not None)
+        return sum(values.nbytes for values in (self.grey, self.mask, self.rgb, *self.others) if values is not None)
 
     @property
     def planes(self) -> list["Pixels"]:
@@ -33,12 +35,14 @@ class Pixels(NamedTuple):
 
     def cut(self, box: Box) -> "Pixels":
         """A view of a part. Nothing is copied."""
-        mask, foreground = (None if values is None else values[box.slices] for values in (self.mask, self.foreground))
-        others, origin = (
-            tuple(other[box.slices] for other in self.others),
-            (self.origin[0] + box.top, self.origin[1] + box.left),
+        mask, foreground, rgb = (
+            None if values is None else values[box.slices] for values in (self.mask, self.foreground, self.rgb)
         )
-        return Pixels(self.grey[box.slices], mask, self.notes, others, foreground, origin)
+        grey, others = self.grey[box.slices], tuple(other[box.slices] for other in self.others)
+        origin = (self.origin[0] + box.top, self.origin[1] + box.left)
+        rows_below = max(len(self.grey) - box.bottom, 0)
+        bar_rows = self.bar_rows and min(max(self.bar_rows - rows_below, 0), len(grey))
+        return Pixels(grey, mask, self.notes, others, foreground, origin, bar_rows, rgb)
 
     @property
     def depth(self) -> str:
@@ -62,7 +66,7 @@ def read_image(path: str | os.PathLike[str], page: int | None = None, channel: C
     Returns
     -------
     ndarray
-        Rows × columns, in the file's type. A stain's density is float32.
+        Rows × columns, in the file's type. A stain's density is float32, and may be negative.
 
     Raises
     ------
@@ -89,12 +93,14 @@ def read_image(path: str | os.PathLike[str], page: int | None = None, channel: C
     return read_pixels(Path(path), page, channel).grey
 
 
-def read_pixels(path: Path, page: int | None, channel: Channel | tuple[Channel, ...]) -> Pixels:
+def read_pixels(path: Path, page: int | None, channel: Channel | tuple[Channel, ...], color: bool = False) -> Pixels:
     page = None if page is None else whole_in("page", page, 0, 2**31)
     with open_image(path, page) as source:
         values, alpha = read_with_alpha(source)
         try:
-            return to_grey(values, source.channel_names[:3] == RGB, alpha, channel, source.notes)
+            return to_grey(
+                values, source.channel_names[:3] == RGB, alpha, channel, color, source.notes, source.bar_rows
+            )
         except ValueError as error:  # a channel that the file lacks is not damage
             raise error if isinstance(error, Undecided) else Unsuitable(error) from None
 
@@ -110,16 +116,24 @@ def to_grey(
     is_rgb: bool,
     alpha: Array | None,
     channel: Channel | tuple[Channel, ...],
+    color: bool,
     notes: tuple[str, ...] = (),
+    bar_rows: int | None = None,
 ) -> Pixels:
     if values.dtype.kind not in "buif":
         raise ValueError(f"pixels must be real numbers, not {values.dtype}.")
     planes, conversions = zip(*(plane(values, is_rgb, one) for one in as_channels(channel)), strict=True)
-    grey, *others = (one if one.flags.c_contiguous and one.flags.writeable else one.copy() for one in planes)
+    grey, *others = map(_writable, planes)
+    rgb = _writable(values[..., :3]) if color and is_rgb and channel is None else None
     # Some writers leave an unused alpha channel at zero throughout; that is not a transparent image.
     mask = None if alpha is None or alpha.all() or not alpha.any() else alpha != 0
     notes = (*notes, *conversions, "" if mask is None else "transparent pixels left out")
-    return Pixels(grey, mask, tuple(filter(None, notes)), tuple(others), mask)
+    return Pixels(grey, mask, tuple(filter(None, notes)), tuple(others), mask, (0, 0), bar_rows, rgb)
+
+
+def _writable(values: Array) -> Array:
+    """A read-only or strided array would make numba compile each kernel again."""
+    return values if values.flags.c_contiguous and values.flags.writeable else values.copy()
 
 
 def as_channels(channel: Channel | tuple[Channel, ...]) -> tuple[Channel, ...]:

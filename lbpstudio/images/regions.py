@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lbpstudio.images.files import file_state, read_cached
+from lbpstudio.images.files import file_state
+from lbpstudio.images.masks import read_labels
 from lbpstudio.runtime.arrays import Array, Box
 from lbpstudio.runtime.cache import cached
 
@@ -193,7 +194,7 @@ class Labelled(Region):
     path : str or path-like
         The label image, of the same shape as the image.
     value : float
-        The label.
+        The label: its grey value, its palette index or its color's luma.
 
     Examples
     --------
@@ -209,7 +210,11 @@ class Labelled(Region):
 
     @property
     def labels(self) -> Array:
-        return read_cached(Path(self.path)).grey
+        """The array in which to look for the value. Projects may name any label by its grey, the background too."""
+        path = Path(self.path)
+        values, grey = read_labels(path)
+        is_label = cached(lambda: ("is label", self, file_state(path)), lambda: bool((values == self.value).any()))
+        return values if is_label else grey
 
     @property
     def bounds(self) -> Box:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from lbpstudio.runtime.arrays import Array
 
 MAX_RESAMPLED = 1 << 26  # pixels; resampling holds several floating-point copies
 _LANCZOS_REACH = 3
+_MIN_WEIGHT = 0.1  # with less of a filter on the mask, dividing by it would amplify noise
 
 
 class Standardized(NamedTuple):
@@ -56,17 +58,42 @@ def _check_size(count: float) -> None:
 
 
 def resampled(pixels: Pixels, change: Callable[[Standardized, Array], Standardized]) -> Pixels:
-    """Change each channel, which is also given as stored, and round it to its own type as a camera would."""
-    planes = []
-    for plane in pixels.planes:
-        grey, mask, *_ = change(standardize(plane), plane.grey).restored()
-        if plane.grey.dtype.kind in "iu":
-            limits = np.iinfo(plane.grey.dtype)
+    """Change each channel, which is also given as stored, and round it to its type as a camera would."""
+
+    def changed(values: Array, stored: Array) -> tuple[Array, Array | None]:
+        grey, mask, *_ = change(standardize(Pixels(values, pixels.mask)), stored).restored()
+        if values.dtype.kind in "iu":
+            limits = np.iinfo(values.dtype)
             np.rint(grey.clip(limits.min, limits.max, out=grey), out=grey)
-        planes.append(grey >= 0.5 if plane.grey.dtype.kind == "b" else grey.astype(plane.grey.dtype))
+        return grey >= 0.5 if values.dtype.kind == "b" else grey.astype(values.dtype), mask
+
+    def inside(values: Array) -> Array:
+        return values if pixels.mask is None else values[pixels.mask]
+
+    planes, masks = zip(*(changed(plane.grey, inside(plane.grey)) for plane in pixels.planes), strict=True)
+    mask, rgb = masks[-1], pixels.rgb
     if mask is not None and not mask.any():
         raise ValueError("Nothing of the mask is left after zooming or turning.")
-    return Pixels(planes[0], mask, pixels.notes, tuple(planes[1:]), None if pixels.foreground is None else mask)
+    if rgb is not None:  # the three share one range of values, so that colors keep their balance
+        stored = inside(rgb)
+        rgb = np.dstack([changed(rgb[..., channel], stored)[0] for channel in range(3)])
+    return Pixels(planes[0], mask, pixels.notes, planes[1:], None if pixels.foreground is None else mask, rgb=rgb)
+
+
+def _filtered(
+    image: Standardized, interpolate: Callable[[Array], Array], nearest: Callable[[Array], Array]
+) -> Standardized:
+    """Apply a linear filter. Pixels in the mask are made from pixels in the mask alone, as `strict_mask` promises."""
+    values = interpolate(image.values)
+    if image.mask is None:
+        return image._replace(values=values)
+    mask = nearest(image.mask) != 0
+    if image.mask.all():
+        return image._replace(values=values, mask=mask)
+    masked = np.where(image.mask, image.values, np.float32(0))
+    weights, inside = interpolate(image.mask.astype(np.float32)), np.array(nearest(masked))
+    np.divide(interpolate(masked), weights, out=inside, where=weights > _MIN_WEIGHT)
+    return image._replace(values=np.where(mask, inside, values), mask=mask)
 
 
 def zoomed(pixels: Pixels, factor: float) -> Pixels:
@@ -81,11 +108,11 @@ def zoom(image: Standardized, factor: float) -> Standardized:
     if factor == 1:
         return image
     rows, columns = (max(1, round(length * factor)) for length in image.values.shape)
-    values = np.asarray(Image.fromarray(image.values).resize((columns, rows), Image.Resampling.LANCZOS))
-    if image.mask is None:
-        return image._replace(values=values)
-    mask = np.asarray(Image.fromarray(image.mask).resize((columns, rows), Image.Resampling.NEAREST))
-    return image._replace(values=values, mask=mask != 0)
+
+    def resized(how: Image.Resampling, values: Array) -> Array:
+        return np.asarray(Image.fromarray(values).resize((columns, rows), how))
+
+    return _filtered(image, partial(resized, Image.Resampling.LANCZOS), partial(resized, Image.Resampling.NEAREST))
 
 
 def turn(image: Standardized, degrees: float) -> Standardized:
@@ -101,12 +128,11 @@ def turn(image: Standardized, degrees: float) -> Standardized:
     columns, rows = (max(1, int(side)) for side in _inscribed(width - 3, height - 3, abs(cos), abs(sin)))
     left, top = (width - cos * columns + sin * rows) / 2, (height - sin * columns - cos * rows) / 2
 
-    def turned(values: Array, how: Image.Resampling) -> Array:
+    def turned(how: Image.Resampling, values: Array) -> Array:
         matrix = (cos, -sin, left, sin, cos, top)
         return np.asarray(Image.fromarray(values).transform((columns, rows), Image.Transform.AFFINE, matrix, how))
 
-    mask = None if image.mask is None else turned(image.mask, Image.Resampling.NEAREST) != 0
-    return image._replace(values=turned(image.values, Image.Resampling.BICUBIC), mask=mask)
+    return _filtered(image, partial(turned, Image.Resampling.BICUBIC), partial(turned, Image.Resampling.NEAREST))
 
 
 def _inscribed(width: float, height: float, cos: float, sin: float) -> tuple[float, float]:
@@ -121,7 +147,7 @@ def _inscribed(width: float, height: float, cos: float, sin: float) -> tuple[flo
 def blur(image: Standardized, sigma: float) -> Standardized:
     from scipy.ndimage import gaussian_filter
 
-    return image._replace(values=gaussian_filter(image.values, sigma)) if sigma else image
+    return _filtered(image, partial(gaussian_filter, sigma=sigma), np.asarray) if sigma else image
 
 
 def add_noise(image: Standardized, deviations: float, seed: int) -> Standardized:

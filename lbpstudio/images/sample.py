@@ -15,8 +15,10 @@ from lbpstudio.images import resampling
 from lbpstudio.images.background import Background, find_background
 from lbpstudio.images.channels import CHANNEL_NAMES, STAINS, Channel
 from lbpstudio.images.files import file_state, read_cached
+from lbpstudio.images.masks import read_labels
 from lbpstudio.images.perturbation import Perturbation
-from lbpstudio.images.readers import read_pixel_size
+from lbpstudio.images.readers import CALIBRATED_SUFFIXES, read_pixel_size
+from lbpstudio.images.readers.tiff_calibration import sidecar
 from lbpstudio.images.reading import Pixels, as_channels, to_grey
 from lbpstudio.images.regions import Labelled, Region
 from lbpstudio.images.units import GreyUnits
@@ -41,7 +43,7 @@ class Sample:
     source : str, path-like or ndarray
         An image file, or an array of rows × columns or rows × columns × channels.
     mask : ndarray, str, path-like or Region, optional
-        The pixels that count: an array or image file of the same shape that is nonzero on them, or a region.
+        The pixels that count: an array or image file of the same shape that is nonzero or painted on them, or a region.
     page : int, optional
         Which page of a stack, counted from 0.
     channel : int, str or tuple, optional
@@ -52,8 +54,12 @@ class Sample:
         The patient or specimen. An evaluation keeps a group in one fold.
     crop : tuple of int, optional
         How many pixels to trim from the top, bottom, left and right.
-    skip_background : bool
-        Leave out information bars and large blank areas.
+    skip_background : bool, optional
+        Leave out information bars and large blank areas. By default, models do so for files and nothing else does.
+    keep_blank : bool
+        With `skip_background`, leave out only the bars, since blank areas are specimen.
+    color : bool
+        Keep a color image's red, green and blue beside its grey, unless a channel is chosen.
     resample_to : float, optional
         Bring a known pixel size to this one, in µm.
     perturbation : Perturbation, optional
@@ -74,7 +80,9 @@ class Sample:
     group: Hashable = None
     _: KW_ONLY
     crop: tuple[int, int, int, int] | None = None
-    skip_background: bool = False
+    skip_background: bool | None = None
+    keep_blank: bool = False
+    color: bool = False
     resample_to: float | None = None
     perturbation: Perturbation | None = None
     units: GreyUnits | None = None
@@ -114,13 +122,20 @@ class Sample:
                 self._masked(0)
         return vars(self).get("left_out", ())  # type: ignore[no-any-return]
 
-    @cached_property
+    @property
     def known_pixel_size(self) -> float | None:
-        """As given, or else as the file has it; before any resampling."""
+        """As given, or else as the file has it now; before any resampling."""
         path = self.path
-        if self.pixel_size is not None or path is None:
+        if self.pixel_size is not None or path is None or path.suffix.lower() not in CALIBRATED_SUFFIXES:
             return self.pixel_size
-        return cached(lambda: ("pixel size", file_state(path)), lambda: read_pixel_size(path))
+        state = ("pixel size", file_state(path), file_state(sidecar(path)), self.page)
+        last_read: tuple[Hashable, float | None] = vars(self).get("_size_read", (None, None))
+        if last_read[0] != state:
+            last_read = vars(self)["_size_read"] = (
+                state,
+                cached(lambda: state, lambda: read_pixel_size(path, self.page)),
+            )
+        return last_read[1]
 
     @property
     def perturbed_pixel_size(self) -> float | None:
@@ -142,7 +157,8 @@ class Sample:
             self._array_digests[1],
             isinstance(self.mask, Region) and self.mask,
         )
-        return self._cropped_key, mask, self.skip_background, self._zoom, self.perturbation or None, self.units
+        background = bool(self.skip_background), self.keep_blank
+        return self._cropped_key, mask, background, self.color, self._zoom, self.perturbation or None, self.units
 
     @property
     def _cropped_key(self) -> Hashable:
@@ -179,21 +195,22 @@ class Sample:
         return self.units.convert(pixels) if self.units else pixels
 
     def _altered(self, context: int | None) -> Pixels:
-        if self._zoom == 1 and not self.perturbation:
+        zoom = self._zoom
+        if zoom == 1 and not self.perturbation:
             return self._masked(context)
 
         def altered() -> Pixels:
-            pixels = self._masked(None if context is None else round((context + 4) / min(self._zoom, 1)))
-            if self._zoom != 1:
-                pixels = resampling.zoomed(pixels, self._zoom)
+            pixels = self._masked(None if context is None else round((context + 4) / min(zoom, 1)))
+            if zoom != 1:
+                pixels = resampling.zoomed(pixels, zoom)
             return self.perturbation.apply(pixels) if self.perturbation else pixels
 
         return cached(lambda: (self.key, isinstance(self.mask, Region) and context), altered, pixels=True)
 
     def _masked(self, context: int | None) -> Pixels:
-        pixels = read_cached(self.path, self.page, self.channel) if self.path else self._from_array()
+        pixels = read_cached(self.path, self.page, self.channel, self.color) if self.path else self._from_array()
         if isinstance(self.mask, Labelled):
-            _check_mask_shape(self.mask.labels, pixels)
+            _check_mask_shape(read_labels(Path(self.mask.path)).values, pixels)
         elif not isinstance(self.mask, Region):
             pixels = restrict(pixels, self.mask)
         if self.crop and any(self.crop):
@@ -203,7 +220,9 @@ class Sample:
             pixels = pixels.cut(Box(top, rows - bottom, left, columns - right))
         foreground, grey = None, pixels.grey
         if self.skip_background:
-            foreground, notes = cached(lambda: ("blank", self._cropped_key), lambda: self._background(grey), True)
+            foreground, notes = cached(
+                lambda: ("blank", self._cropped_key, self.keep_blank), lambda: self._background(grey), True
+            )
             pixels, vars(self)["left_out"] = pixels._replace(notes=pixels.notes + notes), notes
         part = Box.of(grey.shape)
         if isinstance(self.mask, Region):
@@ -228,7 +247,7 @@ class Sample:
         count = values.shape[2]
         alpha = values[..., 3] if count == 4 and not any(isinstance(one, int) for one in self.channels) else None
         try:
-            return to_grey(values, count in (3, 4), alpha, self.channel)
+            return to_grey(values, count in (3, 4), alpha, self.channel, self.color)
         except ValueError as error:
             raise ValueError(f"Cannot use this array: {error}") from None
 
@@ -288,7 +307,7 @@ def restrict(pixels: Pixels, mask: Mask) -> Pixels:
             raise ValueError("The region is empty or lies outside the image.")
     else:
         path = _as_path(mask)
-        inside = (np.asarray(mask) if path is None else read_cached(path).grey).astype(bool, copy=False)
+        inside = (np.asarray(mask) if path is None else read_labels(path).values).astype(bool, copy=False)
         _check_mask_shape(inside, pixels)
     if pixels.mask is not None:
         inside = inside & pixels.mask

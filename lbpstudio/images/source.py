@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,11 @@ from lbpstudio.runtime.arrays import Array, Box
 ORIENTATION_TAG = 274
 GREY, RGB = ("grey",), ("red", "green", "blue")
 NAMES_BY_COUNT = {1: GREY, 2: (*GREY, "alpha"), 3: RGB, 4: (*RGB, "alpha")}
+
+
+class Palette(NamedTuple):
+    colors: Array  # entries × 3
+    decode_indices: Callable[[], Array]  # rows × columns, before they are turned upright
 
 
 @dataclass
@@ -40,6 +45,12 @@ class ImageSource:
         How the page is stored, from 1 to 8 as in EXIF and TIFF.
     notes : tuple of str
         What reading converts.
+    bar_rows : int or None
+        The height of an information bar at the bottom, if the instrument recorded it.
+    palette : Palette or None
+        The colors of an indexed file. `read` applies them, unless they only display measured values.
+    is_lossy : bool
+        Whether compression has changed the values, as JPEG does.
 
     Examples
     --------
@@ -60,10 +71,14 @@ class ImageSource:
     levels: tuple[tuple[int, int], ...] = ()
     orientation: int = 1
     notes: tuple[str, ...] = ()
+    bar_rows: int | None = None
+    palette: Palette | None = None
+    is_lossy: bool = False
 
     def __post_init__(self) -> None:
         if 2 <= self.orientation <= 8:
             self.notes += ("turned upright",)
+            self.bar_rows = None  # the stored rows may no longer end at the bottom
         if 5 <= self.orientation <= 8:
             *outer, columns, rows, channels = self.shape
             self.shape, self.levels = (*outer, rows, columns, channels), tuple(level[::-1] for level in self.levels)
@@ -89,9 +104,33 @@ class ImageSource:
         ...     source.read().shape
         (150, 150, 3)
         """
+        values = self._upright(self.decode)
+        return values if box is None else values[box.within(Box.of(values.shape)).slices]
+
+    def read_indices(self) -> Array:
+        """Read the palette indices of the page, upright.
+
+        Returns
+        -------
+        ndarray
+            Rows × columns.
+
+        Examples
+        --------
+        >>> from PIL import Image
+        >>> from lbpstudio.images.readers import open_image
+        >>> Image.new("P", (3, 1), "red").save("red.png")
+        >>> with open_image("red.png") as source:
+        ...     source.read_indices().tolist()
+        [[0, 0, 0]]
+        """
+        if self.palette is None:
+            raise ValueError("The image has no palette.")
+        return self._upright(self.palette.decode_indices)
+
+    def _upright(self, decode: Callable[[], Array]) -> Array:
         check_size(*self.shape[-3:-1])
-        values = self.decode()
+        values = decode()
         values = values.swapaxes(0, 1) if 5 <= self.orientation <= 8 else values
         values = values[::-1] if self.orientation in (3, 4, 7, 8) else values
-        values = values[:, ::-1] if self.orientation in (2, 3, 6, 7) else values
-        return values if box is None else values[box.within(Box.of(values.shape)).slices]
+        return values[:, ::-1] if self.orientation in (2, 3, 6, 7) else values

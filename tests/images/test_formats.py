@@ -148,3 +148,11 @@ def test_png_suite_siblings_agree():
     assert len(pairs) > 40
     for file, sibling in pairs:
         assert_array_equal(read_image(file), read_image(sibling))
+
+
+@pytest.mark.parametrize("suffix", ["png", "jpg", "bmp", "pbm"])
+def test_pillows_size_guard_is_neither_changed_nor_applied(tmp_path, texture, monkeypatch, suffix):
+    Image.fromarray(texture).convert("1" if suffix == "pbm" else "RGB").save(tmp_path / f"a.{suffix}")
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
+    assert read_image(tmp_path / f"a.{suffix}").shape == texture.shape
+    assert Image.MAX_IMAGE_PIXELS == 100

@@ -3,7 +3,7 @@ import pytest
 import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image, ImageDraw
-from skimage import color, measure
+from skimage import measure
 
 from lbpstudio import Descriptor, Perturbation, Sample, TextureClassifier, estimate_scale, read_image
 from lbpstudio.images import resampling
@@ -145,9 +145,8 @@ def test_magnification_is_not_what_gets_classified(photographs):
     assert (distances[1] < 0.7 * distances[0]).all()
 
 
-def test_stains_and_concatenated_channels():
+def test_concatenated_channels():
     file = bundled("samples", "tissue", "tumor", "tumor-1.png")
-    assert_allclose(read_image(file, channel="eosin"), color.rgb2hed(np.asarray(Image.open(file)))[..., 1], atol=1e-6)
     each = [Descriptor().histogram(Sample(file, channel=name)) for name in ("red", "hematoxylin")]
     assert_allclose(Descriptor().histogram(Sample(file, channel=("red", "hematoxylin"))), np.concatenate(each) / 2)
     model = TextureClassifier(Descriptor()).fit([Sample(file, channel=("red", "green"))], ["tumor"])

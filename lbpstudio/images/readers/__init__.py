@@ -6,8 +6,9 @@ It imports its library only when it is called.
 
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from lbpstudio.images.calibration import square_pixel_size
@@ -20,17 +21,23 @@ from lbpstudio.images.readers.tiff import open_tiff
 from lbpstudio.images.source import ImageSource
 
 _FIRST_BYTES = 1 << 16  # all of a small file: over thousands of them, system calls cost more than decoding
-_READERS = [
+_READERS: list[tuple[re.Pattern[bytes], Callable[..., AbstractContextManager[ImageSource]]]] = [
     (re.compile(signature, re.DOTALL), reader)
     for signature, reader in (
-        (rb"BM.{24}\x01\0\x08\0{5}", open_bmp),  # one plane, 8 bits a pixel, no compression
+        (rb"BM", open_bmp),
+        (rb"\x89PNG", partial(open_with_pillow, "Png")),
+        (rb"\xff\xd8\xff", partial(open_with_pillow, "Jpeg")),
         (rb"II[*+]\0|MM\0[*+]", open_tiff),
         (rb"\x93NUMPY", open_npy),
         (rb"P[2356]\s", open_pnm),
-        (rb".", open_with_pillow),
+        (rb"P[14f]\s", partial(open_with_pillow, "Ppm")),
+        (rb"RIFF....WEBP", partial(open_with_pillow, "WebP")),
+        (rb"GIF8[79]a", partial(open_with_pillow, "Gif")),
+        (rb"\x59\xa6\x6a\x95", partial(open_with_pillow, "Sun")),
     )
 ]
-_CALIBRATED_SUFFIXES = (".tif", ".tiff", ".btf")  # other files are not opened just to look for a pixel size
+# Other files are not opened just to look for a pixel size.
+CALIBRATED_SUFFIXES = (".tif", ".tiff", ".btf", ".tf8", ".lsm", ".svs", ".ndpi", ".qptiff")
 
 
 @contextmanager
@@ -42,7 +49,9 @@ def open_image(path: str | os.PathLike[str], page: int | None = 0) -> Iterator[I
             start = file.read(_FIRST_BYTES)
         if not start:
             raise Unsuitable("the file is empty.")
-        reader = next(reader for signature, reader in _READERS if signature.match(start))
+        reader = next((reader for signature, reader in _READERS if signature.match(start)), None)
+        if reader is None:
+            raise Unsuitable("it is not a PNG, JPEG, TIFF, BMP, PNM, WebP, GIF, Sun raster or NPY image.")
         with reader(path, page, start) as source:
             yield source
     except Undecided as error:
@@ -56,9 +65,8 @@ def open_image(path: str | os.PathLike[str], page: int | None = 0) -> Iterator[I
         raise ValueError(f"Cannot read {path}: {cause}") from error
 
 
-def read_pixel_size(path: Path) -> float | None:
+def read_pixel_size(path: Path, page: int | None = None) -> float | None:
     """In µm, from the header alone. None if the file does not say, or if its pixels are not square."""
-    if path.suffix.lower() in _CALIBRATED_SUFFIXES:
-        with suppress(ValueError, OSError), open_image(path) as source:  # reading the pixels will name the cause
-            return square_pixel_size(source.spacing)
+    with suppress(ValueError, OSError), open_image(path, page or 0) as source:  # reading the pixels will name the cause
+        return square_pixel_size(source.spacing)
     return None

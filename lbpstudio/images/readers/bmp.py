@@ -1,4 +1,4 @@
-"""Plain 8-bit BMP files. Pillow takes longer over their palette than we take to describe the image."""
+"""BMP files. Pillow takes longer over the palette of a plain grey one than we take to describe the image."""
 
 import struct
 from collections.abc import Iterator
@@ -8,21 +8,28 @@ from pathlib import Path
 import numpy as np
 
 from lbpstudio.images.pages import choose_page
-from lbpstudio.images.source import GREY, RGB, ImageSource
+from lbpstudio.images.readers.pillow import open_with_pillow
+from lbpstudio.images.source import GREY, ImageSource
 from lbpstudio.runtime.arrays import Array
+
+_PLAIN_8_BIT = b"\1\0\x08\0\0\0\0\0"  # one plane, 8 bits a pixel, no compression
+_GREYS = bytes(range(256))
 
 
 @contextmanager
 def open_bmp(path: Path, page: int | None, start: bytes) -> Iterator[ImageSource]:
+    pixels_at, header_size, columns, rows, encoding = struct.unpack_from("<2I2i8s", start, 10)
+    palette = start[14 + header_size : pixels_at][:1024]
+    if encoding != _PLAIN_8_BIT or not palette[0::4] == palette[1::4] == palette[2::4] == _GREYS:
+        with open_with_pillow("Bmp", path, page, start) as source:
+            yield source
+        return
     import imagecodecs
 
     choose_page(page, 1)
-    pixels_at, header_size, columns, rows = struct.unpack_from("<2I2i", start, 10)
-    palette = start[14 + header_size : pixels_at][:1024]
-    names = GREY if palette[0::4] == palette[1::4] == palette[2::4] else RGB
 
     def decode() -> Array:
         is_whole = len(start) >= pixels_at + abs(rows) * (columns + -columns % 4)
-        return np.atleast_3d(imagecodecs.bmp_decode(start if is_whole else path.read_bytes(), asrgb=names == RGB))
+        return np.atleast_3d(imagecodecs.bmp_decode(start if is_whole else path.read_bytes(), asrgb=False))
 
-    yield ImageSource((abs(rows), columns, len(names)), np.dtype(np.uint8), names, decode)
+    yield ImageSource((abs(rows), columns, 1), np.dtype(np.uint8), GREY, decode)

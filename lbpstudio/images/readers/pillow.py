@@ -1,5 +1,6 @@
 """PNG, JPEG, WebP, GIF, Sun raster, and the kinds of BMP and PNM that have no reader of their own."""
 
+import importlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -7,32 +8,40 @@ from pathlib import Path
 import numpy as np
 
 from lbpstudio.images.pages import Unsuitable, check_size, choose_page
-from lbpstudio.images.source import NAMES_BY_COUNT, ORIENTATION_TAG, ImageSource
+from lbpstudio.images.palettes import LOOKUP_TABLE_NOTE, is_lookup_table
+from lbpstudio.images.source import NAMES_BY_COUNT, ORIENTATION_TAG, ImageSource, Palette
 from lbpstudio.runtime.arrays import Array
 
-_FORMATS = ("BMP", "PNG", "JPEG", "PPM", "WEBP", "SUN", "GIF")
 _PNG_DEPTH_BYTE, _PNG_COLOR_BYTE = 24, 25
 _NOTES = {"P": ("palette to RGB",), "CMYK": ("CMYK to RGB",)}
 
 
 @contextmanager
-def open_with_pillow(path: Path, page: int | None, start: bytes) -> Iterator[ImageSource]:
-    from PIL import Image, UnidentifiedImageError
+def open_with_pillow(plugin: str, path: Path, page: int | None, start: bytes) -> Iterator[ImageSource]:
+    from PIL import Image
 
-    Image.MAX_IMAGE_PIXELS = None  # Pillow's limit is far below ours
+    # Image.open applies a size limit that is far below ours and belongs to the host program. A plugin's class does not.
+    image_file = getattr(importlib.import_module(f"PIL.{plugin}ImagePlugin"), f"{plugin}ImageFile")
     try:
-        picture = Image.open(path, formats=_FORMATS)
-    except UnidentifiedImageError:
-        raise Unsuitable("it is not a PNG, JPEG, TIFF, BMP, PNM, WebP, GIF, Sun raster or NPY image.") from None
+        picture = image_file(path)
+    except Image.DecompressionBombError:  # the WebP and GIF plugins apply it themselves
+        raise Unsuitable("it is past the limit that Pillow sets for this format. Save it as TIFF or PNG.") from None
     with picture:
         check_size(picture.height, picture.width)
-        # Phones append previews and depth maps to a JPEG; those are not pages.
-        count = 1 if picture.format == "MPO" else getattr(picture, "n_frames", 1)
+        count = getattr(picture, "n_frames", 1)
         picture.seek(choose_page(page, count))
         is_deep = picture.format == "PNG" and start[_PNG_DEPTH_BYTE] == 16
         is_grey = start[_PNG_COLOR_BYTE] in (0, 4) if is_deep else picture.mode in ("1", "L", "LA", "F")
         mode = "F" if picture.mode == "F" else "L" if is_grey else "RGB"
         mode += "A" if picture.has_transparency_data else ""
+        palette, notes = None, _NOTES.get(picture.mode, ())
+        if picture.mode == "P":
+            colors = np.zeros((256, 3), np.uint8)  # indices past the palette's end show as black
+            entries = np.reshape(picture.getpalette() or [], (-1, 3))[:256]
+            colors[: len(entries)] = entries
+            palette = Palette(colors, lambda: np.asarray(picture))
+            if mode == "RGB" and is_lookup_table(colors):
+                mode, notes = "P", (LOOKUP_TABLE_NOTE,)
 
         def decode() -> Array:
             if is_deep:
@@ -50,5 +59,7 @@ def open_with_pillow(path: Path, page: int | None, start: bytes) -> Iterator[Ima
             decode,
             page_count=count,
             orientation=picture.getexif().get(ORIENTATION_TAG, 1) if has_exif else 1,
-            notes=_NOTES.get(picture.mode, ()),
+            notes=notes,
+            palette=palette,
+            is_lossy=plugin == "Jpeg" or (plugin == "WebP" and start[12:16] == b"VP8 "),
         )

@@ -1,22 +1,28 @@
 """TIFF files. tifffile gives stored values; this undoes planes, palettes, inversion and CMYK."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from lbpstudio.images.pages import Unsuitable, choose_page
-from lbpstudio.images.readers.tiff_calibration import read_spacing
-from lbpstudio.images.source import NAMES_BY_COUNT, ORIENTATION_TAG, RGB, ImageSource
+from lbpstudio.images.palettes import LOOKUP_TABLE_NOTE, is_lookup_table
+from lbpstudio.images.readers.tiff_calibration import SIS_TAG, ome_pixels, read_calibration
+from lbpstudio.images.source import GREY, NAMES_BY_COUNT, ORIENTATION_TAG, RGB, ImageSource, Palette
 from lbpstudio.runtime.arrays import Array
 
 if TYPE_CHECKING:
-    from tifffile import TiffFile, TiffPage, TiffPageSeries
+    from tifffile import TiffFile, TiffFrame, TiffPage, TiffPageSeries
 
 _PAGE_AXES = "YXCS"  # by letter, since the names in `sizes` differ between versions of tifffile
+_JPEG = (6, 7)  # as a compression
+_PALETTE = 3  # as a photometric interpretation
+_INVERTED = ("min-is-white inverted",)
+_PREVIEWS = ("Thumbnail", "Label", "Macro", "Map")  # tifffile's names for a slide's other pictures
 
 
 @contextmanager
@@ -24,9 +30,7 @@ def open_tiff(path: Path, page: int | None, start: bytes) -> Iterator[ImageSourc
     from tifffile import TiffFile
 
     with TiffFile(path) as tiff:
-        if not tiff.series:
-            raise Unsuitable("it holds no image. It may be cut short.")
-        stacks = [series for series in tiff.series if not series.keyframe.is_reduced] or tiff.series
+        stacks = _stacks(tiff)
         counts = [math.prod(length for _, length in _outer_axes(stack)) for stack in stacks]
         index = choose_page(page, sum(counts))
         for stack, count in zip(stacks, counts, strict=True):  # noqa: B007
@@ -35,19 +39,71 @@ def open_tiff(path: Path, page: int | None, start: bytes) -> Iterator[ImageSourc
             index -= count
         tags, outer = stack.keyframe, _outer_axes(stack)
         channels = math.prod(n for axis, n in zip(stack.axes, stack.shape, strict=True) if axis in "CS")
-        convert, names, notes = _conversion(tags, channels)
+        colors = _palette(tags) if channels == 1 else None
+        convert, names, notes = _conversion(tags, channels, colors)
+        if names[0] == "0":
+            names = _channel_names(tiff, stack, channels) or names
+        if tiff.is_imagej and notes == _INVERTED and names == GREY and tags.dtype == np.uint8:
+            colors = np.arange(256, dtype=np.uint8)[::-1, None].repeat(3, axis=1)  # how ImageJ shows its masks
+        stored, calibration = partial(_stored_page, tiff, stack, index, channels), read_calibration(tiff, stack)
         yield ImageSource(
             (*(length for _, length in outer), tags.imagelength, tags.imagewidth, len(names)),
             convert(np.zeros((0, 0, channels), stack.dtype)).dtype,
             names,
-            lambda: convert(_stored_page(tiff, stack, index, channels)),
+            lambda: convert(stored()),
             axes="".join(axis for axis, _ in outer) + "YXC",
             page_count=sum(counts),
-            spacing=read_spacing(tiff),
+            spacing=calibration.spacing,
             levels=tuple((level.keyframe.imagelength, level.keyframe.imagewidth) for level in stack.levels[1:]),
             orientation=int(tags.tags.valueof(ORIENTATION_TAG, 1)),
             notes=notes,
+            is_lossy=tags.compression in _JPEG,
+            bar_rows=calibration.bar_rows,
+            palette=None if colors is None else Palette(colors, lambda: _indices(stored())),
         )
+
+
+def _stacks(tiff: "TiffFile") -> list["TiffPageSeries"]:
+    """The series that hold data, as opposed to previews."""
+    if not tiff.series:
+        raise Unsuitable("it holds no image. It may be cut short.")
+    # tifffile falls back on the planes that it finds if an ImageJ stack ends early.
+    if tiff.is_imagej and tiff.series[0].kind != "imagej":
+        stated = (tiff.imagej_metadata or {}).get("images", 1)
+        if stated > sum(series.size for series in tiff.series) // math.prod(tiff.pages.first.shaped[2:4]):
+            raise Unsuitable(f"it is cut short: some of its {stated} planes are missing.")
+    stacks = [
+        series
+        for series in tiff.series
+        if not series.keyframe.is_reduced and (series.kind in ("ome", "shaped") or series.name not in _PREVIEWS)
+    ]
+    # Olympus puts an 8-bit rendering with a scale bar before the measured image, which alone has its tag.
+    return [series for series in stacks if SIS_TAG in series.keyframe.tags] or stacks or list(tiff.series)
+
+
+def _channel_names(tiff: "TiffFile", stack: "TiffPageSeries", count: int) -> tuple[str, ...]:
+    """As the header has them, if it names them all. Planes that are named red, green and blue are a color image."""
+    names: list[str] = []
+    if stack.kind == "ome":
+        names = [channel.get("Name", "") for channel in ome_pixels(tiff, stack)[0].iterfind("{*}Channel")]
+    elif stack.kind == "imagej":
+        names = list((tiff.imagej_metadata or {}).get("Labels", ()))[:count]
+    if len(names) != count or not all(names):
+        return ()
+    return RGB if tuple(name.lower() for name in names) == RGB else tuple(names)
+
+
+def _check_complete(planes: "Iterable[TiffPage | TiffFrame | None]") -> None:
+    """tifffile gives zeros for a missing plane, and the JPEG codec gives grey for missing bytes."""
+    for plane in planes:
+        if plane is None or plane.keyframe is None:
+            raise Unsuitable("some of its planes are missing. It is cut short, or a file of its set is not beside it.")
+        ends = [offset + count for offset, count in zip(plane.dataoffsets, plane.databytecounts, strict=False)]
+        is_compressed = plane.keyframe.compression != 1  # writers often misstate the length of uncompressed data
+        if is_compressed and (
+            max(ends) > plane.parent.filehandle.size or len(ends) < math.prod(plane.keyframe.chunked)
+        ):
+            raise Unsuitable("it is cut short: the file ends before its pixels do.")
 
 
 def _outer_axes(stack: "TiffPageSeries") -> list[tuple[str, int]]:
@@ -61,15 +117,21 @@ def _stored_page(tiff: "TiffFile", stack: "TiffPageSeries", index: int, channels
         planes = np.arange(len(stack)).reshape(stack.shape[: len(outer)])
         wanted = np.moveaxis(planes, outer.index("C"), -1) if "C" in outer else planes[..., None]
         keys = wanted.reshape(-1, wanted.shape[-1])[index].tolist()
+        _check_complete(stack if stack.kind in ("ome", "mmstack") else (stack[key] for key in keys))
+        for plane in filter(None, (stack[key] for key in keys)) if stack.is_multifile else ():
+            plane.parent.filehandle.open()  # tifffile warns otherwise, and closes it with the set's first file
         values, axes = tiff.asarray(key=keys, series=stack).reshape(len(keys), *tags.shape), "C" + tags.axes
         index = 0
     else:
+        _check_complete(stack)
         values, axes = stack.asarray(), stack.axes
     order = sorted(range(len(axes)), key=lambda position: _PAGE_AXES.find(axes[position]))
     return np.asarray(values.transpose(order).reshape(-1, tags.imagelength, tags.imagewidth, channels)[index])
 
 
-def _conversion(tags: "TiffPage", channels: int) -> tuple[Callable[[Array], Array], tuple[str, ...], tuple[str, ...]]:
+def _conversion(
+    tags: "TiffPage", channels: int, palette: Array | None
+) -> tuple[Callable[[Array], Array], tuple[str, ...], tuple[str, ...]]:
     """A function from stored values to brightness, the names of the channels that it gives, and notes."""
     from tifffile import PHOTOMETRIC
 
@@ -89,26 +151,34 @@ def _conversion(tags: "TiffPage", channels: int) -> tuple[Callable[[Array], Arra
         paper = white - values[..., :4].astype(np.float64)
         return np.asarray(np.rint(paper[..., :3] * paper[..., 3:] / white), values.dtype)
 
-    if kind == PHOTOMETRIC.PALETTE and tags.colormap is not None:
-        palette = _palette(tags.colormap)
-        return lambda values: palette.take(values[..., 0], axis=0), RGB, ("palette to RGB",)
+    if palette is not None and is_lookup_table(palette):
+        return plain, GREY, (LOOKUP_TABLE_NOTE,)
+    if palette is not None:
+        return lambda values: palette.take(_indices(values), axis=0), RGB, ("palette to RGB",)
     if kind == PHOTOMETRIC.SEPARATED and channels >= 4 and is_unsigned:
         return from_cmyk, RGB, ("CMYK to RGB",)
     # The JPEG codec turns YCbCr into RGB.
-    is_rgb = kind == PHOTOMETRIC.RGB or (kind == PHOTOMETRIC.YCBCR and tags.compression in (6, 7))
-    if not is_rgb and kind not in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE):
+    is_rgb = kind == PHOTOMETRIC.RGB or (kind == PHOTOMETRIC.YCBCR and tags.compression in _JPEG)
+    if not is_rgb and kind not in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.PALETTE):
         raise Unsuitable(f"its color space, {PHOTOMETRIC(kind).name}, is not supported. Save it as RGB.")
     has_alpha, names = any(tags.extrasamples[:1]), tuple(map(str, range(channels)))
     if channels == (3 if is_rgb else 1) + has_alpha:
         names = NAMES_BY_COUNT[channels]
     elif is_rgb and channels == 4:
         names = (*RGB, "3")
-    return (inverted, names, ("min-is-white inverted",)) if kind == PHOTOMETRIC.MINISWHITE else (plain, names, ())
+    return (inverted, names, _INVERTED) if kind == PHOTOMETRIC.MINISWHITE else (plain, names, ())
 
 
-def _palette(colormap: Array) -> Array:
+def _indices(stored: Array) -> Array:
+    return stored[..., 0].astype(np.uint8) if stored.dtype == bool else stored[..., 0]
+
+
+def _palette(tags: "TiffPage") -> Array | None:
     """The map is 16-bit by the format's rule, but nearly always holds 8-bit colors, as 256·v or 257·v."""
-    palette, high = colormap.T, colormap.T >> 8
+    if tags.photometric != _PALETTE or tags.colormap is None or tags.colormap.shape[1] < 2**tags.bitspersample:
+        return None
+    palette: Array = tags.colormap.T
+    high = palette >> 8
     if np.all((palette == high * 256) | (palette == high * 257)):
         palette = high
     return palette.astype(np.uint8 if palette.max() < 256 else np.uint16)
