@@ -50,8 +50,8 @@ def hardened(values: Array, is_lossy: bool = False) -> Array:
     span = float(np.ptp(colors, axis=0).max())
     order = np.argsort(-areas)
     pixels = np.searchsorted(used, codes)
-    levels = _even_colors(colors[np.searchsorted(used, solid[order])], areas[order] / codes.size, span)
-    levels = _with_thin_strokes(levels, colors, np.bincount(pixels.ravel()), span)
+    even = _even_colors(colors[np.searchsorted(used, solid[order])], areas[order] / codes.size, span)
+    levels = _with_thin_strokes(even, colors, np.bincount(pixels.ravel()), span)
     nearest = _nearest(colors, pixels, levels, span) if len(levels) <= _MAX_LEVELS else None
     if nearest is None:
         return values

@@ -9,6 +9,7 @@ import numpy as np
 from lbpstudio.images.pages import check_size
 from lbpstudio.runtime.arrays import Array, Box
 
+FIRST_BYTES = 1 << 16  # given to a reader; all of a small file, for which system calls cost more than decoding
 ORIENTATION_TAG = 274
 GREY, RGB = ("grey",), ("red", "green", "blue")
 NAMES_BY_COUNT = {1: GREY, 2: (*GREY, "alpha"), 3: RGB, 4: (*RGB, "alpha")}

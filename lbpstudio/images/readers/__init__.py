@@ -18,9 +18,8 @@ from lbpstudio.images.readers.npy import open_npy
 from lbpstudio.images.readers.pillow import open_with_pillow
 from lbpstudio.images.readers.pnm import open_pnm
 from lbpstudio.images.readers.tiff import open_tiff
-from lbpstudio.images.source import ImageSource
+from lbpstudio.images.source import FIRST_BYTES, ImageSource
 
-_FIRST_BYTES = 1 << 16  # all of a small file: over thousands of them, system calls cost more than decoding
 _READERS: list[tuple[re.Pattern[bytes], Callable[..., AbstractContextManager[ImageSource]]]] = [
     (re.compile(signature, re.DOTALL), reader)
     for signature, reader in (
@@ -46,7 +45,7 @@ def open_image(path: str | os.PathLike[str], page: int | None = 0) -> Iterator[I
     path = path if isinstance(path, Path) else Path(path)
     try:
         with path.open("rb", buffering=0) as file:
-            start = file.read(_FIRST_BYTES)
+            start = file.read(FIRST_BYTES)
         if not start:
             raise Unsuitable("the file is empty.")
         reader = next((reader for signature, reader in _READERS if signature.match(start)), None)

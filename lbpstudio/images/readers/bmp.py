@@ -9,7 +9,7 @@ import numpy as np
 
 from lbpstudio.images.pages import choose_page
 from lbpstudio.images.readers.pillow import open_with_pillow
-from lbpstudio.images.source import GREY, ImageSource
+from lbpstudio.images.source import FIRST_BYTES, GREY, ImageSource
 from lbpstudio.runtime.arrays import Array
 
 _PLAIN_8_BIT = b"\1\0\x08\0\0\0\0\0"  # one plane, 8 bits a pixel, no compression
@@ -29,7 +29,8 @@ def open_bmp(path: Path, page: int | None, start: bytes) -> Iterator[ImageSource
     choose_page(page, 1)
 
     def decode() -> Array:
-        is_whole = len(start) >= pixels_at + abs(rows) * (columns + -columns % 4)
-        return np.atleast_3d(imagecodecs.bmp_decode(start if is_whole else path.read_bytes(), asrgb=False))
+        return np.atleast_3d(
+            imagecodecs.bmp_decode(start if len(start) < FIRST_BYTES else path.read_bytes(), asrgb=False)
+        )
 
     yield ImageSource((abs(rows), columns, 1), np.dtype(np.uint8), GREY, decode)

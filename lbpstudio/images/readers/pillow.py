@@ -1,6 +1,7 @@
 """PNG, JPEG, WebP, GIF, Sun raster, and the kinds of BMP and PNM that have no reader of their own."""
 
 import importlib
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,7 +10,7 @@ import numpy as np
 
 from lbpstudio.images.pages import Unsuitable, check_size, choose_page
 from lbpstudio.images.palettes import LOOKUP_TABLE_NOTE, is_lookup_table
-from lbpstudio.images.source import NAMES_BY_COUNT, ORIENTATION_TAG, ImageSource, Palette
+from lbpstudio.images.source import FIRST_BYTES, NAMES_BY_COUNT, ORIENTATION_TAG, ImageSource, Palette
 from lbpstudio.runtime.arrays import Array
 
 _PNG_DEPTH_BYTE, _PNG_COLOR_BYTE = 24, 25
@@ -22,8 +23,13 @@ def open_with_pillow(plugin: str, path: Path, page: int | None, start: bytes) ->
 
     # Image.open applies a size limit that is far below ours and belongs to the host program. A plugin's class does not.
     image_file = getattr(importlib.import_module(f"PIL.{plugin}ImagePlugin"), f"{plugin}ImageFile")
+    is_whole = len(start) < FIRST_BYTES
+
+    def content() -> bytes:
+        return start if is_whole else path.read_bytes()
+
     try:
-        picture = image_file(path)
+        picture = image_file(io.BytesIO(start) if is_whole else path)
     except Image.DecompressionBombError:  # the WebP and GIF plugins apply it themselves
         raise Unsuitable("it is past the limit that Pillow sets for this format. Save it as TIFF or PNG.") from None
     with picture:
@@ -47,11 +53,11 @@ def open_with_pillow(plugin: str, path: Path, page: int | None, start: bytes) ->
             if is_deep:
                 import imagecodecs  # Pillow cuts 16-bit color to 8 bits
 
-                return np.atleast_3d(imagecodecs.png_decode(path.read_bytes()))
+                return np.atleast_3d(imagecodecs.png_decode(content()))
             return np.atleast_3d(np.asarray(picture if picture.mode == mode else picture.convert(mode)))
 
         # A PNG's orientation may follow its pixels, and Pillow then decodes them to reach it.
-        has_exif = "exif" in picture.info or (picture.format == "PNG" and b"eXIf" in path.read_bytes())
+        has_exif = "exif" in picture.info or (picture.format == "PNG" and b"eXIf" in content())
         yield ImageSource(
             (picture.height, picture.width, len(mode)),
             np.dtype(np.uint16 if is_deep else np.float32 if mode == "F" else np.uint8),

@@ -65,6 +65,13 @@ def open_tiff(path: Path, page: int | None, start: bytes) -> Iterator[ImageSourc
 
 def _stacks(tiff: "TiffFile") -> list["TiffPageSeries"]:
     """The series that hold data, as opposed to previews."""
+    from tifffile import TiffPageSeries
+
+    if tiff.pages and not tiff.pages.is_multipage:
+        # Trying every maker's layout on a file of one plane takes longer than decoding it.
+        page = tiff.pages.first
+        if page.shape and not (page.is_shaped or page.is_imagej or page.is_ome or page.is_stk or page.subifds):
+            return [TiffPageSeries([page], page.shape, page.dtype, page.axes, kind="uniform")]
     if not tiff.series:
         raise Unsuitable("it holds no image. It may be cut short.")
     # tifffile falls back on the planes that it finds if an ImageJ stack ends early.
