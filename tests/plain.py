@@ -108,13 +108,13 @@ def mrelbp(image, radii=(2, 4, 6, 8), windows=(3, 5, 7, 9)):
     """The center, neighbor and radial codes of each radius."""
     image, margin = image.astype(float), radii[-1] + windows[-1] // 2
     center = ndimage.median_filter(image, 3)
-    inner, found = center, []
+    inner, by_radius = center, []
     for radius, window in zip(radii, windows, strict=True):
         ring = sample(ndimage.median_filter(image, window), offsets(8, radius))
         bright = at_least(center, center[margin:-margin, margin:-margin].mean())
-        found.append((pack([bright]), pack(at_least(ring, ring.mean(axis=0))), pack(at_least(ring, inner))))
+        by_radius.append((pack([bright]), pack(at_least(ring, ring.mean(axis=0))), pack(at_least(ring, inner))))
         inner = ring
-    return found
+    return by_radius
 
 
 def mrelbp_histogram(image):

@@ -18,7 +18,7 @@ from lbpstudio.gui.appearance import THEMES, set_theme
 from lbpstudio.gui.window import MainWindow
 from lbpstudio.workspace.warm_up import warm_up
 
-# Painting enters Python hundreds of times, and each entry waits this long for a worker that is compiling or importing.
+# The GIL's switch interval. A repaint takes the GIL hundreds of times, and may wait this long for it each time.
 _SWITCH_SECONDS = 1e-4
 _log = logging.getLogger("lbpstudio")
 
@@ -48,7 +48,7 @@ def start(paths: Sequence[Path], preferences: QSettings, state: Path) -> MainWin
 
 
 def catch_exceptions(window: MainWindow, state: Path) -> None:
-    """An unexpected exception is logged and shown, and the work is copied at once."""
+    """An unexpected exception is logged and shown, and the project is backed up at once."""
     where = ""
     with suppress(OSError):
         state.mkdir(0o700, parents=True, exist_ok=True)

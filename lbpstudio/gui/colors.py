@@ -41,11 +41,11 @@ def shade_of(part: Part, label: int) -> int:
     return label // -(-part.bins // 256)
 
 
-def lookup_table(colors: Sequence[str], alpha: int = 255) -> Array:
+def lookup_table(colors: Sequence[str]) -> Array:
     """256 × RGBA, transparent past the colors given."""
     table = np.zeros((256, 4), np.uint8)
     for position, name in enumerate(colors[:256]):
-        table[position] = *QColor(name).getRgb()[:3], alpha  # type: ignore[index]
+        table[position] = *QColor(name).getRgb()[:3], 255  # type: ignore[index]
     return table
 
 

@@ -126,7 +126,7 @@ class _SliderControl(Control):
         self.edited.emit(stop)
 
     def _place(self, value: float, stops: list[float]) -> None:
-        if self.slider.isSliderDown():  # the scale must not shift under the hand
+        if self.slider.isSliderDown():  # the stops must not change during a drag
             return
         self._stops = stops
         with QSignalBlocker(self.slider):

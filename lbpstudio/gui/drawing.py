@@ -225,7 +225,7 @@ class RegionEditor(QObject):
         return True
 
     def _begin_stroke(self, start: Point, erasing: bool) -> None:
-        """It adds to the selected brush region, unless that is of another class than the one being painted."""
+        """A stroke extends the selected brush region, unless that region has another class."""
         shape, region = self._selected, self._workspace.region
         same = region is not None and (erasing or self._tools.label in ("", self._workspace.class_of(region)))
         earlier, points = shape.strokes if isinstance(shape, Brush) and same else (), list[Point]()
@@ -270,12 +270,14 @@ class RegionEditor(QObject):
             self._workspace.show(self._workspace.current)
 
     def _region_at(self, point: QPointF) -> Entry | None:
-        """The selected one if it is there, else the uppermost."""
+        """The region at this point: the selected one if possible, or else the uppermost."""
         candidates = filter(None, [self._workspace.region, *reversed(self._workspace.regions_on_show)])
         drawn = (
-            (own, shape) for own in candidates if isinstance(shape := own.sample.mask, Rectangle | Polygon | Brush)
+            (region, shape)
+            for region in candidates
+            if isinstance(shape := region.sample.mask, Rectangle | Polygon | Brush)
         )
-        return next((own for own, shape in drawn if self._paths[shape].contains(point + self._origin)), None)
+        return next((region for region, shape in drawn if self._paths[shape].contains(point + self._origin)), None)
 
     def finish(self) -> bool:
         corners = tuple(dict.fromkeys(self._corners))

@@ -70,7 +70,7 @@ class GlyphStrip(QWidget):
                 painter.drawText(
                     self.rect(),
                     Qt.AlignmentFlag.AlignCenter,
-                    "Label" + " (zoom with the wheel to see the patterns)" * (not self.property("onPaper")),
+                    "Label" if self.property("onPaper") else "Label (zoom with the wheel to see the patterns)",
                 )
                 return
             labels = range(max(0, round(low + 0.4)), min(part.bins, round(high - 0.4) + 1))
@@ -90,7 +90,7 @@ class GlyphStrip(QWidget):
     def _write_names(
         self, painter: QPainter, names: list[tuple[int, str]], x_of: Callable[[float], float], part: Part
     ) -> None:
-        """Neighboring bins of one name share it."""
+        """Adjacent bins with the same name get one caption."""
         for name, group in groupby(names, lambda named: named[1]):
             labels = [label for label, _ in group]
             left, right = x_of(labels[0] - 0.5), x_of(labels[-1] + 0.5)

@@ -56,7 +56,7 @@ class Channel(QObject):
 
     @property
     def seconds(self) -> float:
-        job = self._running  # workers ask too
+        job = self._running  # read once, since worker threads call this too
         return time.monotonic() - job.started if job else 0.0
 
     @property
@@ -133,7 +133,7 @@ class JobRunner(QObject):
         channel = Channel(self, title)
         channel.busy_changed.connect(self.busy_changed)
         self.channels.append(channel)
-        # A thread for each, so that no long job can keep an interactive one waiting.
+        # One thread for each channel, so that no long job can keep an interactive one waiting.
         self.pool.setMaxThreadCount(len(self.channels))
         return channel
 
@@ -155,7 +155,7 @@ def describe_error(error: Exception) -> str:
 
 
 class JobQueue(QObject):
-    """Jobs that are all wanted, unlike a slider's: they run one after another."""
+    """Runs jobs one after another. Unlike a channel, it drops none of them."""
 
     failed = Signal(str)
 

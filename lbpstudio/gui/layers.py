@@ -12,7 +12,7 @@ from lbpstudio.gui import plots  # noqa: F401  (sets pyqtgraph's axis order)
 from lbpstudio.runtime.arrays import Array, Box
 
 _SMALL = 1 << 22  # pixels
-_SIDE = 1600  # of what is handed over
+_SIDE = 1600  # the longest side that is handed to Qt
 _STRIPES = 90  # across the view
 
 

@@ -165,9 +165,9 @@ def _items(window: "MainWindow") -> list[Item]:
 
 
 def command(window: "MainWindow", name: str) -> QAction:
-    found = window.menuBar().findChild(QAction, name)
-    assert found is not None, name
-    return found
+    entry = window.menuBar().findChild(QAction, name)
+    assert entry is not None, name
+    return entry
 
 
 def build_menus(window: "MainWindow") -> None:
@@ -194,9 +194,9 @@ def build_menus(window: "MainWindow") -> None:
     workspace, undo, redo = window.workspace, command(window, "Undo"), command(window, "Redo")
 
     def name_steps() -> None:
-        for own, word, steps in ((undo, "&Undo", workspace.past), (redo, "&Redo", workspace.future)):
-            own.setText(f"{word} {steps[-1][0]}" if steps else word)
-            own.setEnabled(bool(steps))
+        for step_action, word, steps in ((undo, "&Undo", workspace.past), (redo, "&Redo", workspace.future)):
+            step_action.setText(f"{word} {steps[-1][0]}" if steps else word)
+            step_action.setEnabled(bool(steps))
 
     workspace.listen(Change.HISTORY, name_steps)
     name_steps()

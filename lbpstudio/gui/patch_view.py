@@ -26,16 +26,16 @@ class PatchView(QWidget):
         )
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMinimumSize(90, 90)
-        self._found: Inspection | None = None
+        self._inspection: Inspection | None = None
         self._cell = (0, 0)
         self.field = configured(
             QLineEdit(self), visible=False, alignment=Qt.AlignmentFlag.AlignCenter, toolTip="This pixel's value"
         )
         self.field.editingFinished.connect(self._typed)
 
-    def present(self, found: "Inspection | None") -> None:
-        self._found = found
-        if found is None or max(self._cell) >= len(found.patch):
+    def present(self, inspection: "Inspection | None") -> None:
+        self._inspection = inspection
+        if inspection is None or max(self._cell) >= len(inspection.patch):
             self._cell = (0, 0)
             self.field.hide()
         self.update()
@@ -44,22 +44,22 @@ class PatchView(QWidget):
         return QSize(190, 190)
 
     def cell_area(self, row: float, column: float) -> QRectF:
-        assert self._found is not None
+        assert self._inspection is not None
         side = min(self.width(), self.height())
-        size = side / len(self._found.patch)
+        size = side / len(self._inspection.patch)
         return QRectF((self.width() - side) / 2 + column * size, row * size, size, size)
 
     def _cell_at(self, position: QPointF) -> tuple[int, int] | None:
-        if self._found is None:
+        if self._inspection is None:
             return None
         first = self.cell_area(0, 0)
         cell = math.floor(position.y() / first.height()), math.floor((position.x() - first.left()) / first.width())
-        return cell if 0 <= min(cell) <= max(cell) < len(self._found.patch) else None
+        return cell if 0 <= min(cell) <= max(cell) < len(self._inspection.patch) else None
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if self._found is None:
+        if self._inspection is None:
             return
-        patch = self._found.patch
+        patch = self._inspection.patch
         count, (low, high) = len(patch), finite_range(patch)
         shades = (
             45 + (to_shades(patch, low, high) * 0.72).astype(np.uint8)
@@ -81,14 +81,14 @@ class PatchView(QWidget):
                     edge | Qt.AlignmentFlag.AlignHCenter,
                     f"{value:.5g}" if abs(value) >= 1000 else f"{value:.3g}",
                 )
-            self._draw_samples(painter, self._found, size)
+            self._draw_samples(painter, self._inspection, size)
             if self.hasFocus():
                 painter.setPen(QPen(QColor(BLUE), 2))
                 painter.setBrush(Qt.BrushStyle.NoBrush)
                 painter.drawRect(self.cell_area(*self._cell))
 
-    def _draw_samples(self, painter: QPainter, found: "Inspection", size: float) -> None:
-        middle, offsets = self.cell_area(*[len(found.patch) // 2] * 2).center(), found.stage.probe.offsets
+    def _draw_samples(self, painter: QPainter, inspection: "Inspection", size: float) -> None:
+        middle, offsets = self.cell_area(*[len(inspection.patch) // 2] * 2).center(), inspection.stage.probe.offsets
         points = [middle + QPointF(right, down) * size for down, right in offsets]
         gap = (
             min((math.dist(offsets[p], offsets[p - 1]) for p in range(len(offsets)) if len(offsets) > 1), default=1)
@@ -102,7 +102,9 @@ class PatchView(QWidget):
         font.setPixelSize(round(1.3 * dot))
         painter.setFont(font)
         for p, point in enumerate(points):
-            color = QColor(ORANGE if len(found.bits) != len(points) else "white" if found.bits[p] else "black")
+            color = QColor(
+                ORANGE if len(inspection.bits) != len(points) else "white" if inspection.bits[p] else "black"
+            )
             painter.setPen(QPen(QColor(ORANGE), 1.5))
             painter.setBrush(color)
             painter.drawEllipse(point, dot, dot)
@@ -118,27 +120,31 @@ class PatchView(QWidget):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         step = ARROWS.get(Qt.Key(event.key()))
-        if self._found is not None and step is not None:
+        if self._inspection is not None and step is not None:
             self._cell = (
-                (self._cell[0] + step[0]) % len(self._found.patch),
-                (self._cell[1] + step[1]) % len(self._found.patch),
+                (self._cell[0] + step[0]) % len(self._inspection.patch),
+                (self._cell[1] + step[1]) % len(self._inspection.patch),
             )
             self.update()
-        elif self._found is not None and event.text() and event.text() in "0123456789-.\r":
+        elif self._inspection is not None and event.text() and event.text() in "0123456789-.\r":
             self._edit(event.text().strip())
         else:
             event.ignore()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        if self._found is not None and (cell := self._cell_at(event.position())) is not None and event.angleDelta().y():
-            unit = 1 if (self._found.patch % 1 == 0).all() else 1 / 255
-            self._set(cell, self._found.patch[cell] + math.copysign(unit, event.angleDelta().y()))
+        if (
+            self._inspection is not None
+            and (cell := self._cell_at(event.position())) is not None
+            and event.angleDelta().y()
+        ):
+            unit = 1 if (self._inspection.patch % 1 == 0).all() else 1 / 255
+            self._set(cell, self._inspection.patch[cell] + math.copysign(unit, event.angleDelta().y()))
 
     def _edit(self, typed: str = "") -> None:
-        assert self._found is not None
+        assert self._inspection is not None
         self.field.resize(max(round(self.cell_area(0, 0).width()), 48), self.field.sizeHint().height())
         self.field.move(self.cell_area(*self._cell).center().toPoint() - self.field.rect().center())
-        self.field.setText(typed or f"{self._found.patch[self._cell]:g}")
+        self.field.setText(typed or f"{self._inspection.patch[self._cell]:g}")
         self.field.setModified(bool(typed))
         self.field.show()
         self.field.setFocus()
@@ -156,8 +162,8 @@ class PatchView(QWidget):
                 self._set(self._cell, value)
 
     def _set(self, cell: tuple[int, int], value: float) -> None:
-        if self._found is not None:
-            patch = self._found.patch.copy()
+        if self._inspection is not None:
+            patch = self._inspection.patch.copy()
             patch[cell] = value
-            self._found = self._found._replace(patch=patch)
+            self._inspection = self._inspection._replace(patch=patch)
             self.edited.emit(patch)

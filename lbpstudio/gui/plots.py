@@ -32,7 +32,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         super().__init__(enableMenu=False, axisItems=axes)
         self._home: dict[str, tuple[float, float]] = {}
         self._named: Sequence[tuple[Any, str]] = ()
-        self.named_on_paper: Sequence[tuple[Any, str]] = ()  # for which the screen has a tooltip, and no room
+        self.named_on_paper: Sequence[tuple[Any, str]] = ()  # legend entries for exports only
         self.hideButtons()
         self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)  # partial ones leave traces
         self.setMouseEnabled(x=True, y=False)

@@ -14,10 +14,12 @@ from lbpstudio.gui.panels.results import ResultsPanel
 from lbpstudio.gui.window import MainWindow
 from lbpstudio.project.bundled import bundled_lessons
 
+_TIMEOUT_SECONDS = 300
 
-def settle(window: MainWindow, seconds: float = 300) -> None:
+
+def settle(window: MainWindow) -> None:
     """Run the event loop until no job is running or due."""
-    deadline = time.monotonic() + seconds
+    deadline = time.monotonic() + _TIMEOUT_SECONDS
     while True:
         QApplication.processEvents(QEventLoop.ProcessEventsFlag.AllEvents)
         if not window.runner.busy and all(panel.settled for panel in window.live_panels):

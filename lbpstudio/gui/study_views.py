@@ -158,8 +158,8 @@ class SetMap(Plot):
         ]
         self.dots.setData(
             [
-                {"pos": point, "brush": brushes[name], "data": own}
-                for point, name, own in zip(points, classes, captions, strict=True)
+                {"pos": point, "brush": brushes[name], "data": caption}
+                for point, name, caption in zip(points, classes, captions, strict=True)
             ]
         )
         self.name_items(

@@ -131,14 +131,14 @@ def set_quietly(widget: QSpinBox | QSlider, value: int) -> None:
         widget.setValue(value)
 
 
-def check_box(text: str, tip: str, toggled: Callable[[], object], checked: bool = False) -> QCheckBox:
-    box = configured(QCheckBox(text), toolTip=tip, checked=checked)
+def check_box(text: str, tip: str, toggled: Callable[[], object]) -> QCheckBox:
+    box = configured(QCheckBox(text), toolTip=tip)
     box.clicked.connect(lambda: toggled())
     return box
 
 
 class Banner(QWidget):
-    """A message for the whole window, with what can be done about it. Good news goes away by itself."""
+    """A message for the whole window, with what can be done about it. One that is no error times out."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -182,7 +182,7 @@ class Notice(QLabel):
         self.setVisible(bool(text))
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        """Not by a style sheet, which would keep the font and colors of the theme in which it was set."""
+        """Avoids a style sheet, which would keep the font and colors of the theme in which it was set."""
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), self._tint)
         super().paintEvent(event)

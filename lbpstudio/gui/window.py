@@ -111,7 +111,7 @@ class MainWindow(QMainWindow):
         for title, dock in self.docks.items():
             dock.setWidget(self.slots[title])
         self._set_aside: list[QDockWidget] = []
-        self._on_top: dict[QDockWidget, int] = {}  # of those, with their widths
+        self._on_top: dict[QDockWidget, int] = {}  # the set-aside docks that were visible, with their widths
         self._before_presenting: QByteArray | None = None
         self._build_center()
         self.opener.problem.connect(self.banner.say)
@@ -163,7 +163,7 @@ class MainWindow(QMainWindow):
         return panel
 
     def panel(self, kind: type[Kind]) -> Kind:
-        panel = next(self.slots[title] for title, own in _KINDS.items() if own is kind).panel
+        panel = next(self.slots[title] for title, candidate in _KINDS.items() if candidate is kind).panel
         assert isinstance(panel, kind)
         return panel
 
@@ -176,7 +176,7 @@ class MainWindow(QMainWindow):
         return list(PAGES)[self.tabs.currentIndex()]
 
     def _turn_page(self) -> None:
-        """The panels along the bottom are about one image, and give their room to the other pages."""
+        """Show the chosen page. The bottom panels describe one image, so only Explore has them."""
         page, exploring = self.page, self.page == "Explore"
         empty = exploring and self.workspace.current is None
         self._pages.setCurrentWidget(self.welcome if empty else self.slots[page])
@@ -267,7 +267,7 @@ class MainWindow(QMainWindow):
 
     @property
     def figure(self) -> Figure | None:
-        """Of the panel under the pointer, or else of the one with the focus, or else of the page."""
+        """The figure of the panel under the pointer, or else of the focused one, or else of the page."""
         for widget in (
             QApplication.widgetAt(self.cursor().pos()),
             QApplication.focusWidget(),
@@ -286,15 +286,19 @@ class MainWindow(QMainWindow):
         set_large_type(presenting)
         if presenting:
             self._before_presenting = self.saveState()
-            lists = ["References", "Regions", *["Images"] * self.docks["Lesson"].isHidden()]
-            for title in lists + ["Classification"] * (not self.workspace.references):
-                self.docks[title].hide()
+            self.docks["References"].hide()
+            self.docks["Regions"].hide()
+            if not teaching:
+                self.docks["Images"].hide()
+            if not self.workspace.references:
+                self.docks["Classification"].hide()
             self._share_room()
         elif self._before_presenting is not None:
             self.restoreState(self._before_presenting)
             self._before_presenting = None
-        for title in ["Lesson"] * teaching + [page]:
-            self.bring_up(title)
+        if teaching:
+            self.bring_up("Lesson")
+        self.bring_up(page)
 
     def start_lesson(self, path: Path) -> None:
         def read() -> "Lesson":

@@ -37,7 +37,7 @@ def example_code(part: Part, label: int) -> int | None:
 
 
 def bin_name(stage: Stage, part: Part, label: int) -> str:
-    """A few words on a bin, or "" if its number says it all."""
+    """A bin's name, such as "edge", or "" if it has none."""
     if is_catch_all(part, label):
         return "non-uniform"
     if part.name == CONTRAST and stage.learned is not None:
@@ -66,5 +66,7 @@ def column_names(plan: Plan, channels: Sequence[object] = (None,)) -> list[str]:
             [f"{name}={n}" for n in range(length)]
             for name, length in zip(("cell", *section.names), section.shape, strict=True)
         ]
-        names += [" ".join(words) for words in product(*axes[section.shape[0] == 1 :])]
+        if section.shape[0] == 1:  # no grid
+            del axes[0]
+        names += [" ".join(words) for words in product(*axes)]
     return names if len(channels) == 1 else [f"{channel} {name}" for channel in channels for name in names]

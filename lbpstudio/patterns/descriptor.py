@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING, Any, Self, overload
 
 import numpy as np
@@ -140,9 +141,12 @@ class PatternExtractor(Extractor):
         blank = self.with_terms([replace(term, learned=None) for term in self.terms])
         if not blank.needs_fit:
             return self
-        found = iter(cached(lambda: ("fit", blank, *(s.key for s in samples)), lambda: learn(blank.plan, samples)))
-        learned = [tuple(filter(None, [next(found) for _ in term.radii])) or None for term in self.terms]
-        fitted = self.with_terms([replace(term, learned=own) for term, own in zip(self.terms, learned, strict=True)])
+        by_stage = iter(cached(lambda: ("fit", blank, *(s.key for s in samples)), lambda: learn(blank.plan, samples)))
+        terms = []
+        for term in self.terms:
+            learned = tuple(filter(None, islice(by_stage, len(term.radii))))
+            terms.append(replace(term, learned=learned or None))
+        fitted = self.with_terms(terms)
         assert isinstance(fitted, type(self))
         return fitted
 
@@ -157,7 +161,7 @@ class PatternExtractor(Extractor):
         return {name: value for name, value in vars(self).items() if name != "plan"}
 
     def run(self, pixels: Pixels, normalization: tuple[float, float] | None = None) -> "Run":
-        from lbpstudio.patterns.engine.run import Run  # brings in numba, which the window must not wait for
+        from lbpstudio.patterns.engine.run import Run  # imported late, as numba is slow to load
 
         return Run(self.plan, pixels, normalization=normalization)
 
@@ -216,7 +220,7 @@ class Descriptor(PatternExtractor):
         vars(self).update(resolve(given))
         if self.learned is not None and (
             len(self.learned) != len(self.radii)
-            or any(len(own.contrast_edges) != (self.contrast_bins or 1) - 1 for own in self.learned)
+            or any(len(stage.contrast_edges) != (self.contrast_bins or 1) - 1 for stage in self.learned)
         ):
             raise ValueError("What was learned does not fit these settings. Use replace(), then fit() again.")
 
@@ -260,7 +264,7 @@ class Descriptor(PatternExtractor):
         }
 
     def _stages(self) -> tuple[Stage, ...]:
-        return build_stages(self)
+        return build_stages(self.settings, self.learned)
 
     def __repr__(self) -> str:
         shown = {"points": self.points, "radius": self.radius, "mapping": self.mapping} | self._chosen_settings()

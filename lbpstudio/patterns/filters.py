@@ -55,15 +55,15 @@ def _normalized(taps: list[float]) -> Separable:
 
 @lru_cache(maxsize=1024)
 def paired_taps(taps: tuple[float, ...], step: int) -> tuple[Array, Array]:
-    """The offsets of the taps that mirror each other, and their weight. A middle tap pairs with itself.
-
-    A pair of no weight makes their number even.
-    """
+    """The offsets of the taps that mirror each other, and their weight. A middle tap pairs with itself."""
     last, anchor = len(taps) - 1, len(taps) // 2
     firsts = range((len(taps) + 1) // 2)
     offsets = [((tap - anchor) * step, (last - tap - anchor) * step) for tap in firsts]
-    weights, odd = [taps[tap] / (1 + (2 * tap == last)) for tap in firsts], len(firsts) % 2
-    return np.array(offsets + offsets[-1:] * odd, np.int64), np.array(weights + [0.0] * odd)
+    weights = [taps[tap] / 2 if 2 * tap == last else taps[tap] for tap in firsts]
+    if len(weights) % 2:  # the kernel takes two pairs at a time
+        offsets.append(offsets[-1])
+        weights.append(0.0)
+    return np.array(offsets, np.int64), np.array(weights)
 
 
 @lru_cache(maxsize=64)

@@ -65,8 +65,10 @@ def inspect_patch(
     """The middle pixel of a typed or edited patch. With no image behind it, the means are the patch's own."""
     plan, padded = Plan((stage,)), np.pad(patch, stage.margin, "symmetric")
     run = Run(plan, Pixels(padded), normalization=normalization)
-    found = inspect(run, stage, part, run.means(stage) if means is None else means, len(padded) // 2, len(padded) // 2)
-    return found if len(found.patch) > len(patch) else found._replace(patch=patch)
+    inspection = inspect(
+        run, stage, part, run.means(stage) if means is None else means, len(padded) // 2, len(padded) // 2
+    )
+    return inspection if len(inspection.patch) > len(patch) else inspection._replace(patch=patch)
 
 
 def _sample(ring: kernels.Ring) -> tuple[float, Array]:

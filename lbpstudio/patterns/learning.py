@@ -42,7 +42,7 @@ def learn(plan: Plan, references: list[Sample]) -> list[Learned | None]:
 
 
 def _typical_gain(references: list[Sample]) -> float:
-    """The factor that brings the median reference to the standard deviation of `normalize`. Flat ones have no say."""
+    """The factor that brings the median reference to the standard deviation of `normalize`. Flat ones are left out."""
 
     def deviation_of(reference: Sample) -> float:
         return Scene(reference.load(0), 0).grey_statistics()[1]
@@ -56,22 +56,22 @@ def _contrast_edges(plan: Plan, stage: Stage, references: list[Sample]) -> tuple
         with reference.named_in_errors():
             run = Run(plan, reference.load(plan.margin))
             run.scene.check_large_enough()
-            found = run.contrast(stage)[run.valid()]
-            if not found.size:
+            contrasts = run.contrast(stage)[run.valid()]
+            if not contrasts.size:
                 raise NothingToCount.within(plan.margin)
-        step = math.ceil(found.size * len(references) / _MAX_CONTRAST_VALUES)
-        return found[::step].copy(), step
+        step = math.ceil(contrasts.size * len(references) / _MAX_CONTRAST_VALUES)
+        return contrasts[::step].copy(), step
 
     samples = parallel_map(values, references)
-    # Thin all references alike, so that each pixel has the same say whatever its image's size.
+    # Thin all references alike, so that each pixel has the same weight whatever its image's size.
     coarsest = max(step for _, step in samples)
     pooled = np.concatenate(
-        [found[np.arange(0, len(found), coarsest / step).astype(np.intp)] for found, step in samples]
+        [contrasts[np.arange(0, len(contrasts), coarsest / step).astype(np.intp)] for contrasts, step in samples]
     )
     pooled.sort()
     bins = stage.parts[CONTRAST].bins
     edges = pooled[np.arange(1, bins) * len(pooled) // bins]
-    # An edge is one of the values. Lowering it a hair keeps all that equal it, but for rounding, in one bin.
+    # An edge is one of the values. It is lowered slightly, so that rounding cannot split equal values over two bins.
     return tuple((edges - _EDGE_SLACK * np.abs(edges).max()).tolist())
 
 

@@ -1,4 +1,4 @@
-"""A descriptor spelled out: what is sampled at each radius, and where each part lands in the histogram."""
+"""A descriptor's plan: what is sampled at each radius, and where each part lands in the histogram."""
 
 import math
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ CONTRAST = "contrast"  # the name of the part that holds a contrast measure's bi
 
 
 class Learned(NamedTuple):
-    """What `fit` found for one radius."""
+    """What `fit` learned for one radius."""
 
     contrast_edges: tuple[float, ...] = ()
     dominant_counts: tuple[int, ...] = ()  # one for each pattern part
@@ -104,7 +104,7 @@ class Section(NamedTuple):
 class Layout(NamedTuple):
     """Where pixels are tallied, and what each cell of the histogram weighs."""
 
-    edges: list[int]  # between the sections' tallies, which `dominant` has yet to sort and cut
+    edges: list[int]  # where each section's tallies start, before `dominant` sorts and cuts them
     firsts: list[int]  # each stage's first section
     cell_lengths: Array  # these three have a value for each cell of each section
     cell_weights: Array
@@ -177,7 +177,7 @@ class Plan:
 
     @cached_property
     def by_filters(self) -> list[list[int]]:
-        """The stages' positions, with those together that sample one filtered plane."""
+        """The stages' positions, grouped by the filtered plane that they sample."""
         groups: dict[tuple[Filter, ...], list[int]] = {}
         for position, stage in enumerate(self.stages):
             groups.setdefault(stage.probe.filters, []).append(position)

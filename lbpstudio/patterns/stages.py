@@ -1,88 +1,87 @@
 """Turning a descriptor's settings into the stages of its plan."""
 
 import math
-from typing import TYPE_CHECKING
 
 from lbpstudio.patterns import neighborhoods
 from lbpstudio.patterns.filters import Filter, Median, box, gaussian, gaussian_support
 from lbpstudio.patterns.mappings import MAPPINGS
-from lbpstudio.patterns.plan import CONTRAST, Part, Probe, Stage
+from lbpstudio.patterns.options import Settings, as_radii
+from lbpstudio.patterns.plan import CONTRAST, Learned, Part, Probe, Stage
 from lbpstudio.patterns.variants import VARIANTS
 
-if TYPE_CHECKING:
-    from lbpstudio.patterns.descriptor import Descriptor
 
-
-def build_stages(descriptor: "Descriptor") -> tuple[Stage, ...]:
-    filtered_rings = VARIANTS[descriptor.variant].median_window is not None
+def build_stages(settings: Settings, learned: tuple[Learned, ...] | None) -> tuple[Stage, ...]:
+    radii = as_radii(settings["radius"])
+    filtered_rings = VARIANTS[settings["variant"]].median_window is not None
     stages = []
-    for position, radius in enumerate(descriptor.radii):
-        probe = _probe(descriptor, radius)
+    for position, radius in enumerate(radii):
+        probe = _probe(settings, radius)
         inner = center = None
         if filtered_rings:
-            center = _probe(descriptor, 0)
-            inner = _probe(descriptor, max((other for other in descriptor.radii if other < radius), default=0))
+            center = _probe(settings, 0)
+            inner = _probe(settings, max((other for other in radii if other < radius), default=0))
         stages.append(
             Stage(
-                variant=descriptor.variant,
+                variant=settings["variant"],
                 radius=radius,
                 probe=probe,
-                margin=math.ceil(max(radius, _cross_radius(descriptor, radius)))
+                margin=math.ceil(max(radius, _cross_radius(settings, radius)))
                 + sum(step.size // 2 for step in probe.filters),
-                groups=_groups(descriptor, len(probe.offsets)),
-                threshold=descriptor.threshold or 0.0,
-                normalize=descriptor.normalize,
-                relative_threshold=bool(descriptor.relative_threshold),
-                contrast=descriptor.contrast,
-                grid=descriptor.grid,
-                strict_mask=descriptor.strict_mask,
+                groups=_groups(settings, len(probe.offsets)),
+                threshold=settings["threshold"] or 0.0,
+                normalize=settings["normalize"],
+                relative_threshold=bool(settings["relative_threshold"]),
+                contrast=settings["contrast"],
+                grid=settings["grid"],
+                strict_mask=settings["strict_mask"],
                 inner=inner,
                 center=center,
-                learned=descriptor.learned[position] if descriptor.learned else None,
-                weight=1 / len(descriptor.radii),
+                learned=learned[position] if learned else None,
+                weight=1 / len(radii),
             )
         )
     return tuple(stages)
 
 
-def _cross_radius(descriptor: "Descriptor", radius: float) -> float:
-    return radius if descriptor.cross_radius is None else descriptor.cross_radius * (radius / descriptor.radii[0])
+def _cross_radius(settings: Settings, radius: float) -> float:
+    cross_radius: float | None = settings["cross_radius"]
+    return radius if cross_radius is None else cross_radius * (radius / as_radii(settings["radius"])[0])
 
 
-def _probe(descriptor: "Descriptor", radius: float) -> Probe:
+def _probe(settings: Settings, radius: float) -> Probe:
     """At radius 0, every neighbor is the center."""
     filters: list[Filter] = []
-    if descriptor.denoise_size is not None:
-        size = descriptor.denoise_size
-        filters.append(gaussian(size) if descriptor.denoise == "gaussian" else Median(int(size)))
-    if descriptor.smooth and radius:
-        filters.append(gaussian_support(radius, descriptor.points))
-    if median_window := VARIANTS[descriptor.variant].median_window:
+    if settings["denoise_size"] is not None:
+        size = settings["denoise_size"]
+        filters.append(gaussian(size) if settings["denoise"] == "gaussian" else Median(int(size)))
+    if settings["smooth"] and radius:
+        filters.append(gaussian_support(radius, settings["points"]))
+    if median_window := VARIANTS[settings["variant"]].median_window:
         filters.append(Median(median_window(radius)))
-    if descriptor.neighborhood == "blocks" and radius > 1:
+    if settings["neighborhood"] == "blocks" and radius > 1:
         filters.append(box(int(radius)))
-    if descriptor.neighborhood == "window":
+    if settings["neighborhood"] == "window":
         offsets = neighborhoods.window(int(radius))
-    elif descriptor.neighborhood in ("square", "blocks"):
+    elif settings["neighborhood"] in ("square", "blocks"):
         offsets = neighborhoods.square(radius)
     else:
         offsets = neighborhoods.ellipse(
-            descriptor.points, radius, _cross_radius(descriptor, radius), descriptor.angle or 0
+            settings["points"], radius, _cross_radius(settings, radius), settings["angle"] or 0
         )
     return Probe(tuple(filters), offsets)
 
 
-def _groups(descriptor: "Descriptor", points: int) -> tuple[tuple[Part, ...], ...]:
-    variant = VARIANTS[descriptor.variant]
+def _groups(settings: Settings, points: int) -> tuple[tuple[Part, ...], ...]:
+    variant = VARIANTS[settings["variant"]]
     bits = variant.bits(points)
     parts = [
-        Part(name, MAPPINGS[descriptor.mapping].bins(bits), bits, descriptor.mapping)
+        Part(name, MAPPINGS[settings["mapping"]].bins(bits), bits, settings["mapping"])
         if variant.parts[name] == "pattern"
         else Part(name, 2 if variant.parts[name] == "bit" else points + 1)
-        for name in descriptor.components or variant.parts
+        for name in settings["components"] or variant.parts
     ]
-    groups = [tuple(parts)] if descriptor.join == "joint" else [(part,) for part in parts]
-    if descriptor.contrast_bins is not None:
-        contrast = (Part(CONTRAST, descriptor.contrast_bins),)
-        groups = [group + contrast for group in groups] if descriptor.contrast_join == "joint" else [*groups, contrast]
+    groups = [tuple(parts)] if settings["join"] == "joint" else [(part,) for part in parts]
+    if settings["contrast_bins"] is not None:
+        contrast = (Part(CONTRAST, settings["contrast_bins"]),)
+        groups = [group + contrast for group in groups] if settings["contrast_join"] == "joint" else [*groups, contrast]
     return tuple(groups)

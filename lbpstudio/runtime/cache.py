@@ -24,8 +24,8 @@ def _size(result: object) -> int:
 class ResultCache:
     """Keeps the results used most recently. A result that holds arrays tells its size in `nbytes`.
 
-    Pixels have a shelf of their own, so that reading a large set never pushes out its histograms. One result that is
-    larger than its whole shelf is kept as well: every panel wants the huge image that is on show.
+    Pixels are cached separately, so that reading a large set never evicts its histograms. The latest result that is
+    too large for the cache is kept as well, since every panel needs the image that is on show.
     """
 
     def __init__(self, capacity_bytes: int = CAPACITY) -> None:
@@ -46,10 +46,10 @@ class ResultCache:
 
     def fetch(self, key: Hashable, compute: Callable[[], Result], pixels: bool = False) -> Result:
         """A second caller waits for the first, and takes over if that one fails or is cancelled."""
-        shelf = self._pixels if pixels else self._results
+        store = self._pixels if pixels else self._results
         while True:
             with self._lock:
-                for kept in (shelf, self._outsize[pixels]):
+                for kept in (store, self._outsize[pixels]):
                     if key in kept:
                         return cast(Result, kept[key])
                 done = self._under_way.get(key)
@@ -61,8 +61,8 @@ class ResultCache:
         try:
             result = compute()
             with self._lock:
-                if _size(result) <= shelf.maxsize:
-                    shelf[key] = result
+                if _size(result) <= store.maxsize:
+                    store[key] = result
                 else:
                     self._outsize[pixels] = {key: result}
             return result

@@ -14,7 +14,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _PAUSE_SECONDS = 0.05
-_JOBS_AT_ONCE = 4  # that can each have helpers on every core
+_JOBS_AT_ONCE = 4  # the pool has enough threads for this many jobs to use every core
 
 
 class Cancelled(Exception):
@@ -25,7 +25,7 @@ class Task:
     """The handle on a running computation: another thread can read its progress and cancel it."""
 
     def __init__(self, gives_way: Callable[[], bool] | None = None) -> None:
-        self.gives_way = gives_way  # while this says so, the computation leaves the cores to others
+        self.gives_way = gives_way  # while this returns True, the computation pauses between steps
         self.cancelled = False
         self.progress = (0, 0)  # items done and due
 
@@ -50,11 +50,11 @@ def check_cancelled() -> None:
     if task is not None and task.cancelled:
         raise Cancelled
     if task is not None and task.gives_way is not None and task.gives_way():
-        time.sleep(_PAUSE_SECONDS)  # never a wait: the other may need a result from this one
+        time.sleep(_PAUSE_SECONDS)  # only a pause, since the other job may need a result from this one
 
 
 def in_steps(items: Sequence[Item]) -> Iterator[Item]:
-    """The items one by one, as the task's progress in place of that of the work inside each."""
+    """Yield the items, and report them as the task's progress. Loops nested inside report none."""
     task, outermost = _task.get(), not _stepping.get()
     _stepping.set(True)
     try:

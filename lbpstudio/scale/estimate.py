@@ -71,8 +71,8 @@ class ScaleEstimate:
     @property
     def weighted_levels(self) -> dict[int, float]:
         """Each level where the Gaussian is at least 0.9, with that weight; the nearest level alone if there is none."""
-        found = {level: weight for level, weight in enumerate(self.gaussian().tolist()) if weight >= _MIN_WEIGHT}
-        return found or ({} if math.isnan(self.level) else {round(self.level): 1.0})
+        weights = {level: weight for level, weight in enumerate(self.gaussian().tolist()) if weight >= _MIN_WEIGHT}
+        return weights or ({} if math.isnan(self.level) else {round(self.level): 1.0})
 
 
 def estimate_scale(image: ImageLike, method: str = "peak", mask: Mask = None) -> ScaleEstimate:
@@ -86,7 +86,7 @@ def estimate_scale(image: ImageLike, method: str = "peak", mask: Mask = None) ->
 
 
 def estimate_sample(sample: Sample, method: str) -> ScaleEstimate:
-    """Through the active cache."""
+    """Estimate the scale, or take it from the active cache."""
     return sample.compute(("scale", method), partial(estimate_pixels, method=method), REACH)
 
 
@@ -110,7 +110,7 @@ def estimate_pixels(pixels: Pixels, method: str) -> ScaleEstimate:
 
 
 def _condition(xi: Array) -> Array:
-    """Without this, the first local maximum is usually a ripple or pixel noise."""
+    """Damp and smooth the response, whose first local maximum is otherwise a ripple or pixel noise."""
     from scipy.ndimage import gaussian_filter1d
 
     damped = xi * np.minimum(1, SIGMAS[_INNER] / _NOISE_SIGMA) ** 2

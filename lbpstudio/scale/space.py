@@ -79,7 +79,9 @@ def _visit(pixels: Pixels, use: Callable[[Box, Array, Array], Result]) -> list[R
         # Centered and scaled in float64, so that float32 is enough for the rest whatever the grey units.
         patch = np.subtract(grey[around.slices], mean, dtype=np.float64)
         patch /= span or 1
-        if pixels.mask is not None or partial.any():  # a no-data value outside the mask must not ring into it
+        if (
+            pixels.mask is not None or partial.any()
+        ):  # a no-data value outside the mask must not leak into it through the filters
             np.clip(np.nan_to_num(patch, copy=False, posinf=0, neginf=0), -1, 1, out=patch)
         if pixels.foreground is not None:  # nor must the step to a blank area or a bar
             patch *= pixels.foreground[around.slices]
@@ -91,7 +93,7 @@ def _visit(pixels: Pixels, use: Callable[[Box, Array, Array], Result]) -> list[R
 
 def _strongest(patch: Array, box: Box) -> tuple[Array, Array]:
     """The largest response in the box and its level. The patch is cut off only at the image's edge or past the halo."""
-    rows, columns = box.bottom - box.top, box.right - box.left
+    rows, columns = box.shape
     strength, levels = np.zeros((rows, columns), np.float32), np.zeros((rows, columns), np.uint8)
     for step in np.unique(_STEPS).tolist():
         _scratch.taken = 0
@@ -109,11 +111,11 @@ def _strongest(patch: Array, box: Box) -> tuple[Array, Array]:
             check_cancelled()
             _scratch.taken = taken
             _laplacian(plane, *shape, _filter_taps(level), smooth, curved, out)
-            found = out[: shape[0] * shape[1]].reshape(shape)
+            laplacian = out[: shape[0] * shape[1]].reshape(shape)
             if step > 1:
-                found = _mixed(found, _interpolation(columns, step))
-                found = _mixed(_transposed(found[:, : shape[1] - 2 * _PAD]), _interpolation(rows, step))
-            _keep_strongest(found, level, strength, levels)
+                laplacian = _mixed(laplacian, _interpolation(columns, step))
+                laplacian = _mixed(_transposed(laplacian[:, : shape[1] - 2 * _PAD]), _interpolation(rows, step))
+            _keep_strongest(laplacian, level, strength, levels)
     return strength, levels
 
 
@@ -185,7 +187,7 @@ def _mix_rows(source: Array, rows: Array, weights: Array, out: Array) -> None:
 @kernel
 def _laplacian(plane: Array, rows: int, stride: int, taps: Array, smooth: Array, curved: Array, out: Array) -> None:
     """Gₓₓ·G_y + Gₓ·G_yy of a flat plane with a border of _PAD. `out` starts at the first pixel inside the border."""
-    # The max() calls never bite. Without them LLVM sees offsets that fall with `tap` and takes its scalar fallback.
+    # The max() calls never change a value. Without them LLVM sees offsets that fall with `tap` and takes its scalar fallback.
     reach, origin, length = len(taps) - 1, _PAD * (stride + 1), rows * stride - 2 * _PAD
     for start in range(origin - reach * stride, origin + length + reach * stride, _CHUNK):
         for i in range(_CHUNK):
@@ -209,10 +211,10 @@ def _laplacian(plane: Array, rows: int, stride: int, taps: Array, smooth: Array,
 
 
 @kernel
-def _keep_strongest(found: Array, level: int, strength: Array, levels: Array) -> None:
+def _keep_strongest(laplacian: Array, level: int, strength: Array, levels: Array) -> None:
     for row in range(len(strength)):
         for column in range(strength.shape[1]):
-            value, best = abs(found[row, column]), strength[row, column]
+            value, best = abs(laplacian[row, column]), strength[row, column]
             # Levels come in ascending order. Written so, neither store is conditional, and the loop vectorizes.
             levels[row, column] = max(levels[row, column], np.uint8(level if value > best else 0))
             strength[row, column] = max(value, best) + np.float32(0)

@@ -15,7 +15,7 @@ from lbpstudio.project.project import Project
 from lbpstudio.runtime.cache import ResultCache
 
 _UNDO_STEPS = 100
-_HANDWORK = ("classes", "preparation")  # the titles of commits that took thought
+_HANDWORK = ("classes", "preparation")  # commits with these titles count as unsaved work
 
 
 class Change(Flag):
@@ -28,8 +28,8 @@ class Change(Flag):
     WINDOW = auto()
     SPLITTER = auto()
     CURRENT = auto()  # the image on show
-    SHOWN = auto()  # that, or its perturbation
-    SUBJECT = auto()  # that, or the selected region
+    SHOWN = auto()  # the current image or its perturbation
+    SUBJECT = auto()  # the shown image or the selected region
     SELECTION = auto()
     PART = auto()
     BINS = auto()
@@ -76,10 +76,9 @@ class Workspace:
             change |= Change.SHOWN
         if change & Change.SHOWN:
             change |= Change.SUBJECT
-            perturbed = self.current is not None and self.perturbation
-            self.shown = (
-                self.current.amended(perturbation=self.perturbation) if self.current and perturbed else self.current
-            )
+            self.shown = self.current
+            if self.current and self.perturbation:
+                self.shown = self.current.amended(perturbation=self.perturbation)
         for changes, listener in list(self._listeners):
             if change & changes:
                 listener()
@@ -116,7 +115,7 @@ class Workspace:
 
     @property
     def unsaved(self) -> bool:
-        """Without a file, looking at images and moving sliders is not yet work that anyone would miss."""
+        """Before the first save, opening images and changing settings do not count as unsaved work."""
         now, then = self.project, self._saved
         if self._handmade or self.path is not None or now is then:
             return self._handmade or now is not then
@@ -124,7 +123,7 @@ class Workspace:
         return pasted or (now.references, now.regions) != (then.references, then.regions)
 
     def start(self, project: Project, path: Path | None = None, saved: bool = True) -> None:
-        """Replace everything, with no way back."""
+        """Replace the project, and clear the undo history."""
         self.past.clear()
         self.future.clear()
         self.path, self._saved, self._gesture = path, project, None
@@ -176,17 +175,16 @@ class Workspace:
             change |= flag if differs else Change(0)
         if change & Change.DESCRIPTOR:
             before, after = (
-                [part for _, part in own.patterns.plan.parts.values()] for own in (old.settings, self.settings)
+                [part for _, part in settings.patterns.plan.parts.values()]
+                for settings in (old.settings, self.settings)
             )
             self.part = self.part if [part.name for part in before] == [part.name for part in after] else 0
             if before != after:
                 self.bins, change = frozenset(), change | Change.BINS
         if change & Change.IMAGES and self.selection:
             chosen = {entry.identity for entry in self.selection}
-            self.selection, change = (
-                tuple(entry for entry in self.images if entry.identity in chosen),
-                change | Change.SELECTION,
-            )
+            self.selection = tuple(entry for entry in self.images if entry.identity in chosen)
+            change |= Change.SELECTION
         wanted = show or self.region or self.current
         if show is not None or change & (Change.IMAGES | Change.REGIONS | Change.REFERENCES):
             change |= self._focus(wanted, old)
@@ -196,25 +194,23 @@ class Workspace:
         """Point at this entry as the project now has it, or at its neighbor in the list if it is gone."""
         current = region = None
         if wanted is not None:
-            region = next((own for own in self.project.regions if own.identity == wanted.identity), None)
+            region = next((entry for entry in self.project.regions if entry.identity == wanted.identity), None)
             whole = (
                 *([self.current] if self.current and old.images is self.images and self.current in self.images else []),
                 *self.images,
                 *(entry for entry, _ in self.references),
             )
-            current = next((own for own in whole if own.image == wanted.image and not own.region), None)
+            current = next((entry for entry in whole if entry.image == wanted.image and not entry.region), None)
             if current is None and region is not None:
                 current = Entry(replace(region.sample, mask=None), region.name)
             if current is None and self.images:
-                position = next((n for n, own in enumerate(old.images) if own.image == wanted.image), 0)
+                position = next((n for n, entry in enumerate(old.images) if entry.image == wanted.image), 0)
                 current = self.images[min(position, len(self.images) - 1)]
-        change = (
-            Change.CURRENT
-            if current is not self.current
-            else Change.SUBJECT
-            if region is not self.region
-            else Change(0)
-        )
+        change = Change(0)
+        if current is not self.current:
+            change = Change.CURRENT
+        elif region is not self.region:
+            change = Change.SUBJECT
         self.current, self.region = current, region
         return change
 

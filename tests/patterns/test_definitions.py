@@ -130,7 +130,8 @@ def test_min_ranks_wide_codes_in_order(rng, bits):
 def test_a_bin_is_drawn_as_one_of_its_own_codes(mapping):
     _, part = Descriptor(mapping=mapping).find_part(0)
     examples = {label: example_code(part, label) for label in range(part.bins)}
-    assert [label for label, code in examples.items() if code is None] == [part.bins - 1] * (mapping in ("u2", "riu2"))
+    catch_all = [part.bins - 1] if mapping in ("u2", "riu2") else []
+    assert [label for label, code in examples.items() if code is None] == catch_all
     assert all(plain.label(mapping, code, 8) == label for label, code in examples.items() if code is not None)
 
 
@@ -158,8 +159,8 @@ def test_fuzzy_with_a_mask_a_grid_and_a_contrast(texture, rng):
 def test_contrast_measures(texture, measure, normalize):
     image = 128 + 20 * (texture - texture.mean()) / texture.std() if normalize else texture / 1
     expected = plain.contrast(measure, image, plain.sample(image, plain.offsets(8, 1.5)))
-    found = Descriptor(radius=1.5, contrast=measure, normalize=normalize).contrast_map(texture)
-    assert_allclose(found, expected, atol=1e-8)
+    actual = Descriptor(radius=1.5, contrast=measure, normalize=normalize).contrast_map(texture)
+    assert_allclose(actual, expected, atol=1e-8)
 
 
 @pytest.mark.parametrize("bins", [2, 5, 16])
@@ -182,8 +183,8 @@ def test_dominant_patterns(photographs):
     images = [photograph[:80, :80] for photograph in photographs.values()]
     ranked = [np.sort(Descriptor(mapping="min").histogram(image))[::-1] for image in images]
     count = int(np.ceil(np.mean([np.argmax(shares.cumsum() >= 0.8) + 1 for shares in ranked[:2]])))
-    found = Descriptor(mapping="dominant").fit(images[:2]).histogram(images[2])
-    assert_allclose(found, ranked[2][:count] / ranked[2][:count].sum())
+    actual = Descriptor(mapping="dominant").fit(images[:2]).histogram(images[2])
+    assert_allclose(actual, ranked[2][:count] / ranked[2][:count].sum())
 
 
 def test_clbp_joins_any_subset(texture):

@@ -26,11 +26,14 @@ def test_the_inspector_gives_the_maps_label_and_its_numbers_explain_the_bits(des
     for name, (stage, part) in descriptor.plan.parts.items():
         labels, means = descriptor.labels(texture, name), run.means(stage)
         for row, column in [(0, 0), (46, 60), *rng.integers(0, 47, (8, 2)).tolist()]:
-            found = inspect(run, stage, part, means, row, column)
-            assert found.label == labels[row, column]
-            assert inspect_patch(found.patch, stage, part, means, run.scene.normalization).label == found.label
-            if found.test is not None:
-                clear = np.abs(found.compared - found.level) > 1e-9
+            inspection = inspect(run, stage, part, means, row, column)
+            assert inspection.label == labels[row, column]
+            assert (
+                inspect_patch(inspection.patch, stage, part, means, run.scene.normalization).label == inspection.label
+            )
+            if inspection.test is not None:
+                clear = np.abs(inspection.compared - inspection.level) > 1e-9
                 assert np.array_equal(
-                    RELATIONS[found.test.relation](found.compared, found.level)[clear], np.array(found.bits)[clear]
+                    RELATIONS[inspection.test.relation](inspection.compared, inspection.level)[clear],
+                    np.array(inspection.bits)[clear],
                 )

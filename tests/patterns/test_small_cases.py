@@ -33,8 +33,8 @@ def test_a_flat_image_ties_with_every_mean(variant, smooth):
 
 
 def test_labels_take_the_smallest_unsigned_dtype():
-    found = [Descriptor(points=points, mapping="none").labels(np.ones((3, 3))).dtype for points in (8, 9, 16, 17, 32)]
-    assert found == [np.uint8, np.uint16, np.uint16, np.uint32, np.uint32]
+    dtypes = [Descriptor(points=points, mapping="none").labels(np.ones((3, 3))).dtype for points in (8, 9, 16, 17, 32)]
+    assert dtypes == [np.uint8, np.uint16, np.uint16, np.uint32, np.uint32]
     assert Descriptor(points=32).labels(np.ones((3, 3))).dtype == np.uint8
 
 

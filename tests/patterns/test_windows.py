@@ -37,7 +37,7 @@ def test_means_are_local_and_blocks_agree(descriptor, photographs):
     changed = image.copy()
     changed[:, 300:] = 3 * changed[:, 300:] + 500
     nodes = Box(0, 26, 0, 25)
-    plain, beside = (Windows(descriptor, load(own), 8).histograms(nodes)[0] for own in (image, changed))
+    plain, beside = (Windows(descriptor, load(grey), 8).histograms(nodes)[0] for grey in (image, changed))
     assert_allclose(plain, beside, atol=1e-3)
     assert_allclose(
         Windows(descriptor, load(image), 8).histograms(Box(9, 14, 11, 20))[0], plain[9:14, 11:20], atol=1e-3

@@ -38,7 +38,7 @@ class ComparePanel(LivePanel):
         link(*self.canvases)
         self.plot = Plot("Label", "Share")
         self.distances = RowsModel[tuple[str, float]](
-            self, [Column("Distance", lambda own: own[0]), Column("B to A", lambda own: own[1])]
+            self, [Column("Distance", lambda named: named[0]), Column("B to A", lambda named: named[1])]
         )
         sides, below = QGridLayout(), QHBoxLayout()
         for position, (title, canvas, color) in enumerate(zip(self.titles, self.canvases, (BLUE, ORANGE), strict=True)):
@@ -71,20 +71,20 @@ class ComparePanel(LivePanel):
                 canvas.show_shades(None)
         if view is None:
             return
-        for letter, own, title, canvas in zip("AB", view.sides, self.titles, self.canvases, strict=True):
-            entry, stage, part = own.side.entry, own.labels.stage, own.labels.part
+        for letter, shown, title, canvas in zip("AB", view.sides, self.titles, self.canvases, strict=True):
+            entry, stage, part = shown.side.entry, shown.labels.stage, shown.labels.part
             changed = f" ({entry.sample.perturbation})" if entry.sample.perturbation else ""
             changed += f" at {entry.sample.resample_to:.4g} µm a pixel" if entry.sample.resample_to else ""
             title.setText(
                 f"{letter}: {entry.caption}{changed}\n"
                 f"{stage.variant} {part.name}, {part.mapping}, P = {len(stage.probe.offsets)}, R = {stage.radius:g}"
             )
-            title.setToolTip(plain_tip(repr(own.side.descriptor)))
+            title.setToolTip(plain_tip(repr(shown.side.descriptor)))
             if self.images.isChecked():
-                canvas.show_shades(own.image.shades)
+                canvas.show_shades(shown.image.shades)
             else:
-                show_labels(canvas, own.labels)
-        first, second = (own.shares for own in view.sides)
+                show_labels(canvas, shown.labels)
+        first, second = (shown.shares for shown in view.sides)
         curves = [
             ("A", first, BLUE),
             ("B", second, ORANGE),

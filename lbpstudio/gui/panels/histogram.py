@@ -35,7 +35,7 @@ _MAX_BARS = 1024
 class HistogramPanel(LivePanel):
     def __init__(self, services: Services) -> None:
         super().__init__(services, "Counting", Change.SUBJECT | Change.DESCRIPTOR | Change.CLASSIFIER)
-        self._label_count = 0  # of the bars, if they are labels that the map has too
+        self._label_count = 0  # the number of bars, when each bar is a label of the map
         self._wanted_mode = _PART
         self._describe_at: Callable[[float, float], str] = lambda x, y: ""
         self._summary, self._heights = "", np.empty(0)
@@ -94,7 +94,9 @@ class HistogramPanel(LivePanel):
         name = parts[min(self.workspace.part, len(parts) - 1)]
         section = next(section for section in sections if name in section.names)
         joint = sum(length > 1 for length in section.shape) > 1
-        offered = [_PART, *[_JOINT] * joint, *[_WHOLE] * (joint or len(view.shares) > math.prod(section.shape))]
+        offered = [_PART, _JOINT] if joint else [_PART]
+        if joint or len(view.shares) > math.prod(section.shape):
+            offered.append(_WHOLE)
         mode = self._wanted_mode if self._wanted_mode in offered else _PART
         self.mode.offer({mode: _MODES[mode] for mode in offered}, mode)
         shares = view.shares[section.bins].reshape(section.shape)
@@ -120,7 +122,9 @@ class HistogramPanel(LivePanel):
         self._mark_bin()
 
     def figure(self) -> Figure | None:
-        return [self.plot, *[self.glyphs] * self.glyphs.isVisible()] if self.result else None
+        if not self.result:
+            return None
+        return [self.plot, self.glyphs] if self.glyphs.isVisible() else [self.plot]
 
     def _mark_bin(self) -> None:
         view, pixel = self.services.pointer.labels, self.services.pointer.pixel
@@ -198,7 +202,7 @@ class HistogramPanel(LivePanel):
         self.plot.frame((-0.7, len(shares) - 0.3 + 0.02 * len(shares)), (0, 1.1 * top), keep_zoom=True)
 
     def _draw_joint(self, section: Section, joint: Array) -> None:
-        """The longest late axis runs upward. The others run along x, the shortest outermost, as blocks."""
+        """The last of the longest axes is vertical. The others are nested along x, the shortest outermost."""
         names = ("cell", *section.names)
         axes = sorted((axis for axis in range(joint.ndim) if joint.shape[axis] > 1), key=lambda axis: joint.shape[axis])
         order = [axes[-1], *(axis for axis in range(joint.ndim) if axis not in axes), *axes[:-1]]
@@ -232,4 +236,4 @@ class HistogramPanel(LivePanel):
 def _name_bin(section: Section, position: int) -> str:
     cell, *labels = np.unravel_index(position, section.shape)
     named = [f"{name} = {label}" for name, label in zip(section.names, labels, strict=True)]
-    return ", ".join([f"cell {cell}"] * (section.shape[0] > 1) + named)
+    return ", ".join([f"cell {cell}", *named] if section.shape[0] > 1 else named)

@@ -86,7 +86,7 @@ class ImagesPanel(Panel):
         self._follow_current()
 
     def _follow_current(self) -> None:
-        """The image on show gets the cursor, not the selection: with none selected, commands take all listed."""
+        """Move the cursor without selecting, since commands take all listed images when none is selected."""
         current, selection = self.workspace.current, self.list.selectionModel()
         if self._updating:
             return

@@ -71,7 +71,7 @@ class InspectorPanel(LivePanel):
 
     def work(self) -> Work | str:
         view, typed, pointer = self.services.pointer.labels, self._typed, self.services.pointer
-        choices = dict.fromkeys([_IMAGE, *_BLANKS, *[_EDITED] * (typed is not None)], "")
+        choices = dict.fromkeys([_IMAGE, *_BLANKS] if typed is None else [_IMAGE, *_BLANKS, _EDITED], "")
         self.source.offer(choices, _IMAGE if typed is None else _EDITED)
         self.caption.clear()
         stage, part = (view.stage, view.part) if view else self.workspace.descriptor.find_part(self.workspace.part)
@@ -94,10 +94,10 @@ class InspectorPanel(LivePanel):
     def _mark(self, stale: bool) -> None:
         self.stale = stale  # too quick for a badge, which would only flicker
 
-    def display(self, found: "Inspection | None") -> None:
-        self.patch.present(found)
+    def display(self, inspection: "Inspection | None") -> None:
+        self.patch.present(inspection)
         position = self.steps.verticalScrollBar().value()
-        self.steps.setHtml(_steps(found) if found else "")
+        self.steps.setHtml(_steps(inspection) if inspection else "")
         self.steps.verticalScrollBar().setValue(position)
 
     def figure(self) -> Figure | None:
@@ -129,34 +129,38 @@ def _number(value: float) -> str:
     return f"{round(value, 10) + 0:.{5 if abs(value) >= 1000 else 4}g}".replace("-", "−")
 
 
-def _steps(found: "Inspection") -> str:
-    stage, part, test, width = found.stage, found.part, found.test, found.part.bits
-    label = "" if found.label is None else f"<b>Bin&nbsp;{found.label}</b> {escape(bin_name(stage, part, found.label))}"
-    lines, center = [], f"c = {_number(found.center)}" + " after filtering" * bool(stage.probe.filters)
+def _steps(inspection: "Inspection") -> str:
+    stage, part, test, width = inspection.stage, inspection.part, inspection.test, inspection.part.bits
+    label = (
+        ""
+        if inspection.label is None
+        else f"<b>Bin&nbsp;{inspection.label}</b> {escape(bin_name(stage, part, inspection.label))}"
+    )
+    lines, center = [], f"c = {_number(inspection.center)}" + (" after filtering" if stage.probe.filters else "")
     if test is None:
         lines += [
-            f"{stage.contrast} = {_number(found.contrast or 0)}",
+            f"{stage.contrast} = {_number(inspection.contrast or 0)}",
             label or "Its bins are learned from references.",
         ]
-        head, rows = ["p", "gₚ"], [[str(p), _number(value)] for p, value in enumerate(found.samples)]
+        head, rows = ["p", "gₚ"], [[str(p), _number(value)] for p, value in enumerate(inspection.samples)]
     else:
-        level = test.level if test.level in ("0", "½") else f"{test.level} = {_number(found.level)}"
+        level = test.level if test.level in ("0", "½") else f"{test.level} = {_number(inspection.level)}"
         lines.append(f"{center}; 1 if {escape(test.quantity)} {escape(test.relation)} {escape(level)}")
         if width:
-            lines.append(f"Code {found.code:0{width}b}₂ = {found.code}")
+            lines.append(f"Code {inspection.code:0{width}b}₂ = {inspection.code}")
         if width and len(VARIANTS[stage.variant].mappings) > 1:
-            smallest, turns = min((rotate_right(found.code, turns, width), turns) for turns in range(width))
+            smallest, turns = min((rotate_right(inspection.code, turns, width), turns) for turns in range(width))
             lines.append(f"Turned by {turns}: {smallest:0{width}b}₂ = {smallest}")
-            label = f"U = {transitions(found.code, width)}; {part.mapping} → {label}"
+            label = f"U = {transitions(inspection.code, width)}; {part.mapping} → {label}"
         lines.append(label)
-        beside = len(found.bits) == len(found.samples) and test.quantity != "gₚ"
-        head = ["p", *["gₚ"] * beside, test.quantity, "bit"]
+        beside = len(inspection.bits) == len(inspection.samples) and test.quantity != "gₚ"
+        head = ["p", "gₚ", test.quantity, "bit"] if beside else ["p", test.quantity, "bit"]
         rows = [
-            [str(p), *([_number(found.samples[p])] if beside else []), _number(value), str(bit)]
-            for p, (value, bit) in enumerate(zip(found.compared, found.bits, strict=True))
+            [str(p), *([_number(inspection.samples[p])] if beside else []), _number(value), str(bit)]
+            for p, (value, bit) in enumerate(zip(inspection.compared, inspection.bits, strict=True))
         ]
     cells = (
-        "".join(f"<{tag} align='right'>&nbsp;{escape(cell)}</{tag}>" for cell in own)
-        for tag, own in [("th", head), *(("td", own) for own in rows)]
+        "".join(f"<{tag} align='right'>&nbsp;{escape(cell)}</{tag}>" for cell in texts)
+        for tag, texts in [("th", head), *(("td", texts) for texts in rows)]
     )
     return "<br>".join(lines) + f"<table width='100%' cellspacing='2'><tr>{'</tr><tr>'.join(cells)}</tr></table>"

@@ -76,7 +76,7 @@ class MapPanel(LivePanel):
         parts = settings.patterns.plan.parts
         several = len(settings.patterns.terms) > 1
         names = [
-            f"{n}. {stage.variant} " * several + f"{part.name}, R = {stage.radius:g}"
+            (f"{n}. {stage.variant} " if several else "") + f"{part.name}, R = {stage.radius:g}"
             for n, (stage, part) in enumerate(parts.values(), 1)
         ]
         choices = dict(zip(names, parts, strict=True)) | {

@@ -21,7 +21,7 @@ _NO_LESSON = "Choose a lesson in the Learn menu."
 
 
 class LessonPanel(Panel):
-    stepped = Signal(object)  # the step, for what it asks of other panels
+    stepped = Signal(object)  # the new step, so that other panels can follow it
     ended = Signal()
 
     def __init__(self, services: Services) -> None:

@@ -93,7 +93,7 @@ class PreparePanel(Panel):
         values = vars(current.sample) if current else self.workspace.project.preparation
         self.notice.say("")
         self.channel.setEditText(
-            ", ".join(str("grey" if own is None else own) for own in as_channels(values.get("channel")))
+            ", ".join(str("grey" if channel is None else channel) for channel in as_channels(values.get("channel")))
         )
         self.background.setChecked(bool(values.get("skip_background")))
         self.pixel_size.setText(f"{size:g}" if (size := values.get("pixel_size")) else "")

@@ -37,7 +37,7 @@ _HINTS = {
 
 
 def _between_nodes(values: Array) -> Array:
-    """A shade for each cell, whose corners the nodes are."""
+    """A shade for each cell, from the nodes at two opposite corners."""
     return np.asarray((values[:-1, :-1] / 2 + values[1:, 1:] / 2), np.uint8)
 
 
@@ -124,7 +124,7 @@ class TextureMapPanel(LivePanel):
         self.workspace.listen(Change.CLASSES, lambda: None if self.stale else self.display(self.result))
 
     def _new_label(self) -> str:
-        """An example needs a class, so one that is given none starts its own."""
+        """An example that is drawn without a class starts a new class."""
         if self.services.tools.label or self.mode.currentText() != CLASSES:
             return self.services.tools.label
         taken = class_colors(self.workspace.project)
@@ -148,7 +148,9 @@ class TextureMapPanel(LivePanel):
         return partial(maps.plain_view, entry)
 
     def figure(self) -> Figure | None:
-        return [self.canvas, *[self.key] * bool(self.result.classes)] if self.result else None
+        if not self.result:
+            return None
+        return [self.canvas, self.key] if self.result.classes else [self.canvas]
 
     def display(self, view: maps.TextureView | None) -> None:
         texture_map, labelled = view and view.texture_map, bool(view and view.classes)

@@ -42,7 +42,7 @@ def count_all(keys: Array, stride: int, rows: int, columns: int, first: int, tal
 
 @kernel
 def mean_of(values: Array, stride: int, counted: Array, count: int, sums: Array) -> float:
-    """Taken around the first counted value, so that equal values give exactly their own.
+    """The mean of the counted values. Summing differences from the first keeps the mean of equal values exact.
 
     `sums` is scratch for each column: a sum along a row would not vectorize without reordering it.
     """

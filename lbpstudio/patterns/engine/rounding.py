@@ -1,4 +1,4 @@
-"""How much a comparison must forgive for a tie in exact arithmetic to stay a tie."""
+"""The tolerance of a comparison, so that a tie in exact arithmetic stays a tie."""
 
 import math
 from typing import NamedTuple
@@ -15,7 +15,7 @@ _ELEMENTS_AT_ONCE = 1 << 16
 
 
 class Rounding(NamedTuple):
-    """A comparison at a center c forgives floor + min(relative·|c|, cap)."""
+    """At a center c, the tolerance is floor + min(relative·|c|, cap)."""
 
     floor: float
     relative: float = 0.0
@@ -55,7 +55,7 @@ def survey(grey: Array) -> tuple[bool, Rounding]:
         return finite, _for_whole_numbers(high - low, max(-low, high))
     if grey.itemsize >= 8:
         return finite, Rounding(0.0, _PER_UNIT_OF_VALUE, direct=low >= 0)
-    # Each value of v/255 is itself off by half a float32 step. The cap spares faint detail on a large offset.
+    # Each value of v/255 is itself off by half a float32 step. The cap keeps faint detail on a large offset.
     cap = 256 * _FLOAT32_STEP * (high - low)
     return finite, Rounding(0.0, _FLOAT32_STEP, cap, direct=low >= 0 and cap >= _PER_UNIT_OF_VALUE * high)
 

@@ -18,7 +18,7 @@ class View:
 
     def __init__(self, tile: Tile, stage: Stage, means: Mapping[str, float | Array] | None = None) -> None:
         self.tile, self.stage = tile, stage
-        self.means = means or {}  # of what MEASURES gives: over the counted pixels, or around each center
+        self.means = means or {}  # the means of MEASURES, over the image or around each center
         self._ring: Ring | None = None
         self.normalization = tile.scene.normalization if stage.normalize else (1.0, 0.0)
         # In the image's own units: scaling the threshold in place of the pixels keeps ties exact.
@@ -47,7 +47,7 @@ class View:
 
 
 Parts = dict[str, Array]
-BITS = "bits"  # beside a part that is a count, the code whose bits it counts
+BITS = "bits"  # the key of the code whose set bits `rank` counts
 
 
 def _lbp(view: View) -> Parts:

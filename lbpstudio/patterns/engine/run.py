@@ -22,12 +22,12 @@ _SMALL_HISTOGRAM = 4096  # bins; up to here the extra tallies stay in cache
 
 
 class Run:
-    """A plan at work on one image."""
+    """A plan applied to one image."""
 
     def __init__(
         self, plan: Plan, pixels: Pixels, only: Array | None = None, normalization: tuple[float, float] | None = None
     ) -> None:
-        """`only` narrows which centers count, without making the rest foreign to the image as its mask does."""
+        """`only` selects the centers that count. Unlike the mask, it has no effect on `strict_mask` or `normalize`."""
         normalize = normalization is None and any(stage.normalize for stage in plan.stages)
         self.plan, self.scene = plan, Scene(pixels, plan.margin, normalize)
         self.scene.normalization = normalization or self.scene.normalization
@@ -42,7 +42,7 @@ class Run:
     def labels(
         self, stage: Stage, part: Part, means: Means | None = None, box: Box | None = None, step: int = 1
     ) -> Array:
-        """Of every `step`-th row and column of the box."""
+        """The labels at every `step`-th row and column of the box."""
         if means is None:
             means = {} if part.name == CONTRAST else self.means(stage)
         dtype = np.min_scalar_type(part.bins - 1)
@@ -79,7 +79,7 @@ class Run:
         """How many pixels fall in each bin, as in the plan's `layout`. `means` are the image's own by default."""
         plan, boxes = self.plan, self.scene.counted_boxes()
         edges, firsts = plan.layout.edges, plan.layout.firsts
-        # A lone tile is the whole image, so its planes are filtered once and serve both passes.
+        # A single tile is the whole image, so its planes are filtered once and serve both passes.
         if means is None and len(boxes) != 1:
             means = self.first_pass(plan)[1]
         copies = counting.COPIES if edges[-1] <= _SMALL_HISTOGRAM else 1
@@ -120,7 +120,7 @@ class Run:
 
 
 def pool(parts: Sequence[Measured], margin: int) -> Measured:
-    """Taken around the first part's means, so that equal values give exactly their own."""
+    """Combine the parts' means. Summing differences from the first keeps the mean of equal values exact."""
     if not (parts := [(count, means) for count, means in parts if count]):
         raise NothingToCount.within(margin)
     total = sum(count for count, _ in parts)

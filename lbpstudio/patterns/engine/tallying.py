@@ -34,7 +34,7 @@ def _search_table(edges: tuple[float, ...]) -> Array:
 
 
 def joint_keys(view: View, cells: Array | None) -> Iterator[tuple[Array | None, Part | None]]:
-    """For each group of parts, every center's joint bin. A soft pattern has none: it comes beside the rest's."""
+    """For each group of parts: every center's joint bin, and the fuzzy part, which is left out of that bin."""
     stage = view.stage
     soft = VARIANTS[stage.variant].soft
     labels = part_labels(view, [part for part in stage.parts.values() if not (soft and part.bits)])
@@ -55,8 +55,8 @@ def tally(view: View, counted: Array | None, edges: list[int], tallies: Array) -
     for position, (keys, soft) in enumerate(joint_keys(view, cells)):
         first, stop = edges[position : position + 2]
         if soft is not None:
-            found = count_softly(view, soft, keys, (stop - first) // soft.bins, counted)
-            tallies[0, first:stop] += found.reshape(stage.cells, -1, soft.bins).swapaxes(1, 2).ravel()
+            weights = count_softly(view, soft, keys, (stop - first) // soft.bins, counted)
+            tallies[0, first:stop] += weights.reshape(stage.cells, -1, soft.bins).swapaxes(1, 2).ravel()
             continue
         assert keys is not None
         if counted is None:
@@ -105,7 +105,7 @@ def count_softly(view: View, part: Part, keys: Array | None, key_count: int, cou
 
 
 def histogram(plan: Plan, counts: Array) -> Array:
-    """Stages have their weights; their sections and filled cells weigh the same."""
+    """Normalize counts. A stage's weight is split equally among its sections and their non-empty cells."""
     layout = plan.layout
     counts, cell_lengths = keep_dominant(plan, counts), layout.cell_lengths
     totals = np.add.reduceat(counts, cell_lengths.cumsum() - cell_lengths)
@@ -119,8 +119,8 @@ def keep_dominant(plan: Plan, counts: Array) -> Array:
         return counts
     kept = []
     for section, first, stop in zip(plan.sections, plan.layout.edges, plan.layout.edges[1:], strict=False):
-        found = counts[..., first:stop].reshape(*counts.shape[:-1], section.shape[0], -1)
+        by_cell = counts[..., first:stop].reshape(*counts.shape[:-1], section.shape[0], -1)
         if section.parts[0].mapping == "dominant":
-            found = np.sort(found)[..., ::-1][..., : section.shape[1]]
-        kept.append(found.reshape(*counts.shape[:-1], -1))
+            by_cell = np.sort(by_cell)[..., ::-1][..., : section.shape[1]]
+        kept.append(by_cell.reshape(*counts.shape[:-1], -1))
     return np.concatenate(kept, axis=-1)

@@ -44,9 +44,8 @@ class Scene:
         self.selected = self.mask  # the centers that may count
         self.margin, self.zero_border = margin, zero_border
         self.finite, self.rounding = survey(self.grey)
-        rows, columns = self.grey.shape
-        self.whole = Box(0, rows, 0, columns)
-        self.interior = Box(margin, rows - margin, margin, columns - margin)
+        self.whole = Box.of(self.grey.shape)
+        self.interior = self.whole.grown(-margin)
         self.normalization = normalization(*self.grey_statistics()) if normalize else (1.0, 0.0)
 
     def check_large_enough(self) -> None:
@@ -69,7 +68,7 @@ class Scene:
         return [part for part in cut(bounds, self.margin) if self.selected[part.slices].any()]
 
     def tiles(self, boxes: list[Box]) -> Iterator["Tile"]:
-        """One after another on this thread, each in the buffers of the one before."""
+        """Yield the tiles on this thread. Each reuses the previous one's buffers."""
         for part in boxes:
             check_cancelled()
             _scratch.taken = 0
@@ -114,7 +113,7 @@ class Tile:
 
     def __init__(self, scene: Scene, centers: Box) -> None:
         self.scene, self.centers = scene, centers
-        self.rows, self.columns = centers.bottom - centers.top, centers.right - centers.left
+        self.rows, self.columns = centers.shape
         self.stride = self.columns + 2 * scene.margin
         self.length = -(-self.rows * self.stride // CHUNK) * CHUNK
         self.origin = scene.margin * (self.stride + 1)
@@ -160,7 +159,7 @@ class Tile:
         counted = None if scene.selected is None else scene.selected[self.centers.slices].copy()
         if scene.finite and (counted is None or not strict_mask):
             return counted
-        # Spoil the unusable pixels and sample as usual: the NaN reaches exactly the centers that depend on them.
+        # Set unusable pixels to NaN and sample as usual: the NaN reaches exactly the centers that depend on them.
         spoiled = self._load(scene.grey)
         spoiled[~np.isfinite(spoiled)] = np.nan
         np.multiply(spoiled, 0, out=spoiled)

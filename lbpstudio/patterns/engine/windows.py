@@ -59,7 +59,7 @@ class Windows:
         """At every `every`-th node of the image: rows × columns × bins, and the counted share of each window."""
         rows, columns = (np.arange(low + -low % every, high, every) for low, high in (nodes[:2], nodes[2:]))
         cells = nodes.grown(_HALF).within(self.cells)
-        found = []
+        by_channel = []
         for plane in self.pixels.planes:
             tallies = self._tally(plane, cells)
             shares = np.empty((len(rows), len(columns), tallies.shape[2]), np.float32)
@@ -68,10 +68,10 @@ class Windows:
             _sum_windows(
                 tallies, rows - cells.top, columns - cells.left, first, _weights(self.plan), running, totals, shares
             )
-            found.append(keep_dominant(self.plan, shares))
+            by_channel.append(keep_dominant(self.plan, shares))
         if any(stage.is_dominant for stage in self.plan.stages):
-            found = [shares / np.maximum(shares.sum(axis=2, keepdims=True), 1e-30) for shares in found]
-        return join_channels(found), totals / (SPAN * self.step) ** 2
+            by_channel = [shares / np.maximum(shares.sum(axis=2, keepdims=True), 1e-30) for shares in by_channel]
+        return join_channels(by_channel), totals / (SPAN * self.step) ** 2
 
     def _pixels_of(self, cells: Box) -> Box:
         return Box(*(edge * self.step for edge in cells)).within(Box.of(self.pixels.grey.shape))
@@ -86,12 +86,12 @@ class Windows:
         area = self._pixels_of(around).seen_from(seen)
         for normalize in {stage.normalize for stage in plan.stages}:
             chosen = [n for n, stage in enumerate(plan.stages) if stage.normalize == normalize]
-            own = Plan(tuple(replace(plan.stages[n], normalize=False) for n in chosen))
-            run = Run(own, _normalized(part, SPAN * step) if normalize else part)
+            subset = Plan(tuple(replace(plan.stages[n], normalize=False) for n in chosen))
+            run = Run(subset, _normalized(part, SPAN * step) if normalize else part)
             means = _local_means(run, area, step)
             for tile in run.scene.tiles(cut(inner, plan.margin)):
                 counted = _counted(run, tile)
-                for position, view in views(tile, own):
+                for position, view in views(tile, subset):
                     view.means = {name: _around_each(at, tile, area, step) for name, at in means[position].items()}
                     firsts = edges[plan.layout.firsts[chosen[position]] :]
                     _count_view(view, counted, tile.centers.seen_from(inner), step, firsts, tallies)
@@ -110,8 +110,8 @@ def _count_view(view: View, counted: Array, place: Box, step: int, edges: list[i
             np.arange(place.top, place.bottom)[:, None] // step * shape[1] + np.arange(place.left, place.right) // step
         )
         tile.as_grid(numbers)[...] = cells * rest + (0 if keys is None else tile.as_grid(keys))
-        found = count_softly(view, soft, numbers, math.prod(shape) * rest, counted)
-        tallies[..., first:stop] += found.reshape(*shape, rest, -1).swapaxes(2, 3).reshape(*shape, -1)
+        weights = count_softly(view, soft, numbers, math.prod(shape) * rest, counted)
+        tallies[..., first:stop] += weights.reshape(*shape, rest, -1).swapaxes(2, 3).reshape(*shape, -1)
 
 
 @lru_cache(maxsize=8)
@@ -162,9 +162,10 @@ def _local_means(run: Run, area: Box, step: int) -> list[dict[str, Array]]:
         return np.ascontiguousarray(cells)
 
     counts = np.maximum(windows(counts), 1)
-    # A hair lower, so that on a flat area the rounding of a long sum cannot break the tie with the mean.
+    # Lowered slightly, so that on a flat area the rounding of a long sum cannot break the tie with the mean.
     return [
-        {name: (mean := windows(total) / counts) - 1e-11 * np.abs(mean) for name, total in own.items()} for own in sums
+        {name: (mean := windows(total) / counts) - 1e-11 * np.abs(mean) for name, total in totals.items()}
+        for totals in sums
     ]
 
 
