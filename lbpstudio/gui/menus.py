@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 from PySide6.QtGui import QAction, QActionGroup
 from PySide6.QtWidgets import QFileDialog, QMenu, QMenuBar, QMessageBox
@@ -15,14 +15,12 @@ from lbpstudio.gui.canvas import Canvas
 from lbpstudio.gui.help_viewer import show_manual
 from lbpstudio.gui.panels.images import ImagesPanel
 from lbpstudio.gui.reproduce_dialog import ReproduceDialog
+from lbpstudio.gui.shell import Shell
 from lbpstudio.gui.widgets import action, configured
 from lbpstudio.project.bundled import bundled_lessons
 from lbpstudio.reports.scripts import as_command, as_python
 from lbpstudio.workspace import edits
 from lbpstudio.workspace.state import Change
-
-if TYPE_CHECKING:
-    from lbpstudio.gui.window import MainWindow
 
 # A command's text, what it does and its shortcut; a submenu's title and entries; or None for a separator.
 Item: TypeAlias = "tuple[str, Callable[[], object], str] | tuple[str, Sequence[Item]] | None"
@@ -34,7 +32,7 @@ Tissue tiles: Kather et al. 2016, doi:10.5281/zenodo.53169, CC BY 4.0.</p>"""
 _TASKS = {"features": "&Features of all images", "classify": "&Classification of all images", "evaluate": "&Evaluation"}
 
 
-def _items(window: "MainWindow") -> list[Item]:
+def _items(window: Shell) -> list[Item]:
     workspace, opener, exporter, session = window.workspace, window.opener, window.exporter, window.session
     images = partial(window.panel, ImagesPanel)
     return [
@@ -164,13 +162,13 @@ def _items(window: "MainWindow") -> list[Item]:
     ]
 
 
-def command(window: "MainWindow", name: str) -> QAction:
+def command(window: Shell, name: str) -> QAction:
     entry = window.menuBar().findChild(QAction, name)
     assert entry is not None, name
     return entry
 
 
-def build_menus(window: "MainWindow") -> None:
+def build_menus(window: Shell) -> None:
     def fill(menu: QMenu | QMenuBar, items: Sequence[Item]) -> None:
         for item in items:
             if item is None:
@@ -202,7 +200,7 @@ def build_menus(window: "MainWindow") -> None:
     name_steps()
 
 
-def _list_recent(window: "MainWindow", menu: QMenu) -> None:
+def _list_recent(window: Shell, menu: QMenu) -> None:
     menu.clear()
     for path in window.opener.recent:
         action(menu, str(path).replace("&", "&&"), partial(window.opener.open, [path]))
@@ -210,26 +208,26 @@ def _list_recent(window: "MainWindow", menu: QMenu) -> None:
         menu.addAction("Nothing yet").setEnabled(False)
 
 
-def _zoom(window: "MainWindow", factor: float) -> None:
+def _zoom(window: Shell, factor: float) -> None:
     if canvas := window.slots[window.page].findChild(Canvas):
         canvas.zoom(factor) if factor else canvas.fit()
 
 
-def _choose_theme(window: "MainWindow", name: str) -> None:
+def _choose_theme(window: Shell, name: str) -> None:
     set_theme(name)
     window.preferences.setValue("theme", name)
 
 
-def _ask_for_lesson(window: "MainWindow") -> None:
+def _ask_for_lesson(window: Shell) -> None:
     if name := QFileDialog.getOpenFileName(window, "Open a lesson", window.opener.last_folder, "Lessons (*.toml)")[0]:
         window.start_lesson(Path(name))
 
 
-def _reproduce(window: "MainWindow", name: str) -> None:
+def _reproduce(window: Shell, name: str) -> None:
     ReproduceDialog(window, window.exporter.queue, name).open()
 
 
-def _copy_python(window: "MainWindow", task: str) -> None:
+def _copy_python(window: Shell, task: str) -> None:
     project = window.workspace.project
 
     def code() -> str:
@@ -240,7 +238,7 @@ def _copy_python(window: "MainWindow", task: str) -> None:
     window.exporter.copy_code(code)
 
 
-def _copy_command(window: "MainWindow", task: str) -> None:
+def _copy_command(window: Shell, task: str) -> None:
     """The command reads its images, classes and regions from the project file."""
     workspace = window.workspace
     if workspace.path is None or workspace.unsaved:
