@@ -13,9 +13,33 @@ from lbpstudio.patterns.engine.tiles import normalization
 from lbpstudio.patterns.errors import NothingToCount
 from lbpstudio.runtime.arrays import Array
 
+__all__ = ["WholeImage", "measure"]
+
 
 def measure(descriptor: PatternExtractor, chunk: ImageLike) -> Measured:
-    """One chunk's share of the whole-image means. Overlap it with its neighbors, but not past the image's edge."""
+    """Measure one chunk's share of what a descriptor takes from the whole image.
+
+    Parameters
+    ----------
+    descriptor : Descriptor or sum of descriptors
+        The descriptor.
+    chunk : array, path or Sample
+        The chunk, with `descriptor.margin` pixels of its neighbors but nothing past the image's edge.
+
+    Returns
+    -------
+    tuple
+        The measurements, to be passed to `WholeImage.of`.
+
+    Examples
+    --------
+    >>> from lbpstudio.patterns.chunks import WholeImage, measure
+    >>> descriptor, image = Descriptor("clbp"), read_image("photographs/brick.png")
+    >>> chunks = [image[: 256 + descriptor.margin], image[256 - descriptor.margin :]]
+    >>> whole = WholeImage.of(descriptor, [measure(descriptor, chunk) for chunk in chunks])
+    >>> sorted(whole.means[0])
+    ['center', 'magnitude']
+    """
     try:
         return descriptor.run(load(chunk), (1, 0)).first_pass(descriptor.plan)
     except NothingToCount:
@@ -24,7 +48,28 @@ def measure(descriptor: PatternExtractor, chunk: ImageLike) -> Measured:
 
 @dataclass(frozen=True)
 class WholeImage:
-    """A descriptor with all that it takes from the whole image, so that any chunk gets the whole's labels."""
+    """A descriptor with all that it takes from the whole image, so that chunks get the whole image's labels.
+
+    Make one with `WholeImage.of`.
+
+    Parameters
+    ----------
+    descriptor : Descriptor or sum of descriptors
+        The descriptor.
+    means : sequence of dict
+        At each radius, the whole-image means that clbp and mrelbp compare with.
+    normalization : (float, float)
+        The gain and offset of `normalize`.
+
+    Examples
+    --------
+    >>> from lbpstudio.patterns.chunks import WholeImage, measure
+    >>> descriptor, image = Descriptor("clbp"), read_image("photographs/brick.png")
+    >>> chunks = [image[: 256 + descriptor.margin], image[256 - descriptor.margin :]]
+    >>> whole = WholeImage.of(descriptor, [measure(descriptor, chunk) for chunk in chunks])
+    >>> np.array_equal(whole.histogram([whole.counts(chunk) for chunk in chunks]), descriptor.histogram(image))
+    True
+    """
 
     descriptor: PatternExtractor
     means: Sequence[Means]
@@ -34,7 +79,22 @@ class WholeImage:
     def of(
         cls, descriptor: PatternExtractor, measured: Sequence[Measured], grey: tuple[float, float] | None = None
     ) -> "WholeImage":
-        """`grey` is the image's mean and standard deviation, which only `normalize` needs."""
+        """Pool the measurements of all chunks.
+
+        Parameters
+        ----------
+        descriptor : Descriptor or sum of descriptors
+            The descriptor, with no grid, and fitted if it needs that.
+        measured : sequence
+            What `measure` returned for each chunk.
+        grey : (float, float), optional
+            The image's mean and standard deviation, which only `normalize` needs.
+
+        Returns
+        -------
+        WholeImage
+            What labels and counts the chunks. It can be pickled.
+        """
         descriptor.check_fitted()
         if any(term.grid != (1, 1) for term in descriptor.terms):
             raise ValueError("A grid divides the whole image, so it cannot be counted in chunks.")
@@ -43,12 +103,37 @@ class WholeImage:
         return cls(descriptor, pool(measured, descriptor.margin)[1], normalization(*grey) if grey else (1, 0))
 
     def labels(self, chunk: ImageLike, part: str | int | None = None) -> Array:
+        """Compute the label map of one chunk.
+
+        Parameters
+        ----------
+        chunk : array, path or Sample
+            The chunk, with `descriptor.margin` pixels of its neighbors but nothing past the image's edge.
+        part : str or int, optional
+            A name or position in the descriptor's `parts`. The default is the first.
+
+        Returns
+        -------
+        ndarray
+            The labels in the chunk's shape. Those in the overlap are to be trimmed off.
+        """
         stage, chosen = self.descriptor.find_part(part)
         means = self.means[self.descriptor.plan.stages.index(stage)]
         return self.descriptor.run(load(chunk), self.normalization).labels(stage, chosen, means)
 
     def counts(self, chunk: ImageLike) -> Array:
-        """Of a chunk overlapped as for `measure`."""
+        """Count one chunk's pixels in each bin.
+
+        Parameters
+        ----------
+        chunk : array, path or Sample
+            The chunk, with `descriptor.margin` pixels of its neighbors but nothing past the image's edge.
+
+        Returns
+        -------
+        ndarray
+            The counts, to be passed to `histogram`.
+        """
         self.descriptor.plan.check_size()
         try:
             return self.descriptor.run(load(chunk), self.normalization).counts(self.means)
@@ -56,6 +141,18 @@ class WholeImage:
             return np.zeros(self.descriptor.plan.layout.edges[-1], np.int64)
 
     def histogram(self, counts: Sequence[Array]) -> Array:
+        """Combine the counts of all chunks.
+
+        Parameters
+        ----------
+        counts : sequence of ndarray
+            What `counts` returned for each chunk.
+
+        Returns
+        -------
+        ndarray
+            The histogram of the whole image.
+        """
         if not np.any(total := np.sum(counts, axis=0)):
             raise NothingToCount.within(self.descriptor.margin)
         return histogram(self.descriptor.plan, total)

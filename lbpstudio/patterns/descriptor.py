@@ -32,7 +32,7 @@ def join_channels(histograms: Sequence[Array]) -> Array:
 
 
 class PatternExtractor(Extractor):
-    """What a single descriptor and a sum of descriptors both offer."""
+    """The base class of `Descriptor` and of sums of descriptors."""
 
     @property
     @abstractmethod
@@ -41,10 +41,39 @@ class PatternExtractor(Extractor):
 
     @abstractmethod
     def with_terms(self, terms: "Sequence[Descriptor]") -> "PatternExtractor":
-        """The same sum, of other terms."""
+        """Build a descriptor or sum of the same structure from other terms.
+
+        Parameters
+        ----------
+        terms : sequence of Descriptor
+            One for each of `terms`.
+
+        Returns
+        -------
+        Descriptor or sum of descriptors
+            The new terms, with the weights of the old ones.
+        """
 
     def replace(self, **changes: Any) -> "PatternExtractor":
-        """A copy with the same settings changed in every term."""
+        """Copy the descriptor with some settings changed in every term, and nothing learned.
+
+        Other settings move to the nearest value that still fits. Those at their default take the new default.
+
+        Parameters
+        ----------
+        **changes
+            The new settings, as for `Descriptor`.
+
+        Returns
+        -------
+        Descriptor or sum of descriptors
+            The copy.
+
+        Examples
+        --------
+        >>> Descriptor(points=24, radius=3).replace(variant="fuzzy")
+        Descriptor('fuzzy', points=12, radius=3.0, mapping='riu2')
+        """
         return self.with_terms([term.replace(**changes) for term in self.terms])
 
     @abstractmethod
@@ -52,6 +81,7 @@ class PatternExtractor(Extractor):
 
     @cached_property
     def plan(self) -> Plan:
+        """What is sampled at each radius, and where each part lies in the histogram."""
         return Plan(self._stages())
 
     @property
@@ -61,7 +91,6 @@ class PatternExtractor(Extractor):
 
     @property
     def margin(self) -> int:
-        """How many pixels from the edge are not counted."""
         return self.plan.margin
 
     @property
@@ -88,15 +117,44 @@ class PatternExtractor(Extractor):
         self.run(pixels, (1, 0)).check_countable()
 
     def find_part(self, part: str | int | None) -> tuple[Stage, Part]:
+        """Look up a label map in the plan.
+
+        Parameters
+        ----------
+        part : str or int, optional
+            A name or position in `parts`. The default is the first.
+
+        Returns
+        -------
+        stage : Stage
+            The variant and radius that give the map.
+        part : Part
+            The map's name, mapping and number of bins.
+        """
         parts = self.plan.parts
         if isinstance(part, str):
             return parts[one_of("part", part, parts)]
         return list(parts.values())[0 if part is None else whole_in("part", part, 0, len(parts) - 1)]
 
     def labels(self, image: ImageLike, part: str | int | None = None) -> Array:
-        """The bin of every pixel, in the image's shape and the smallest unsigned dtype that holds the bins.
+        """Compute the bin of every pixel. Near the edge, the image is mirrored.
 
-        `part` is a name or position in `parts`; the first by default. Pixels near the edge see the image mirrored.
+        Parameters
+        ----------
+        image : array, path or Sample
+            The image.
+        part : str or int, optional
+            A name or position in `parts`. The default is the first.
+
+        Returns
+        -------
+        ndarray
+            The label map, in the image's shape and the smallest unsigned dtype that holds the bins.
+
+        Examples
+        --------
+        >>> Descriptor("clbp").labels("photographs/brick.png", "magnitude").shape
+        (512, 512)
         """
         stage, chosen = self.find_part(part)
         if stage.learns_labels_of(chosen):
@@ -104,29 +162,75 @@ class PatternExtractor(Extractor):
         return self.run(load(image)).labels(stage, chosen)
 
     def contrast_map(self, image: ImageLike, part: str | int | None = None) -> Array:
-        """The contrast measure before binning, as float64, at the radius of `part`. It needs no fit."""
+        """Compute every pixel's contrast measure, before binning. This needs no fit.
+
+        Parameters
+        ----------
+        image : array, path or Sample
+            The image.
+        part : str or int, optional
+            A name or position in `parts`, whose radius is used. The default is the first.
+
+        Returns
+        -------
+        ndarray
+            The measure as float64, in the image's shape.
+        """
         stage, _ = self.find_part(part)
         if stage.contrast is None:
             raise ValueError("This descriptor has no contrast measure. Set contrast to var, ci or mean-ci.")
         return self.run(load(image)).contrast(stage)
 
     def valid(self, image: ImageLike, mask: Mask = None) -> Array:
-        """True at the pixels that a histogram counts."""
+        """Find the pixels that a histogram counts.
+
+        Parameters
+        ----------
+        image : array, path or Sample
+            The image.
+        mask : array, path or region, optional
+            Nonzero on the pixels that count.
+
+        Returns
+        -------
+        ndarray of bool
+            True where a pixel is in the mask, is at least `margin` from the edge, and samples no NaN.
+        """
         return self.run(load(image, mask)).valid()
 
     def histogram(self, image: ImageLike, mask: Mask = None) -> Array:
-        """The share of the counted pixels in each bin: 1-D float64 that sums to 1, laid out as `plan.sections`.
+        """Compute the share of the counted pixels in each bin.
 
-        A `Sample` with several channels gives their histograms one after another.
+        Parameters
+        ----------
+        image : array, path or Sample
+            The image. The histograms of a `Sample` with several channels are concatenated.
+        mask : array, path or region, optional
+            Nonzero on the pixels that count.
+
+        Returns
+        -------
+        ndarray
+            1-D float64 that sums to 1, in the order of `feature_names`.
         """
         return self.describe(load(image, mask, self.margin))
 
     def histograms(self, images: Iterable[ImageLike]) -> Array:
-        """One histogram a row, computed on all threads."""
+        """Compute the histograms of many images, on all threads. This is the same as `transform`.
+
+        Parameters
+        ----------
+        images : iterable of array, path or Sample
+            The images, which may differ in size.
+
+        Returns
+        -------
+        ndarray
+            One histogram in each row.
+        """
         return self.transform(images)
 
     def describe(self, pixels: Pixels) -> Array:
-        """The histogram of pixels that are already loaded."""
         from lbpstudio.patterns.engine.tallying import histogram
 
         self.plan.check_size()
@@ -134,7 +238,24 @@ class PatternExtractor(Extractor):
         return join_channels([histogram(self.plan, self.run(plane).counts()) for plane in pixels.planes])
 
     def fit(self, references: Iterable[ImageLike]) -> Self:
-        """A copy with its contrast edges, dominant counts and relative threshold learned from these images alone."""
+        """Learn the contrast bins, the number of dominant patterns and the unit of the threshold.
+
+        Parameters
+        ----------
+        references : iterable of array, path or Sample
+            The images to learn from. Whatever was learned before is forgotten.
+
+        Returns
+        -------
+        Descriptor or sum of descriptors
+            A fitted copy, or the descriptor itself if it has nothing to learn.
+
+        Examples
+        --------
+        >>> fitted = Descriptor(contrast="var").fit(["photographs/brick.png", "photographs/grass.png"])
+        >>> fitted.histogram("photographs/gravel.png").shape
+        (160,)
+        """
         from lbpstudio.patterns.learning import learn
 
         samples = as_samples(references)
@@ -161,11 +282,26 @@ class PatternExtractor(Extractor):
         return {name: value for name, value in vars(self).items() if name != "plan"}
 
     def run(self, pixels: Pixels, normalization: tuple[float, float] | None = None) -> "Run":
+        """Set up the engine on a loaded image, to compute several maps or parts of one.
+
+        Parameters
+        ----------
+        pixels : Pixels
+            What `Sample.load` returns.
+        normalization : (float, float), optional
+            The gain and offset for `normalize`. By default they are measured on the pixels.
+
+        Returns
+        -------
+        Run
+            The plan, bound to the image.
+        """
         from lbpstudio.patterns.engine.run import Run  # imported late, as numba is slow to load
 
         return Run(self.plan, pixels, normalization=normalization)
 
     def check_fitted(self) -> None:
+        """Raise `NotFitted` if the descriptor has yet to learn from references."""
         if self.needs_fit:
             raise NotFitted(
                 "This descriptor learns its contrast bins, dominant patterns or threshold from references. "
@@ -181,10 +317,70 @@ class Descriptor(PatternExtractor):
     """An LBP operator: where to sample, how samples become bits, and how codes become bins.
 
     Neighbor p of P lies at (row − R·sin 2πp/P, column + R·cos 2πp/P) and weighs 2^p. A sample that ties with its
-    threshold counts as ≥. The settings are described in docs/reference.md; one that does not apply is refused.
+    threshold counts as ≥. A setting that does not apply is refused. The manual's reference page defines each choice.
 
+    Parameters
+    ----------
+    variant : str, default "lbp"
+        How samples become bits: "lbp", "ltp", "clbp", "ni", "median", "centralized", "fuzzy", "mrelbp", "census" or
+        "rank".
+    points : int, default 8
+        The number of neighbors P, at most 32.
+    radius : float or sequence of float, optional
+        R in pixels, from 0.5 to 64. The histograms of several radii are concatenated. The default is 1, and
+        (2, 4, 6, 8) for mrelbp.
+    mapping : str, optional
+        How codes become bins: "none", "min", "u2", "riu2", "number", "nearest" or "dominant". The default is riu2
+        where the variant allows it.
+    neighborhood : str, optional
+        Where the neighbors lie: "circle" (the default), "square", "ellipse" or "blocks". Census and rank use "window".
+    cross_radius : float, optional
+        An ellipse's other radius at the first R, by default half of R. It grows in proportion at further radii.
+    angle : float, optional
+        The direction of an ellipse's R and of neighbor 0, in degrees counterclockwise from east. The default is 0.
+    threshold : float, optional
+        The threshold t, in the image's grey units. The default is 0 for lbp, 1 for centralized, and 5 for ltp and
+        fuzzy.
+    components : sequence of str, optional
+        The parts to use, by default all: "upper" and "lower" for ltp; "sign", "magnitude" and "center" for clbp;
+        "center", "neighbor" and "radial" for mrelbp.
+    join : {"joint", "concatenated"}, optional
+        How several parts make a histogram. By default ltp concatenates them, and clbp and mrelbp count them jointly.
+    contrast : {"var", "ci", "mean-ci"}, optional
+        A measure of local contrast to add. Its bins are learned by `fit`.
+    contrast_bins : int, optional
+        The number of contrast bins, by default 16. Each holds an equal share of the references' pixels.
+    contrast_join : {"joint", "concatenated"}, optional
+        How the contrast and the pattern make a histogram. The default is joint.
+    smooth : bool, default False
+        Whether to blur in proportion to R / P, so that each neighbor stands for the area around it.
+    normalize : bool, default False
+        Whether to bring the image to mean 128 and deviation 20, so that thresholds and contrast ignore exposure and
+        bit depth.
+    relative_threshold : bool, optional
+        Whether t is measured on a scale where the median reference has deviation 20. The scale is learned by `fit`.
+    denoise : {"gaussian", "median"}, optional
+        A filter to apply first.
+    denoise_size : float, optional
+        The Gaussian's σ, by default 1, or the median's width, by default 3.
+    grid : (int, int), default (1, 1)
+        The rows and columns of cells, each of which gets a histogram.
+    strict_mask : bool, default False
+        Whether a pixel counts only if all its samples lie in the mask, and not just its center.
+    learned : tuple, optional
+        What `fit` learned for each radius. Leave it to `fit` to set this.
+
+    References
+    ----------
+    T. Ojala, M. Pietikäinen and T. Mäenpää, "Multiresolution gray-scale and rotation invariant texture classification
+    with local binary patterns", IEEE TPAMI 24(7), 2002. :doi:`10.1109/TPAMI.2002.1017623`
+
+    Examples
+    --------
     >>> Descriptor("lbp", points=8, radius=1, mapping="riu2").histogram(np.zeros((9, 9))).tolist()
     [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0]
+    >>> Descriptor("clbp", radius=(1, 3)).histogram("photographs/brick.png").shape
+    (400,)
     """
 
     variant: str = "lbp"
@@ -231,6 +427,7 @@ class Descriptor(PatternExtractor):
 
     @property
     def radii(self) -> tuple[float, ...]:
+        """The radii as a tuple, even if there is only one."""
         return as_radii(self.radius)
 
     @property
@@ -242,10 +439,6 @@ class Descriptor(PatternExtractor):
         return term
 
     def replace(self, **changes: Any) -> "Descriptor":
-        """A copy with some settings changed and nothing learned.
-
-        Other settings give way where they no longer fit. Those still at their default take the new default.
-        """
         kept = self._chosen_settings()
         if "denoise" in changes:
             kept.pop("denoise_size", None)  # a width and a σ are not the same quantity

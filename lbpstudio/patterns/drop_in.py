@@ -19,10 +19,37 @@ _MAPPINGS = {"default": "none", "ror": "none", "uniform": "riu2", "nri_uniform":
 
 
 def local_binary_pattern(image: "ImageLike | ArrayLike", P: int, R: float, method: str = "default") -> Array:
-    """A drop-in for `skimage.feature.local_binary_pattern`: the same methods, numbering, zero border and float64.
+    """Compute a label map as `skimage.feature.local_binary_pattern` does, with its numbering and zero border.
 
-    It differs where a sample ties with the center, which here always counts as ≥, and `var` is 0 on a flat patch
-    where scikit-image gives NaN. P is at most 32.
+    It differs where a sample ties with the center, which here always counts as ≥, and "var" is 0 on a flat patch
+    where scikit-image gives NaN.
+
+    Parameters
+    ----------
+    image : array, path or Sample
+        The image.
+    P : int
+        The number of neighbors, from 1 to 32.
+    R : float
+        The radius of the circle, in pixels.
+    method : {"default", "ror", "uniform", "nri_uniform", "var"}, default "default"
+        The plain code, its smallest rotation, the riu2 label, the u2 label, or the variance of the neighbors.
+
+    Returns
+    -------
+    ndarray
+        The labels as float64, in the image's shape.
+
+    References
+    ----------
+    T. Ojala, M. Pietikäinen and T. Mäenpää, "Multiresolution gray-scale and rotation invariant texture classification
+    with local binary patterns", IEEE TPAMI 24(7), 2002. :doi:`10.1109/TPAMI.2002.1017623`
+
+    Examples
+    --------
+    >>> labels = local_binary_pattern(read_image("photographs/brick.png"), 8, 1, "uniform")
+    >>> labels.shape, float(labels.max())
+    ((512, 512), 9.0)
     """
     points, radius = whole_in("P", P, 1, 32), real_in("R", R, 0, 256)
     method = one_of("method", method.lower() if isinstance(method, str) else method, _MAPPINGS)

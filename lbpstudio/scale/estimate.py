@@ -24,28 +24,56 @@ _MIN_SIGMAS_ACROSS = 6
 
 @dataclass(frozen=True, eq=False)
 class ScaleEstimate:
-    """The scale response and the Gaussian that sums it up. A flat image has NaN for its scale."""
+    """An image's scale response and the Gaussian that summarizes it, as `estimate_scale` returns them.
+
+    Parameters
+    ----------
+    method : {"peak", "centroid"}
+        How the Gaussian was obtained.
+    response : ndarray
+        The scale response ξ at each of `sigmas`.
+    curve : ndarray
+        What the Gaussian describes: ξ without its end levels and, for "peak", damped and smoothed.
+    level : float
+        The Gaussian's mean, as a position in `sigmas`.
+    deviation : float
+        Its standard deviation, in levels.
+    height : float
+        Its height, in the units of `curve`.
+    seed : int, optional
+        The level of the peak that the fit started from.
+    reason : str, optional
+        Why the estimate is unreliable; empty if it is reliable.
+
+    Examples
+    --------
+    >>> estimate = estimate_scale(np.zeros((64, 64)))
+    >>> estimate.scale, estimate.reliable, estimate.reason
+    (nan, False, 'The image is flat, so it has no scale.')
+    """
 
     method: str
-    response: Array  # ξ at each of `sigmas`
-    curve: Array  # what the Gaussian describes: ξ without its end levels and, for `peak`, damped and smoothed
-    level: float  # the Gaussian's mean, deviation and height, on the axis of level numbers
+    response: Array
+    curve: Array
+    level: float
     deviation: float
     height: float
-    seed: int | None = None  # the level of the peak that the fit started from
-    reason: str = ""  # why the estimate is unreliable, if it is
+    seed: int | None = None
+    reason: str = ""
 
     @property
     def nbytes(self) -> int:
+        """The size of the arrays, in bytes."""
         return self.response.nbytes + self.curve.nbytes
 
     @property
     def sigmas(self) -> Array:
+        """Each level's σ, in pixels."""
         return SIGMAS
 
     @property
     def scale(self) -> float:
-        """σ, in pixels."""
+        """The estimated σ in pixels; NaN for a flat image."""
         return sigma_at(self.level)
 
     @property
@@ -55,6 +83,7 @@ class ScaleEstimate:
 
     @property
     def reliable(self) -> bool:
+        """Whether the estimate can be trusted. If not, `reason` says why."""
         return not self.reason
 
     @property
@@ -65,7 +94,18 @@ class ScaleEstimate:
         return range(0) if self.seed is None else _around(self.seed)
 
     def gaussian(self, levels: Array = _LEVELS) -> Array:
-        """The Gaussian at height 1."""
+        """Evaluate the Gaussian, scaled to height 1.
+
+        Parameters
+        ----------
+        levels : ndarray, optional
+            Positions in `sigmas`, which may be fractional. The default is every level.
+
+        Returns
+        -------
+        ndarray
+            The value at each position.
+        """
         return np.asarray(np.exp(-0.5 * ((levels - self.level) / self.deviation) ** 2))
 
     @property
@@ -76,10 +116,34 @@ class ScaleEstimate:
 
 
 def estimate_scale(image: ImageLike, method: str = "peak", mask: Mask = None) -> ScaleEstimate:
-    """Estimate the size σ of a texture's dominant structures, after Hegenbart and Uhl.
+    """Estimate the size σ of a texture's dominant structures.
 
-    `peak` fits a Gaussian to the first peak of the response, and `centroid` takes the response's own mean and
-    deviation. A mask selects the pixels whose responses count. A grating of period λ has σ = λ / (π√2).
+    A grating of period λ has σ = λ / (π√2).
+
+    Parameters
+    ----------
+    image : array, path or Sample
+        The image.
+    method : {"peak", "centroid"}, default "peak"
+        Fit a Gaussian to the first peak of the scale response, or take the mean and deviation of the whole response.
+    mask : array, path or region, optional
+        Nonzero on the pixels whose responses count.
+
+    Returns
+    -------
+    ScaleEstimate
+        The `scale`, its `uncertainty`, and whether it is `reliable`.
+
+    References
+    ----------
+    S. Hegenbart and A. Uhl, "A scale-adaptive extension to methods based on LBP using scale-normalized Laplacian of
+    Gaussian extrema in scale-space", ICASSP 2014.
+
+    Examples
+    --------
+    >>> grating = np.tile(np.sin(np.arange(256) * 2 * np.pi / 18), (256, 1))
+    >>> round(estimate_scale(grating).scale)
+    4
     """
     one_of("scale method", method, METHODS)
     return estimate_pixels(load(image, mask, REACH), method)

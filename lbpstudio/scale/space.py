@@ -187,7 +187,7 @@ def _mix_rows(source: Array, rows: Array, weights: Array, out: Array) -> None:
 @kernel
 def _laplacian(plane: Array, rows: int, stride: int, taps: Array, smooth: Array, curved: Array, out: Array) -> None:
     """Gₓₓ·G_y + Gₓ·G_yy of a flat plane with a border of _PAD. `out` starts at the first pixel inside the border."""
-    # The max() calls never change a value. Without them LLVM sees offsets that fall with `tap` and takes its scalar fallback.
+    # The max() calls change no value. Without them LLVM sees offsets that fall with `tap`, and does not vectorize.
     reach, origin, length = len(taps) - 1, _PAD * (stride + 1), rows * stride - 2 * _PAD
     for start in range(origin - reach * stride, origin + length + reach * stride, _CHUNK):
         for i in range(_CHUNK):

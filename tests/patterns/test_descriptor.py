@@ -1,5 +1,7 @@
 import dataclasses
+import inspect
 import pickle
+import re
 
 import numpy as np
 import pytest
@@ -8,7 +10,7 @@ from hypothesis import strategies as st
 
 from lbpstudio import Descriptor
 from lbpstudio.patterns.engine.rules import RULES
-from lbpstudio.patterns.options import OPTIONS
+from lbpstudio.patterns.options import OPTIONS, choices_of
 from lbpstudio.patterns.variants import VARIANTS
 
 
@@ -25,6 +27,14 @@ def test_it_is_a_frozen_value(texture):
 def test_declarations_are_complete():
     assert RULES.keys() == VARIANTS.keys()
     assert {option.name for option in OPTIONS} == {field.name for field in dataclasses.fields(Descriptor)} - {"learned"}
+
+
+def test_the_docstring_names_every_setting_and_choice():
+    _, *pieces = re.split(r"(?m)^(\w+) : ", inspect.getdoc(Descriptor).split("\nReferences\n")[0])
+    documented = dict(zip(pieces[::2], pieces[1::2], strict=True))
+    assert list(documented) == [field.name for field in dataclasses.fields(Descriptor)]
+    for option in OPTIONS:
+        assert set(re.findall(r'"([\w-]+)"', documented[option.name])) == set(choices_of(option)), option.name
 
 
 @pytest.mark.parametrize(
