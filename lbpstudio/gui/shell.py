@@ -153,7 +153,7 @@ class Shell(QMainWindow):
         panel = kind(self.services)
         if isinstance(panel, Viewer):
             panel.readout.connect(self.status.readout.setText)
-            panel.image.shown.connect(self.panel(DescriptorPanel).set_grey_span)
+            panel.image.shown.connect(self.panel(DescriptorPanel).set_grey_units)
             self.panel(ScalePanel).estimated.connect(panel.image.show_scale)
         elif isinstance(panel, LessonPanel):
             panel.stepped.connect(self._follow_lesson)

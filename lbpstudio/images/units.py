@@ -6,10 +6,29 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lbpstudio.images.channels import STAINS
 from lbpstudio.images.reading import Pixels
 
 _WHITES = (1, 255, 4095, 65535, 2**32 - 1)
 _SAME_SCALE = 6  # of one depth, images whose brightest values differ by less than this factor share a white level
+_LEVELS_PER_DENSITY = 2000.0  # at mid-grey, one 8-bit level changes a stain's density by about 1/2000
+_NO_DATA = np.float64(2**32)  # larger values, such as −3.4e38, mark missing pixels
+_PIXELS_AT_ONCE = 1 << 16
+
+
+def levels_per_unit(pixels: Pixels) -> float:
+    """How many 8-bit grey levels make one unit of this image. A default threshold is divided by it.
+
+    Floats that all lie between −2 and 2 are fractions of white, or a stain's densities. Other values are grey levels.
+    """
+    grey = pixels.grey
+    if grey.dtype.kind != "f":
+        return 1.0
+    rows = max(1, _PIXELS_AT_ONCE // grey.shape[1])
+    bands = (np.abs(grey[top : top + rows]) for top in range(0, len(grey), rows))
+    if any((band[band >= 2] < _NO_DATA).any() for band in bands):
+        return 1.0
+    return _LEVELS_PER_DENSITY if any(f"{stain} density" in pixels.notes for stain in STAINS) else 255.0
 
 
 class GreyUnits(NamedTuple):

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from lbpstudio.images.sample import ImageLike, load
 from lbpstudio.patterns.descriptor import PatternExtractor
-from lbpstudio.patterns.engine.run import Means, Measured, pool
+from lbpstudio.patterns.engine.run import Means, Measured, Run, pool
 from lbpstudio.patterns.engine.tallying import histogram
 from lbpstudio.patterns.engine.tiles import normalization
 from lbpstudio.patterns.errors import NothingToCount
@@ -16,7 +17,12 @@ from lbpstudio.runtime.arrays import Array
 __all__ = ["WholeImage", "measure"]
 
 
-def measure(descriptor: PatternExtractor, chunk: ImageLike) -> Measured:
+class Measurement(NamedTuple):
+    means: Measured
+    levels_per_unit: float
+
+
+def measure(descriptor: PatternExtractor, chunk: ImageLike) -> Measurement:
     """Measure one chunk's share of what a descriptor takes from the whole image.
 
     Parameters
@@ -40,10 +46,12 @@ def measure(descriptor: PatternExtractor, chunk: ImageLike) -> Measured:
     >>> sorted(whole.means[0])
     ['center', 'magnitude']
     """
+    run = descriptor.run(load(chunk), (1, 0))
     try:
-        return descriptor.run(load(chunk), (1, 0)).first_pass(descriptor.plan)
+        means = run.first_pass(descriptor.plan)
     except NothingToCount:
-        return 0, []
+        means = 0, []
+    return Measurement(means, run.scene.levels_per_unit)
 
 
 @dataclass(frozen=True)
@@ -60,6 +68,8 @@ class WholeImage:
         At each radius, the whole-image means that clbp and mrelbp compare with.
     normalization : (float, float)
         The gain and offset of `normalize`.
+    levels_per_unit : float
+        What a default threshold is divided by, such as 255 for floats from 0 to 1.
 
     Examples
     --------
@@ -74,10 +84,11 @@ class WholeImage:
     descriptor: PatternExtractor
     means: Sequence[Means]
     normalization: tuple[float, float]
+    levels_per_unit: float
 
     @classmethod
     def of(
-        cls, descriptor: PatternExtractor, measured: Sequence[Measured], grey: tuple[float, float] | None = None
+        cls, descriptor: PatternExtractor, measured: Sequence[Measurement], grey: tuple[float, float] | None = None
     ) -> "WholeImage":
         """Pool the measurements of all chunks.
 
@@ -100,7 +111,14 @@ class WholeImage:
             raise ValueError("A grid divides the whole image, so it cannot be counted in chunks.")
         if grey is None and any(term.normalize for term in descriptor.terms):
             raise ValueError("normalize needs the whole image's mean and deviation. Pass grey=(mean, deviation).")
-        return cls(descriptor, pool(measured, descriptor.margin)[1], normalization(*grey) if grey else (1, 0))
+        _, means = pool([chunk.means for chunk in measured], descriptor.margin)
+        levels_per_unit = min(chunk.levels_per_unit for chunk in measured)  # a black chunk looks like fractions
+        return cls(descriptor, means, normalization(*grey) if grey else (1, 0), levels_per_unit)
+
+    def _run(self, chunk: ImageLike) -> Run:
+        run = self.descriptor.run(load(chunk), self.normalization)
+        run.scene.levels_per_unit = self.levels_per_unit
+        return run
 
     def labels(self, chunk: ImageLike, part: str | int | None = None) -> Array:
         """Compute the label map of one chunk.
@@ -119,7 +137,7 @@ class WholeImage:
         """
         stage, chosen = self.descriptor.find_part(part)
         means = self.means[self.descriptor.plan.stages.index(stage)]
-        return self.descriptor.run(load(chunk), self.normalization).labels(stage, chosen, means)
+        return self._run(chunk).labels(stage, chosen, means)
 
     def counts(self, chunk: ImageLike) -> Array:
         """Count one chunk's pixels in each bin.
@@ -136,7 +154,7 @@ class WholeImage:
         """
         self.descriptor.plan.check_size()
         try:
-            return self.descriptor.run(load(chunk), self.normalization).counts(self.means)
+            return self._run(chunk).counts(self.means)
         except NothingToCount:
             return np.zeros(self.descriptor.plan.layout.edges[-1], np.int64)
 

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any, Self, overload
 
 import numpy as np
 
-from lbpstudio.features.extractor import Extractor, Sum
+from lbpstudio.features.extractor import Extractor, Sum, cached_features
 from lbpstudio.images.reading import Pixels
-from lbpstudio.images.sample import ImageLike, Mask, as_samples, load
+from lbpstudio.images.regions import Region
+from lbpstudio.images.sample import ImageLike, Mask, Sample, as_samples, load
 from lbpstudio.patterns.bins import column_names
 from lbpstudio.patterns.errors import NotFitted
 from lbpstudio.patterns.options import OPTIONS, as_radii, resolve
@@ -21,6 +22,7 @@ from lbpstudio.patterns.variants import VARIANTS
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.runtime.cache import cached
 from lbpstudio.runtime.checks import one_of, whole_in
+from lbpstudio.runtime.tasks import parallel_map
 
 if TYPE_CHECKING:
     from lbpstudio.patterns.engine.run import Run
@@ -213,7 +215,7 @@ class PatternExtractor(Extractor):
         ndarray
             1-D float64 that sums to 1, in the order of `feature_names`.
         """
-        return self.describe(load(image, mask, self.margin))
+        return self._in_units_of(image).describe(load(image, mask, self.margin))
 
     def histograms(self, images: Iterable[ImageLike]) -> Array:
         """Compute the histograms of many images, on all threads. This is the same as `transform`.
@@ -229,6 +231,10 @@ class PatternExtractor(Extractor):
             One histogram in each row.
         """
         return self.transform(images)
+
+    def transform(self, images: Iterable[ImageLike]) -> Array:
+        rows = parallel_map(lambda sample: cached_features(self._in_units_of(sample), sample), as_samples(images))
+        return np.array(rows or np.empty((0, self.length)))
 
     def describe(self, pixels: Pixels) -> Array:
         from lbpstudio.patterns.engine.tallying import histogram
@@ -260,7 +266,7 @@ class PatternExtractor(Extractor):
 
         samples = as_samples(references)
         blank = self.with_terms([replace(term, learned=None) for term in self.terms])
-        if not blank.needs_fit:
+        if not blank.needs_fit and not blank.plan.scales_threshold:
             return self
         by_stage = iter(cached(lambda: ("fit", blank, *(s.key for s in samples)), lambda: learn(blank.plan, samples)))
         terms = []
@@ -269,7 +275,13 @@ class PatternExtractor(Extractor):
             terms.append(replace(term, learned=learned or None))
         fitted = self.with_terms(terms)
         assert isinstance(fitted, type(self))
-        return fitted
+        return self if fitted == self else fitted
+
+    def _in_units_of(self, image: ImageLike) -> Self:
+        """A region is loaded without the rest of its image, but must get that image's default threshold."""
+        is_region = isinstance(image, Sample) and isinstance(image.mask, Region)
+        undecided = self.plan.scales_threshold and not self.needs_fit and not any(term.learned for term in self.terms)
+        return self.fit([image]) if is_region and undecided else self
 
     @overload
     def __add__(self, other: "PatternExtractor") -> "DescriptorSum": ...
@@ -340,7 +352,8 @@ class Descriptor(PatternExtractor):
         The direction of an ellipse's R and of neighbor 0, in degrees counterclockwise from east. The default is 0.
     threshold : float, optional
         The threshold t, in the image's grey units. The default is 0 for lbp, 1 for centralized, and 5 for ltp and
-        fuzzy.
+        fuzzy. On floats that all lie between −2 and 2 the default is divided by 255, and on the stain channel of a
+        `Sample` by 2000. After `fit` on floats, every float image gets the references' default.
     components : sequence of str, optional
         The parts to use, by default all: "upper" and "lower" for ltp; "sign", "magnitude" and "center" for clbp;
         "center", "neighbor" and "radial" for mrelbp.

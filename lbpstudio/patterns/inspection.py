@@ -10,6 +10,7 @@ from lbpstudio.patterns.engine import kernels, rules
 from lbpstudio.patterns.engine.rules import RULES, View
 from lbpstudio.patterns.engine.run import Run
 from lbpstudio.patterns.engine.tallying import part_labels
+from lbpstudio.patterns.engine.tiles import Scene
 from lbpstudio.patterns.plan import CONTRAST, Part, Plan, Stage
 from lbpstudio.patterns.variants import VARIANTS, Sampled, Test
 from lbpstudio.runtime.arrays import Array, Box
@@ -60,11 +61,12 @@ def inspect(run: Run, stage: Stage, part: Part, means: Mapping[str, float], row:
 
 
 def inspect_patch(
-    patch: Array, stage: Stage, part: Part, means: Mapping[str, float] | None, normalization: tuple[float, float] | None
+    patch: Array, stage: Stage, part: Part, means: Mapping[str, float] | None = None, image: Scene | None = None
 ) -> Inspection:
     """The middle pixel of a typed or edited patch. With no image behind it, the means are the patch's own."""
     plan, padded = Plan((stage,)), np.pad(patch, stage.margin, "symmetric")
-    run = Run(plan, Pixels(padded), normalization=normalization)
+    run = Run(plan, Pixels(padded), normalization=image.normalization if image else None)
+    run.scene.levels_per_unit = image.levels_per_unit if image else 1.0
     inspection = inspect(
         run, stage, part, run.means(stage) if means is None else means, len(padded) // 2, len(padded) // 2
     )

@@ -2,43 +2,68 @@
 
 import math
 from dataclasses import replace
+from statistics import median_low
 
 import numpy as np
 
+from lbpstudio.images.attempts import attempt_each
+from lbpstudio.images.reading import Pixels
+from lbpstudio.images.regions import Region
 from lbpstudio.images.sample import Sample
+from lbpstudio.images.units import levels_per_unit
 from lbpstudio.patterns.engine.run import Run
 from lbpstudio.patterns.engine.tiles import NORMAL_DEVIATION, Scene
 from lbpstudio.patterns.errors import NothingToCount
 from lbpstudio.patterns.plan import CONTRAST, Learned, Plan, Stage
-from lbpstudio.runtime.arrays import Array
+from lbpstudio.runtime.arrays import Array, evenly_spaced
 from lbpstudio.runtime.tasks import parallel_map
 
 _DOMINANT_SHARE = 0.8
 _MAX_CONTRAST_VALUES = 1 << 23  # past this many pixels, the edges come from an even sample of them
 _EDGE_SLACK = 1e-9
+_SAMPLED = 15  # references that are read to learn the unit of a default threshold
 
 
 def learn(plan: Plan, references: list[Sample]) -> list[Learned | None]:
     """One result for each stage; None where there is nothing to learn."""
-    if not references:
+    if not references and any(stage.needs_fit for stage in plan.stages):
         raise ValueError("There are no references to learn from.")
     references = [
         replace(s, channel=channel) if len(s.channels) > 1 else s for s in references for channel in s.channels
     ]
-    relative = any(stage.relative_threshold for stage in plan.stages)
-    gain = _typical_gain(references) if relative else 1.0
-    return [
-        Learned(
+    relative_gain = _typical_gain(references) if any(stage.relative_threshold for stage in plan.stages) else 1.0
+    float_gain = _typical_levels_per_unit(references) if plan.scales_threshold else None
+
+    def learn_stage(stage: Stage) -> Learned | None:
+        if not stage.needs_fit and not (stage.scales_threshold and float_gain):
+            return None
+        gain = (float_gain or 1.0) if stage.scales_threshold else relative_gain
+        stage = replace(stage, learned=Learned(gain=gain))
+        return Learned(
             _contrast_edges(plan, stage, references) if stage.contrast else (),
-            _dominant_counts(replace(stage, learned=Learned(gain=gain)), plan.margin, references)
-            if stage.is_dominant
-            else (),
+            _dominant_counts(stage, plan.margin, references) if stage.is_dominant else (),
             gain,
         )
-        if stage.needs_fit
-        else None
-        for stage in plan.stages
-    ]
+
+    return [learn_stage(stage) for stage in plan.stages]
+
+
+def _typical_levels_per_unit(references: list[Sample]) -> float | None:
+    """The median over the references that are floats, or None if there are none."""
+
+    def measure(pixels: Pixels) -> float | None:
+        return levels_per_unit(pixels) if pixels.grey.dtype.kind == "f" else None
+
+    def of_whole_image(reference: Sample) -> float | None:
+        levels = reference.compute(levels_per_unit, measure, 0)
+        if levels in (None, 1) or not isinstance(reference.mask, Region):
+            return levels
+        # A black region of a 0–255 image looks like fractions, so the rest of the image decides.
+        return replace(reference, mask=None, resample_to=None, perturbation=None).compute(levels_per_unit, measure, 0)
+
+    results = attempt_each(of_whole_image, [references[n] for n in evenly_spaced(len(references), _SAMPLED)])
+    floats = [levels for levels in results if isinstance(levels, float)]
+    return median_low(floats) if floats else None
 
 
 def _typical_gain(references: list[Sample]) -> float:

@@ -90,7 +90,20 @@ def _threshold(settings: Settings) -> Domain | None:
     variant = _variant(settings)
     low = {"any": -math.inf, "non-negative": 0, "positive": sys.float_info.min}[variant.threshold_range]
     reason = "" if variant.threshold_range == "any" else f"{variant.name} needs a {variant.threshold_range} threshold"
-    return None if variant.threshold is None else Domain(variant.threshold, None, low, math.inf, reason=reason)
+    if variant.threshold is None:
+        return None
+    # A default other than 0 depends on the image's range, so it stays None until there is an image.
+    return Domain(None if variant.threshold else 0, None, low, math.inf, reason=reason)
+
+
+def threshold_of(settings: Settings) -> float:
+    """The threshold that was given, or else the variant's default in 8-bit grey levels."""
+    given = settings["threshold"]
+    return float(_variant(settings).threshold or 0) if given is None else float(given)
+
+
+def _relative_threshold(settings: Settings) -> Domain | None:
+    return None if _variant(settings).threshold is None or settings["normalize"] else Domain(False)
 
 
 def _components(settings: Settings) -> Domain | None:
@@ -200,7 +213,7 @@ OPTIONS = (
         "Measure t on a scale where the median reference has deviation 20. Unlike normalize, this keeps the "
         "differences in contrast between images.",
         "switch",
-        lambda settings: Domain(False) if settings["threshold"] is not None and not settings["normalize"] else None,
+        _relative_threshold,
         "a variant with a threshold, and no normalize",
     ),
     Option("denoise", "Denoise", "Filter the image first.", "optional choice", lambda _: Domain(None, _DENOISERS)),
@@ -267,7 +280,7 @@ def _check(option: Option, domain: Domain, value: Any) -> Any:
                 raise ValueError(f"{name} must be True or False, not {value!r}.")
             return bool(value)
         case "number":
-            return _number(name, domain, value)
+            return None if value is None else _number(name, domain, value)
     values = list(value) if np.iterable(value) and not isinstance(value, str) else [value]
     if option.kind == "subset":
         chosen = {one_of("part", item, choices) for item in values}

@@ -22,7 +22,7 @@ class Learned(NamedTuple):
 
     contrast_edges: tuple[float, ...] = ()
     dominant_counts: tuple[int, ...] = ()  # one for each pattern part
-    gain: float = 1.0  # from grey units to those of a relative threshold
+    gain: float = 1.0  # from grey units to those of a relative or default threshold
 
 
 class Probe(NamedTuple):
@@ -51,6 +51,7 @@ class Stage:
     margin: int
     groups: tuple[tuple[Part, ...], ...]  # the parts of a group are counted jointly
     threshold: float = 0.0
+    scales_threshold: bool = False  # it is a default in 8-bit grey levels, which follows the range of a float image
     normalize: bool = False
     relative_threshold: bool = False
     contrast: str | None = None
@@ -118,6 +119,10 @@ class Plan:
     @cached_property
     def margin(self) -> int:
         return max(stage.margin for stage in self.stages)
+
+    @cached_property
+    def scales_threshold(self) -> bool:
+        return any(stage.scales_threshold for stage in self.stages)
 
     @cached_property
     def names(self) -> list[dict[str, str]]:

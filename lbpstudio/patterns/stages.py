@@ -5,7 +5,7 @@ import math
 from lbpstudio.patterns import neighborhoods
 from lbpstudio.patterns.filters import Filter, Median, box, gaussian, gaussian_support
 from lbpstudio.patterns.mappings import MAPPINGS
-from lbpstudio.patterns.options import Settings, as_radii
+from lbpstudio.patterns.options import Settings, as_radii, threshold_of
 from lbpstudio.patterns.plan import CONTRAST, Learned, Part, Probe, Stage
 from lbpstudio.patterns.variants import VARIANTS
 
@@ -13,6 +13,8 @@ from lbpstudio.patterns.variants import VARIANTS
 def build_stages(settings: Settings, learned: tuple[Learned, ...] | None) -> tuple[Stage, ...]:
     radii = as_radii(settings["radius"])
     filtered_rings = VARIANTS[settings["variant"]].median_window is not None
+    threshold, rescaled = threshold_of(settings), settings["normalize"] or settings["relative_threshold"]
+    scales_threshold = threshold != 0 and settings["threshold"] is None and not rescaled
     stages = []
     for position, radius in enumerate(radii):
         probe = _probe(settings, radius)
@@ -28,7 +30,8 @@ def build_stages(settings: Settings, learned: tuple[Learned, ...] | None) -> tup
                 margin=math.ceil(max(radius, _cross_radius(settings, radius)))
                 + sum(step.size // 2 for step in probe.filters),
                 groups=_groups(settings, len(probe.offsets)),
-                threshold=settings["threshold"] or 0.0,
+                threshold=threshold,
+                scales_threshold=scales_threshold,
                 normalize=settings["normalize"],
                 relative_threshold=bool(settings["relative_threshold"]),
                 contrast=settings["contrast"],

@@ -22,7 +22,8 @@ def inner(values, margin):
 
 def assert_codes(descriptor, image, center, where):
     counted = np.pad(np.ones_like(inner(image, descriptor.margin), bool), descriptor.margin)
-    expected = plain.codes(descriptor.variant, center, plain.sample(center, where), descriptor.threshold, counted)
+    t = {"ltp": 5, "centralized": 1}.get(descriptor.variant) if descriptor.threshold is None else descriptor.threshold
+    expected = plain.codes(descriptor.variant, center, plain.sample(center, where), t, counted)
     assert descriptor.parts == tuple(expected)
     for part, codes in expected.items():
         assert_array_equal(descriptor.labels(image, part), codes)

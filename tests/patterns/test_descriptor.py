@@ -133,7 +133,7 @@ def test_every_setting_changes_the_key_and_the_result(texture, name):
 
 
 def test_replace_lets_other_settings_give_way():
-    assert Descriptor().replace(variant="ltp").threshold == 5
+    assert Descriptor().replace(variant="ltp") == Descriptor("ltp")
     assert Descriptor("ltp", threshold=9).replace(variant="fuzzy").threshold == 9
     assert Descriptor(points=24, radius=3).replace(variant="fuzzy") == Descriptor("fuzzy", 12, 3)
     assert Descriptor(points=16, radius=2.6).replace(neighborhood="square") == Descriptor(

@@ -28,9 +28,7 @@ def test_the_inspector_gives_the_maps_label_and_its_numbers_explain_the_bits(des
         for row, column in [(0, 0), (46, 60), *rng.integers(0, 47, (8, 2)).tolist()]:
             inspection = inspect(run, stage, part, means, row, column)
             assert inspection.label == labels[row, column]
-            assert (
-                inspect_patch(inspection.patch, stage, part, means, run.scene.normalization).label == inspection.label
-            )
+            assert inspect_patch(inspection.patch, stage, part, means, run.scene).label == inspection.label
             if inspection.test is not None:
                 clear = np.abs(inspection.compared - inspection.level) > 1e-9
                 assert np.array_equal(

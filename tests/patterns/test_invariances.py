@@ -72,8 +72,7 @@ def test_a_quarter_turn_only_permutes_the_bits(image, descriptor):
 @pytest.mark.parametrize("variant", ["lbp", "ltp", "ni", "median", "centralized"])
 def test_division_by_255_keeps_the_ties(photographs, dtype, variant):
     image, descriptor = photographs["brick"], Descriptor(variant, mapping="none")
-    scaled = descriptor if descriptor.threshold is None else descriptor.replace(threshold=descriptor.threshold / 255)
-    assert_array_equal(all_labels(scaled, (image / 255).astype(dtype)), all_labels(descriptor, image))
+    assert_array_equal(all_labels(descriptor, (image / 255).astype(dtype)), all_labels(descriptor, image))
 
 
 @pytest.mark.parametrize(("dtype", "offset"), [(np.float64, 1e9), (np.float32, 1e5)])

@@ -9,17 +9,17 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QFormLayout, QLabel, QTabBar, QToolButton
 
-from lbpstudio.gui.controls import CONTROLS
+from lbpstudio.gui.controls import CONTROLS, NumberControl
 from lbpstudio.gui.panels.base import Panel, Services
-from lbpstudio.gui.widgets import Chooser, configured, plain_label, row, scrolling
+from lbpstudio.gui.widgets import Chooser, check_box, configured, plain_label, row, scrolling
 from lbpstudio.models.settings import PRESETS
 from lbpstudio.patterns.descriptor import Descriptor
-from lbpstudio.patterns.options import OPTIONS, Domain
+from lbpstudio.patterns.options import OPTIONS, threshold_of
 from lbpstudio.patterns.variants import VARIANTS
 from lbpstudio.workspace.state import Change
 
 _CUSTOM = "custom"
-_BYTE_SPAN = 255.0
+_BYTE_UNITS = (255.0, 1.0)  # the grey span and the levels per unit of an 8-bit image
 
 
 def _in_grey_units(term: Descriptor) -> bool:
@@ -29,7 +29,7 @@ def _in_grey_units(term: Descriptor) -> bool:
 class DescriptorPanel(Panel):
     def __init__(self, services: Services) -> None:
         super().__init__(services)
-        self._grey_span = _BYTE_SPAN
+        self._grey_units = _BYTE_UNITS
         self.preset = Chooser("Ready-made settings for the descriptor and the classifier")
         self.preset.textActivated.connect(self._adopt_preset)
         self.add_button = configured(
@@ -54,6 +54,10 @@ class DescriptorPanel(Panel):
                 self.form.addRow(control)
             else:
                 self.form.addRow(option.label, control)
+        self.default_threshold = check_box(
+            "Auto", "Use the default threshold, scaled to each image's range", self._toggle_default_threshold
+        )
+        self.controls["threshold"].line.addWidget(self.default_threshold)
         self.form.insertRow(1, self.formula)
         self.form.insertRow(2, self.citation)
         scroller = scrolling(self.form)
@@ -65,10 +69,10 @@ class DescriptorPanel(Panel):
         self.workspace.listen(Change.DESCRIPTOR | Change.CLASSIFIER, self._display)
         self._display()
 
-    def set_grey_span(self, span: float) -> None:
-        """The threshold's range follows the image on show."""
-        if (span := span or _BYTE_SPAN) != self._grey_span:
-            self._grey_span = span
+    def set_grey_units(self, span: float, levels_per_unit: float) -> None:
+        """The threshold's range and default follow the image on show."""
+        if (units := (span or 255 / levels_per_unit, levels_per_unit)) != self._grey_units:
+            self._grey_units = units
             self._display()
 
     def _display(self) -> None:
@@ -87,23 +91,30 @@ class DescriptorPanel(Panel):
         variant, values = VARIANTS[term.variant], term.settings
         self.formula.setText(variant.formula.replace("; ", "\n"))
         self.citation.setText(variant.citation)
+        span, levels_per_unit = self._grey_units if _in_grey_units(term) else _BYTE_UNITS
+        threshold = threshold_of(values) / levels_per_unit if term.threshold is None else term.threshold
         for option in OPTIONS:
             control, domain = self.controls[option.name], option.domain(values)
             self.form.setRowVisible(control, domain is not None)
-            if domain is not None:
-                control.display(
-                    values[option.name], self._within_image(domain) if option.name == "threshold" else domain
-                )
-                control.setEnabled(not domain.is_fixed)
-                control.setToolTip(f"{option.help} Here {domain.reason}." if domain.is_fixed else option.help)
-        too_high = term.threshold is not None and _in_grey_units(term) and term.threshold > self._grey_span
-        self.notice.say(f"The threshold is above this image's whole range, {self._grey_span:.4g}." if too_high else "")
+            if domain is None:
+                continue
+            if option.name == "threshold":
+                low = span / 1000 if domain.low > 0 else max(domain.low, -span / 2)
+                # Rounded as it is shown, so that confirming the text is no edit.
+                control.display(float(f"{threshold:.6g}"), replace(domain, low=low, high=span))
+                self.default_threshold.setVisible(domain.default is None)
+                self.default_threshold.setChecked(term.threshold is None)
+            else:
+                control.display(values[option.name], domain)
+            control.setEnabled(not domain.is_fixed)
+            control.setToolTip(f"{option.help} Here {domain.reason}." if domain.is_fixed else option.help)
+        too_high = _in_grey_units(term) and threshold > span
+        self.notice.say(f"The threshold is above this image's whole range, {span:.4g}." if too_high else "")
 
-    def _within_image(self, domain: Domain) -> Domain:
-        span = (
-            self._grey_span if _in_grey_units(self.workspace.descriptor.terms[self.tabs.currentIndex()]) else _BYTE_SPAN
-        )
-        return replace(domain, low=span / 1000 if domain.low > 0 else max(domain.low, -span / 2), high=span)
+    def _toggle_default_threshold(self) -> None:
+        control = self.controls["threshold"]
+        assert isinstance(control, NumberControl)
+        self._edit("threshold", None if self.default_threshold.isChecked() else control.spin.value())
 
     def _edit(self, name: str, value: Any) -> None:
         terms, position = list(self.workspace.descriptor.terms), self.tabs.currentIndex()

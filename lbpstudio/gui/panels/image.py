@@ -15,13 +15,14 @@ from lbpstudio.gui.panels.base import LivePanel, Services, Work
 from lbpstudio.gui.widgets import button, check_box, plain_label, plain_tip, row, spin_box
 from lbpstudio.images.pages import Undecided
 from lbpstudio.images.regions import Brush, Polygon, Rectangle
+from lbpstudio.images.units import levels_per_unit
 from lbpstudio.workspace import edits
 from lbpstudio.workspace.state import Change
 from lbpstudio.workspace.views import ImageView, image_view
 
 
 class ImagePanel(LivePanel):
-    shown = Signal(float)  # the image's grey span
+    shown = Signal(float, float)  # the image's grey span, and its 8-bit levels per unit
 
     def __init__(self, services: Services) -> None:
         super().__init__(services, "Reading the image", Change.SHOWN)
@@ -71,7 +72,7 @@ class ImagePanel(LivePanel):
             self.facts.setToolTip(plain_tip(self.facts.text()))
             if self.canvas.shape != before:
                 self.canvas.fit()
-            self.shown.emit(view.span)
+            self.shown.emit(view.span, levels_per_unit(view.pixels))
             self.show_scale(self._sigma)
 
     def figure(self) -> Figure | None:

@@ -122,7 +122,7 @@ def _inspect(view: MapView, row: int, column: int) -> "Inspection":
 def _inspect_patch(patch: Array, stage: Stage, part: Part, view: MapView | None) -> "Inspection":
     from lbpstudio.patterns.inspection import inspect_patch
 
-    return inspect_patch(patch, stage, part, *((view.means, view.run.scene.normalization) if view else (None, None)))
+    return inspect_patch(patch, stage, part, view.means, view.run.scene) if view else inspect_patch(patch, stage, part)
 
 
 def _number(value: float) -> str:

@@ -23,6 +23,9 @@ class View:
         self.normalization = tile.scene.normalization if stage.normalize else (1.0, 0.0)
         # In the image's own units: scaling the threshold in place of the pixels keeps ties exact.
         gain = stage.learned.gain if stage.learned and stage.relative_threshold else self.normalization[0]
+        if stage.scales_threshold:
+            is_float = tile.scene.grey.dtype.kind == "f"
+            gain = stage.learned.gain if stage.learned and is_float else tile.scene.levels_per_unit
         self.threshold = stage.threshold / gain
 
     @property

@@ -10,6 +10,7 @@ from typing import TypeVar
 import numpy as np
 
 from lbpstudio.images.reading import Pixels
+from lbpstudio.images.units import levels_per_unit
 from lbpstudio.patterns.engine import kernels
 from lbpstudio.patterns.engine.kernels import CHUNK, Ring
 from lbpstudio.patterns.engine.rounding import Rounding, survey
@@ -40,13 +41,18 @@ class Scene:
     """An image and what all its tiles share."""
 
     def __init__(self, pixels: Pixels, margin: int, normalize: bool = False, zero_border: bool = False) -> None:
-        self.grey, self.mask = pixels.grey, pixels.mask
+        self._pixels, self.grey, self.mask = pixels, pixels.grey, pixels.mask
         self.selected = self.mask  # the centers that may count
         self.margin, self.zero_border = margin, zero_border
         self.finite, self.rounding = survey(self.grey)
         self.whole = Box.of(self.grey.shape)
         self.interior = self.whole.grown(-margin)
         self.normalization = normalization(*self.grey_statistics()) if normalize else (1.0, 0.0)
+
+    @cached_property
+    def levels_per_unit(self) -> float:
+        """For a piece of an image, set this to the whole image's value."""
+        return levels_per_unit(self._pixels)
 
     def check_large_enough(self) -> None:
         if min(self.grey.shape) <= 2 * self.margin:
