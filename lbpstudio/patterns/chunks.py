@@ -11,7 +11,7 @@ from lbpstudio.patterns.descriptor import PatternExtractor
 from lbpstudio.patterns.engine.run import Means, Measured, Run, pool
 from lbpstudio.patterns.engine.tallying import histogram
 from lbpstudio.patterns.engine.tiles import normalization
-from lbpstudio.patterns.errors import NothingToCount
+from lbpstudio.patterns.errors import NothingToCount, TooSmall
 from lbpstudio.runtime.arrays import Array
 
 __all__ = ["WholeImage", "measure"]
@@ -49,7 +49,7 @@ def measure(descriptor: PatternExtractor, chunk: ImageLike) -> Measurement:
     run = descriptor.run(load(chunk), (1, 0))
     try:
         means = run.first_pass(descriptor.plan)
-    except NothingToCount:
+    except (NothingToCount, TooSmall):  # a thin chunk at the edge lies wholly in the margin
         means = 0, []
     return Measurement(means, run.scene.levels_per_unit)
 
@@ -155,7 +155,7 @@ class WholeImage:
         self.descriptor.plan.check_size()
         try:
             return self._run(chunk).counts(self.means)
-        except NothingToCount:
+        except (NothingToCount, TooSmall):
             return np.zeros(self.descriptor.plan.layout.edges[-1], np.int64)
 
     def histogram(self, counts: Sequence[Array]) -> Array:
