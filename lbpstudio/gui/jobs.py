@@ -13,6 +13,7 @@ from lbpstudio.runtime.tasks import Cancelled, Task
 
 _PATIENCE_MS = 300  # an outdated job that has run this long is cancelled; a quicker one still gets painted
 _LONG_SECONDS = 0.5
+_STACK_BYTES = 16 << 20  # macOS gives a worker 512 KB, which numba's compiler overflows
 
 Result = TypeVar("Result")
 
@@ -125,6 +126,7 @@ class JobRunner(QObject):
     def __init__(self, cache: ResultCache, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.cache, self.pool = cache, QThreadPool(self)
+        self.pool.setStackSize(_STACK_BYTES)
         self.channels: list[Channel] = []
         self.urgent: list[Channel] = []  # the pictures that the user is looking at; long jobs give way to them
         self.closed = False
