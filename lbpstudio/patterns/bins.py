@@ -53,7 +53,9 @@ def bin_name(stage: Stage, part: Part, label: int) -> str:
         return "non-uniform"
     share = code.bit_count() / part.bits
     if share in (0, 1):
-        return "flat" if share else "spot"
+        # An equal neighbor sets its bit only up to a threshold of 0. The fuzzy map is always thresholded at 0.
+        flat_share = 0 if stage.variant == "lbp" and stage.threshold > 0 else 1
+        return "flat" if share == flat_share else "spot"
     return "line end" if abs(share - 0.5) >= 0.25 else "corner" if abs(share - 0.5) > 0.0625 else "edge"
 
 

@@ -189,7 +189,7 @@ class Plan:
         return list(groups.values())
 
     def check_size(self) -> None:
-        if self._small:
+        if self.fits:
             return
         allowed = set.intersection(*(set(VARIANTS[stage.variant].mappings) for stage in self.stages))
         fitting = [name for name in ("riu2", "u2", "min") if name in allowed and self._size(name) <= MAX_BINS]
@@ -201,7 +201,8 @@ class Plan:
         raise ValueError(f"This histogram would have {self._size():,} bins, and the limit is {MAX_BINS:,}. {remedy}")
 
     @cached_property
-    def _small(self) -> bool:
+    def fits(self) -> bool:
+        """Whether the histogram is within the limit on bins."""
         return self._size() <= MAX_BINS
 
     def _size(self, mapping: str | None = None) -> int:

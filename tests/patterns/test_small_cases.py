@@ -145,3 +145,12 @@ def test_too_small_an_image():
         Descriptor(radius=2.5).histogram(np.zeros((6, 50)))
     assert Descriptor(radius=2.5).valid(np.zeros((7, 7))).sum() == 1
     assert not Descriptor(radius=2.5).valid(np.zeros((6, 50))).any()
+
+
+@pytest.mark.parametrize("settings", [{"threshold": -2}, {}, {"threshold": 1}, {"variant": "fuzzy"}])
+def test_bin_names_follow_the_threshold(settings):
+    descriptor, flat = Descriptor(**settings), np.full((9, 9), 100, np.uint8)
+    spot = flat.copy()
+    spot[4, 4] = 50 if settings.get("threshold") == 1 else 150
+    names = [bin_name(*descriptor.find_part(0), int(descriptor.labels(image)[4, 4])) for image in (flat, spot)]
+    assert names == ["flat", "spot"]

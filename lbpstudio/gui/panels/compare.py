@@ -85,11 +85,9 @@ class ComparePanel(LivePanel):
             else:
                 show_labels(canvas, shown.labels)
         first, second = (shown.shares for shown in view.sides)
-        curves = [
-            ("A", first, BLUE),
-            ("B", second, ORANGE),
-            *([("B − A", second - first, GREY)] if len(first) == len(second) else []),
-        ]
+        curves = [("A", first, BLUE), ("B", second, ORANGE)]
+        if view.distances and len(first) == len(second):
+            curves.append(("B − A", second - first, GREY))
         named = []
         for name, shares, color in reversed(curves):
             shares = shares[:_MAX_STEPS]

@@ -26,10 +26,31 @@ def _in_grey_units(term: Descriptor) -> bool:
     return not (term.normalize or term.relative_threshold)
 
 
+def _why_unused(name: str, term: Descriptor) -> str:
+    """Why turning this switch on would change no histogram, or "". A switch that is on can always be turned off."""
+    if name not in ("normalize", "relative_threshold") or term.settings[name] or threshold_of(term.settings):
+        return ""
+    return "" if name == "normalize" and term.contrast else "it has no effect without a threshold"
+
+
+def _with_variant(term: Descriptor, variant: str) -> Descriptor:
+    """The term with another variant. If that has too many bins, settings go back to their defaults until it fits."""
+    changed = term.replace(variant=variant)
+    for name in ("radius", "mapping", "points", "grid", "contrast"):
+        if changed.plan.fits:
+            break
+        smaller = changed.replace(**{name: None})
+        if smaller.plan.bins < changed.plan.bins:
+            changed = smaller
+    return changed
+
+
 class DescriptorPanel(Panel):
     def __init__(self, services: Services) -> None:
         super().__init__(services)
         self._grey_units = _BYTE_UNITS
+        # For each tab, its term and that term before other variants narrowed it, so that going back loses nothing.
+        self._origins: dict[int, tuple[Descriptor, Descriptor]] = {}
         self.preset = Chooser("Ready-made settings for the descriptor and the classifier")
         self.preset.textActivated.connect(self._adopt_preset)
         self.add_button = configured(
@@ -106,8 +127,9 @@ class DescriptorPanel(Panel):
                 self.default_threshold.setChecked(term.threshold is None)
             else:
                 control.display(values[option.name], domain)
-            control.setEnabled(not domain.is_fixed)
-            control.setToolTip(f"{option.help} Here {domain.reason}." if domain.is_fixed else option.help)
+            reason = domain.reason if domain.is_fixed else _why_unused(option.name, term)
+            control.setEnabled(not (domain.is_fixed or reason))
+            control.setToolTip(f"{option.help} Here {reason}." if reason else option.help)
         too_high = _in_grey_units(term) and threshold > span
         self.notice.say(f"The threshold is above this image's whole range, {span:.4g}." if too_high else "")
 
@@ -119,12 +141,27 @@ class DescriptorPanel(Panel):
     def _edit(self, name: str, value: Any) -> None:
         terms, position = list(self.workspace.descriptor.terms), self.tabs.currentIndex()
         try:
-            terms[position] = terms[position].replace(**{name: value})
+            terms[position] = self._edited(position, terms[position], name, value)
         except ValueError as error:
             self._display()
             self.notice.say(str(error))
         else:
             self.workspace.configure(descriptor=self.workspace.descriptor.with_terms(terms))
+
+    def _edited(self, position: int, term: Descriptor, name: str, value: Any) -> Descriptor:
+        last, origin = self._origins.get(position, (term, term))
+        if last != term:  # changed elsewhere, such as by a preset or undo
+            origin = term
+        if name == "variant":
+            edited = _with_variant(origin, value)
+        else:
+            edited = term.replace(**{name: value})
+            try:
+                origin = origin.replace(**{name: value})
+            except ValueError:  # the setting belongs to the new variant alone
+                origin = edited
+        self._origins[position] = edited, origin
+        return edited
 
     def _adopt_preset(self, name: str) -> None:
         if name in PRESETS:
