@@ -24,7 +24,7 @@ class ReproduceDialog(QDialog):
         self.setMinimumWidth(560)
         self.data = configured(QLineEdit(), placeholderText="the bundled photographs", toolTip="A folder of images")
         unused = next(
-            path for n in count(1) if not (path := Path.home() / f"lbpstudio-{name}{f'-{n}' * (n > 1)}").exists()
+            path for n in count(1) if not (path := Path.home() / f"lbpstudio-{name}{f'-{n}' if n > 1 else ''}").exists()
         )
         self.output = configured(QLineEdit(str(unused)), toolTip="A folder for the report, the tables and the figures")
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)

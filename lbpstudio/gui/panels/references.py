@@ -61,7 +61,7 @@ class ReferencesPanel(Panel):
         self._sizes = Counter(label for _, label in references)
         order = {label: position for position, label in enumerate(natsorted(self._sizes))}
         self.model.fill(sorted(references, key=lambda reference: order[reference.label]))
-        self.summary.setText(f"{len(references):,} in {len(order):,} class{'es' * (len(order) != 1)}")
+        self.summary.setText(f"{len(references):,} in {len(order):,} class{'' if len(order) == 1 else 'es'}")
         self.notice.say("" if references else "Examples of each class go here. Drop a folder on this panel.", False)
         self.remove_button.setEnabled(bool(references))
         self._name_button()
