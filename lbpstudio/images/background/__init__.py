@@ -59,10 +59,10 @@ def find_background(grey: Array, *, bar_rows: int | None = None, keep_blank: boo
 
     left_out, notes = None, []
     for name, area in areas:
-        added = area if left_out is None else area & ~left_out
-        left_out = area if left_out is None else area | left_out
-        share = np.count_nonzero(added) / added.size * math.prod(picture.shape) / grey.size
-        if share:
+        added = np.count_nonzero(area if left_out is None else area & ~left_out)
+        if added > np.count_nonzero(area) / 5:  # white fill is found again as glass
+            left_out = area if left_out is None else area | left_out
+            share = added * step**2 / grey.size
             notes.append(f"{name} left out ({share:.0%})" if share >= 0.01 else f"{name} left out (under 1%)")
     return _assembled(whole, picture, left_out, step, notes)
 

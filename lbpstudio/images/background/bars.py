@@ -19,14 +19,16 @@ def bar_depth(grey: Array, levels: Levels, keep_blank: bool) -> int:
     sampled = grey[:, :: math.ceil(grey.shape[1] / _COLUMNS_SAMPLED)]
     edge = as_numbers(sampled[: _MIN_ROWS + 2])
     paper = quantile(edge, 0.5)
-    noise = quantile(np.abs(edge - paper), 0.4)
+    noise = quantile(np.abs(edge - paper), 0.3)
     if noise > 0.03 * (levels.high - levels.low):
         return 0
     picture = as_numbers(thinned(grey[len(grey) // 4 : -len(grey) // 4], 16))
     contrast = quantile(np.abs(picture - paper), 0.75)
-    if noise > 0.04 * contrast:
+    if noise > 0.1 * contrast:
         return 0
     rows = as_numbers(sampled[: int(len(grey) * _MAX_SHARE) + _LOOK_AHEAD + 2])
+    if noise and np.abs(rows[: 4 * _LOOK_AHEAD] - paper).max() < 40 * noise:  # only writing excuses noise
+        return 0
     rules = _rules(rows, paper, levels.quantum)
     away = np.abs(rows - paper)
     tolerances = [max(share * contrast, 2.5 * levels.quantum) for share in _TOLERANCES]
@@ -35,11 +37,13 @@ def bar_depth(grey: Array, levels: Levels, keep_blank: bool) -> int:
         return 0
     is_written = (away[:depth][~rules[:depth]] > max(contrast / 2, 20 * levels.quantum)).mean() > 0.005
     if is_written:
-        return depth if quantile(away[:depth], 0.4) <= 0.04 * contrast else 0
+        noise = quantile(away[:depth], 0.35)
+        limit = min(0.025 * quantile(away[:depth], 0.995), 0.15 * quantile(np.abs(picture - paper), 0.4))
+        return depth if noise <= limit else 0
     beside = rows[depth + 1 : depth + _LOOK_AHEAD]
     is_picture = np.count_nonzero(beside[:, 1:] != beside[:, :-1]) > beside.size / 5
     is_step = np.count_nonzero(np.abs(beside - paper) > tolerances[0]) > 0.7 * beside.size
-    is_glass = keep_blank and levels.may_be_glass(paper, quantile(picture, 0.25))
+    is_glass = keep_blank and paper > quantile(picture, 0.25) and paper >= quantile(picture, 0.75)
     return depth if is_picture and is_step and not is_glass and quantile(away[:depth], 0.5) == 0 else 0
 
 

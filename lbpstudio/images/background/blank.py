@@ -5,18 +5,19 @@ import math
 import numpy as np
 
 from lbpstudio.images.background.levels import Levels, as_numbers, quantile
-from lbpstudio.runtime.arrays import Array
+from lbpstudio.runtime.arrays import Array, Box
 
 _BLOCK = 8
 _MIN_BLOCKS = 64
 _MIN_SOLID_BLOCKS = 100  # with less specimen beside it, the blank is part of a tile's texture, as in fat tissue
-_WIDE_BLOCKS, _MIN_FRAGMENT_BLOCKS = 640, 16  # a blank this wide is no fat cell, so a fragment is enough
+_WIDE_BLOCKS, _MIN_FRAGMENT_BLOCKS = 900, 32  # a blank this wide is no fat cell, so a fragment is enough
+_MIN_CONTACT = 1 / 8  # of the edge
 _QUIET = 0.2  # of the specimen's local deviation
 _FRINGE = 3  # pixels
 
 
 def is_blank(grey: Array) -> bool:
-    """Whether the whole image is bare glass or of one grey, but for noise and a little dust."""
+    """Whether the whole image is of one grey, but for noise, uneven light and a little dust."""
     step = max(1, min(grey.shape) // 512)
     values = as_numbers(grey[::step, ::step])
     if values.min() == values.max():
@@ -24,10 +25,15 @@ def is_blank(grey: Array) -> bool:
     if min(values.shape) < 2 * _BLOCK:
         return False
     brightness, activity = _blocks(values)
-    level = quantile(brightness, 0.5)
-    if grey.dtype == np.uint8 and level < 160:
-        return False
-    return bool(quantile(np.abs(brightness - level), 0.95) < 0.015 * level and quantile(activity, 0.9) < 0.02 * level)
+    level, noise = quantile(brightness, 0.5), quantile(activity, 0.75)
+    rows, columns = (axis.ravel() / len(brightness) for axis in np.indices(brightness.shape))
+    terms = np.column_stack([np.ones_like(rows), rows, columns, rows**2, columns**2])
+    lighting = terms @ np.linalg.lstsq(terms, brightness.ravel(), rcond=None)[0]
+    marks = quantile(np.abs(brightness.ravel() - lighting), 0.96)
+    if marks <= 0.35 * noise:  # noise alone, which a dark stage has too
+        white = np.iinfo(grey.dtype).max if grey.dtype.kind in "ui" else max(1.0, level)
+        return noise <= (0.02 * level if level > white / 10 else 0.012 * white)
+    return bool(marks <= 0.01 * level and noise <= 0.008 * level and np.ptp(lighting) <= 0.2 * level)
 
 
 def find_blank(values: Array, levels: Levels, surround: Array | None, overlays: Array | None) -> Array | None:
@@ -73,12 +79,10 @@ def _blank_blocks(
 ) -> tuple[Array, float] | None:
     """The blocks of the blank, and the grey that parts it from the specimen. `sign` has made the blank bright."""
     is_glass = sign > 0
-    # Darkness may be a hole, a stain or a shadow, so more of the edge must show it.
-    min_contact = 1 / 8 if is_glass else 1 / 4
     edge, clean = inside & ~_eroded(inside, False), inside & ~drawn
-    busiest = quantile(activity[clean], 1 - min(0.1, 2 * _MIN_FRAGMENT_BLOCKS / np.count_nonzero(clean)))
+    busiest = quantile(activity[clean], 1 - min(0.1, _MIN_FRAGMENT_BLOCKS / np.count_nonzero(clean)))
     seeds = edge & clean & (activity <= _QUIET * busiest)
-    needed = math.ceil(min_contact * np.count_nonzero(edge))
+    needed = math.ceil(_MIN_CONTACT * np.count_nonzero(edge))
     if np.count_nonzero(seeds) < needed:
         return None
     seeds &= brightness >= np.sort(brightness[seeds])[-needed]
@@ -88,9 +92,11 @@ def _blank_blocks(
     if np.count_nonzero(solid) < _MIN_FRAGMENT_BLOCKS:
         return None
     contrast, usual = level - quantile(brightness[solid], 0.5), quantile(activity[solid], 0.5)
-    if noise > 0.4 * usual or contrast < 8 * noise or quantile(brightness[solid], 0.9) > level + noise:
+    # The specimen must be the rougher, or a smooth surface with a dark hole would pass for glass with a fragment.
+    is_distinct = noise <= (0.7 if is_glass and contrast >= 0.4 * level else 0.4) * usual
+    if not is_distinct or contrast < 8 * noise or quantile(brightness[solid], 0.8) > level + 2 * noise:
         return None
-    if -level > contrast / 2:  # a stage is nearly black
+    if level < (0.6 * levels.high if is_glass else -contrast / 2):  # glass is light, and a stage nearly black
         return None
     # Uneven light shades glass, but has no effect on what is dark.
     shading = (0.25 if is_glass else 0.08) * contrast
@@ -103,13 +109,14 @@ def _blank_blocks(
         return None
     # Sensor noise averages out over a block, and the grain of a smooth surface does not.
     bends = np.abs(np.diff(brightness, 2, axis=0))[even[:-2] & even[1:-1] & even[2:]]
-    if not bends.size or bends.mean() > max(0.4 * noise, 0.006 * max(level, contrast)):
+    if not bends.size or bends.mean() > max(0.4 * noise, 0.009 * max(level, contrast)):
         return None
     # A highlight or a shadow fades into the specimen, and clipping makes it look even. A real border is a step.
     rim = clean & _dilated(_dilated(even)) & ~_dilated(even) & _dilated(solid)
     step = level - quantile(brightness[rim], 0.75) if rim.any() else 0
     is_clipped = level >= sign * (levels.high if is_glass else levels.low) - levels.quantum
-    is_doubtful = is_clipped or np.count_nonzero(even) < _WIDE_BLOCKS
+    # Only a wide piece of specimen may be pale: a small one may be the wall of a fat cell.
+    is_doubtful = is_clipped or np.count_nonzero(_eroded(_eroded(solid, True), True)) < _WIDE_BLOCKS
     if step < 0.3 * contrast or step < (0.12 if is_doubtful else 0.03) * level:
         return None
 
@@ -122,15 +129,14 @@ def _blank_blocks(
     size = np.count_nonzero(blank & even)
     if size < _MIN_BLOCKS or (size < _WIDE_BLOCKS and np.count_nonzero(solid) < _MIN_SOLID_BLOCKS):
         return None
-    if np.count_nonzero(blank & edge) < needed or _is_notch(blank & edge):
+    if np.count_nonzero(blank & edge) < needed:
+        return None
+    # A hole that the edge cuts is open on one side. A dark corner may be a hole, a stain or a shadow too.
+    frame = blank[Box.around(inside).slices]
+    open_sides = sum(bool(side.any()) for side in (frame[0], frame[-1], frame[:, 0], frame[:, -1]))
+    if open_sides < (3 if not is_glass else 2 if inside.all() else 0):
         return None
     return blank, level - max(shading, 4 * noise)
-
-
-def _is_notch(contact: Array) -> bool:
-    """Whether the specimen closes round the area on three sides, as it does round a hole that the edge cuts."""
-    sides = [side for side in (contact[0], contact[-1], contact[:, 0], contact[:, -1]) if side.any()]
-    return len(sides) == 1
 
 
 def _blank_pixels(values: Array, blocks: Array, threshold: float) -> Array:

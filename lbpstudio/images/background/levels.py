@@ -16,10 +16,6 @@ class Levels(NamedTuple):
     high: float
     quantum: float  # the step between neighboring levels, such as 257 for 8 bits stored in 16
 
-    def may_be_glass(self, level: float, specimen: float) -> bool:
-        """Glass is lighter than the specimen, but not as white as a program's fill."""
-        return specimen < level < self.high - self.quantum / 2
-
 
 def as_numbers(grey: Array) -> Array:
     """A contiguous 32-bit copy, in which NaN and infinities are as dark as the darkest pixel."""
@@ -54,6 +50,8 @@ def has_even_edge(values: Array, levels: Levels) -> bool:
     """Whether a tenth of the edge is nearly of one grey. Bars, fill and glass all are, and most textures are not."""
     lines = np.concatenate([values[1], values[-2], values[:, 1], values[:, -2]])
     stretches = as_numbers(lines[: lines.size // _STRETCH * _STRETCH].reshape(-1, _STRETCH).T)
-    brightest = stretches.max(axis=0)
-    even = brightest - stretches.min(axis=0) <= 0.08 * (levels.high - levels.low)
+    brightest, full = stretches.max(axis=0), levels.high - levels.low
+    # Only glass and darkness have noise.
+    may_be_noisy = (brightest >= levels.high - full / 4) | (brightest <= levels.high / 4)
+    even = brightest - stretches.min(axis=0) <= np.where(may_be_noisy, 0.08 * full, 0.02 * full)
     return bool(np.count_nonzero(even) >= even.size / 10)

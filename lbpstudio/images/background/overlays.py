@@ -9,22 +9,30 @@ from lbpstudio.images.background.levels import Levels, as_numbers, quantile
 from lbpstudio.runtime.arrays import Array, Box
 
 _STRIP = 0.3  # of the height, at the top and at the bottom
-_CLEAN, _BLURRED = 0.05, 0.3  # of the ink's contrast: how far its pixels stray, and those of thin or compressed strokes
+_CLEAN, _BLURRED = 0.05, 0.4  # of the ink's contrast: how far its pixels stray, and those of thin or compressed strokes
 _MIN_INK = 16  # pixels
 _MIN_LENGTH = 16
 _MIN_LETTER = 6  # rows
+_MIN_LETTERS = 4
+_RARE = 0.002  # with less of the ink's grey than this, the specimen cannot be mistaken for ink
 _FRINGE = 2  # pixels of antialiasing or outline
 
 
 class _Ink(NamedTuple):
     level: float
-    tolerance: float
+    contrast: float
+    tolerances: tuple[float, float]  # shares of the contrast
 
-    def pixels(self, values: Array) -> Array:
-        low, high = self.level - self.tolerance, self.level + self.tolerance
+    def pixels(self, values: Array, tolerance: float) -> Array:
+        low, high = self.level - tolerance * self.contrast, self.level + tolerance * self.contrast
         if values.dtype.kind != "f":  # a fraction would have NumPy convert the whole array
-            low, high = math.ceil(low), math.floor(high)
+            limits = np.iinfo(values.dtype)
+            low, high = max(math.ceil(low), limits.min), min(math.floor(high), limits.max)
         return np.asarray((values >= low) & (values <= high))
+
+    def distance(self, values: Array) -> Array:
+        """From the ink's grey, as a share of the contrast."""
+        return np.asarray(np.abs(as_numbers(values) - self.level) / self.contrast)
 
 
 class _Drawing(NamedTuple):
@@ -43,9 +51,13 @@ def find_overlays(values: Array, levels: Levels, surround: Array | None) -> Arra
     for top in (0, len(values) - depth):
         strip = values[top : top + depth]
         for ink in _inks(strip, levels):
-            if _stands_out(pixels := ink.pixels(strip), elsewhere := ink.pixels(middle)):
-                drawing = _drawing(pixels, np.abs(as_numbers(strip) - ink.level), float(elsewhere.mean()))
-                drawings.append(_Drawing(*([box.moved(top, 0).within(whole) for box in part] for part in drawing)))
+            is_ruled = _has_straight_edge(strip, ink)
+            for tolerance in ink.tolerances:
+                pixels, elsewhere = ink.pixels(strip, tolerance), ink.pixels(middle, tolerance)
+                if is_ruled or _has_strokes(pixels, elsewhere, strip, ink):
+                    is_rare = np.count_nonzero(elsewhere) < _RARE * elsewhere.size
+                    drawing = _drawing(pixels, ink.distance(strip), is_rare)
+                    drawings.append(_Drawing(*([box.moved(top, 0) for box in part] for part in drawing)))
     if not any(drawing.panels or drawing.writing for drawing in drawings):
         return None
     panels = np.zeros(values.shape, bool)
@@ -63,80 +75,95 @@ def _inks(strip: Array, levels: Levels) -> list[_Ink]:
     """White and black if pixels pile up there, and any other grey that runs unchanged along a step."""
     inks = []
     for level in (levels.high, levels.low):
-        contrast = abs(level - levels.middle)
-        clean, blurred = _Ink(level, _CLEAN * contrast), _Ink(level, _BLURRED * contrast)
-        if contrast > 8 * levels.quantum and np.count_nonzero(clean.pixels(strip)) >= _MIN_INK:
-            inks += [clean, blurred]
+        ink = _Ink(level, abs(level - levels.middle), (_CLEAN, _BLURRED))
+        if ink.contrast > 8 * levels.quantum and np.count_nonzero(ink.pixels(strip, _CLEAN)) >= _MIN_INK:
+            inks.append(ink)
     flat = strip.ravel()
     same = flat[1:] == flat[:-1]
     runs = np.flatnonzero(same[:-3] & same[1:-2] & same[2:-1] & same[3:])
-    if runs.size >= _MIN_LENGTH:
+    if runs.size >= _MIN_LENGTH and levels.high - levels.low > 32 * levels.quantum:
         runs = runs[:: 1 + runs.size // 50_000]
         greys, above = as_numbers(flat[runs]), as_numbers(flat[runs - strip.shape[1]])
         edges = greys[np.abs(greys - above) > (levels.high - levels.low) / 10]
         if edges.size >= _MIN_LENGTH:
             greys, counts = np.unique(edges, return_counts=True)
-            if counts.max() >= max(_MIN_LENGTH, edges.size / 4):
-                inks.append(_Ink(float(greys[counts.argmax()]), 0))
+            level = float(greys[counts.argmax()])
+            if counts.max() >= max(_MIN_LENGTH, edges.size / 4) and all(level != ink.level for ink in inks):
+                inks.append(_Ink(level, (levels.high - levels.low) / 4, (0, 3 * _CLEAN)))
     return inks
 
 
-def _stands_out(ink: Array, elsewhere: Array) -> bool:
-    """Whether some row has far more ink than rows of the specimen do."""
-    if np.count_nonzero(ink) / ink.size <= 0.7 * np.count_nonzero(elsewhere) / elsewhere.size:
+def _has_straight_edge(strip: Array, ink: _Ink) -> bool:
+    """Whether the ink ends in a sharp step along a row, for a scale bar's length."""
+    solid, clear = ink.pixels(strip, 0.25), ~ink.pixels(strip, 0.3)
+    edges = (solid[1:] & clear[:-1]).ravel()
+    for length in (1, 2, 4, 8):
+        edges = edges[length:] & edges[:-length]
+    starts = np.flatnonzero(edges)
+    if not starts.size:
         return False
-    return bool(ink.sum(axis=1, dtype=np.int32).max() >= _MIN_LENGTH + 1.5 * quantile(elsewhere.sum(axis=1), 0.75))
+    runs = starts[:: 1 + starts.size // 2000, None] + np.arange(_MIN_LENGTH)
+    above, on = (ink.distance(strip.ravel()[runs + offset]).mean(axis=1) for offset in (0, strip.shape[1]))
+    return np.count_nonzero((above > 0.7) & (on < 0.08 * above)) >= 4
+
+
+def _has_strokes(pixels: Array, elsewhere: Array, strip: Array, ink: _Ink) -> bool:
+    """Whether some rows cross sharp ink far more often than rows of the specimen do."""
+
+    def crossings(rows: Array) -> Array:
+        return np.asarray((rows[:, 1:] > rows[:, :-1]).sum(axis=1, dtype=np.uint16))
+
+    counts = crossings(pixels)
+    most = quantile(counts, 1 - 2 / len(counts)) - 1.5 * _MIN_LETTERS
+    if most < 0 or most < 2 * quantile(crossings(elsewhere), 0.75):
+        return False
+    rows = slice(max(0, int(counts.argmax()) - 12), int(counts.argmax()) + 12)
+    return _is_sharp(pixels[rows], ink.distance(strip[rows]))
 
 
 def _is_sharp(ink: Array, away: Array) -> bool:
-    """Whether the picture right beside the ink is as unlike it as further off. A lens blurs all that it sees."""
-    rises = []
-    for drawn, distance in ((ink, away), (ink.T, away.T)):
-        for order in (slice(None), slice(None, None, -1)):
-            rows, columns = np.nonzero(drawn[order][:-4] & ~drawn[order][1:-3] & ~drawn[order][4:])
-            rises.append(distance[order][rows + np.array([[0], [1], [2], [4]]), columns].sum(axis=1))
-    at, first, second, far = np.sum(rises, axis=0).tolist()
-    return bool(far > at and first - at >= 0.6 * (far - at) and second - at >= 0.85 * (far - at))
+    """Whether the picture two pixels above and below the ink is as unlike it as further off. A lens blurs all it sees."""
+    profiles = []
+    for order in (slice(None), slice(None, None, -1)):
+        rows, columns = np.nonzero(ink[order][:-4] & ~ink[order][1:-3])
+        profiles.append(away[order][rows + np.array([[0], [2], [4]]), columns])
+    profile = np.hstack(profiles)
+    if not profile.size:
+        return False
+    at, near, far = profile.mean(axis=1).tolist()
+    return bool(far - at >= 0.5 and near - at >= 0.85 * (far - at))
 
 
-def _drawing(ink: Array, away: Array, usual: float) -> _Drawing:
-    """`away` is each pixel's distance from the ink's grey, and `usual` the share of the specimen that looks like ink."""
-    busiest = int(ink.sum(axis=1, dtype=np.int32).argmax())
-    rows = slice(max(0, busiest - 16), busiest + 16)
-    if usual > 0.001 and not _has_straight_edge(ink) and not _is_sharp(ink[rows], away[rows]):
-        return _Drawing([], [], [])
-    if usual <= 0.001 and not _is_sharp(ink, away):
-        return _Drawing([], [], [])
-
-    from scipy import ndimage
-
-    labels, _ = ndimage.label(ink, np.ones((3, 3)))
-    bounds = np.array([(r.start, r.stop, c.start, c.stop) for r, c in ndimage.find_objects(labels)])
-    panels, writing = [], []
-    for index in np.flatnonzero(bounds[:, 3] - bounds[:, 2] >= max(_MIN_LENGTH, ink.shape[1] // 50)).tolist():
-        around = Box(*bounds[index].tolist())
-        box = _rectangle(labels[around.slices] == index + 1, around, ink, away)
+def _drawing(ink: Array, away: Array, is_rare: bool) -> _Drawing:
+    """`away` is each pixel's distance from the ink's grey, and `is_rare` that the specimen hardly has that grey."""
+    bounds = _parts(ink)
+    panels, scale_bars = [], []
+    for around in bounds[bounds[:, 3] - bounds[:, 2] >= max(_MIN_LENGTH + 4, ink.shape[1] // 40)].tolist():
+        box = _rectangle(Box(*around), ink, away)
         if box is None:
             continue
         height, width = box.shape
         if height > _MIN_LETTER and width >= height and 0.4 < ink[box.slices].mean() < 0.97:
             panels.append(box)
-        elif 4 * height <= width and height <= len(ink) / 6 and box.left > 0 and box.right < ink.shape[1]:
-            writing.append(box)
-    writing += _text_lines(bounds, ink, away)
-    return _Drawing(panels, writing, _marks_beside(writing, bounds, ink, usual) if writing else [])
+        elif 4 * height <= width and height <= len(ink) / 6 and _has_square_ends(box, away):
+            scale_bars.append(box)
+    lines = _text_lines(bounds, ink, away, is_rare)
+    # Where the specimen has the ink's grey too, only a scale bar's label is taken on trust.
+    anchors = [box._replace(left=0, right=ink.shape[1]) for box in scale_bars + lines] if is_rare else scale_bars
+    return _Drawing(panels, scale_bars + lines, _marks_beside(anchors, bounds, ink.shape) if anchors else [])
 
 
-def _has_straight_edge(ink: Array) -> bool:
-    """Whether ink begins along a row for a whole scale bar's length."""
-    edge = (ink[1:] > ink[:-1]).ravel()
-    for length in (1, 2, 4, 8):
-        edge = edge[length:] & edge[:-length]
-    return bool(edge.any())
+def _parts(mask: Array) -> Array:
+    """The top, bottom, left and right of each connected part."""
+    from scipy import ndimage
+
+    objects = ndimage.find_objects(ndimage.label(mask, np.ones((3, 3)))[0])
+    return np.array([(rows.start, rows.stop, columns.start, columns.stop) for rows, columns in objects]).reshape(-1, 4)
 
 
-def _rectangle(part: Array, around: Box, ink: Array, away: Array) -> Box | None:
-    """The rectangle that a connected part of the ink is, if it has straight, sharp edges and no noise."""
+def _rectangle(around: Box, ink: Array, away: Array) -> Box | None:
+    """The rectangle that the ink within `around` forms, if it has straight, sharp edges and no noise."""
+    part = ink[around.slices]
     counts = part.sum(axis=1)
     top, bottom = np.flatnonzero(counts >= 0.8 * counts.max())[[0, -1]].tolist()
     columns = np.flatnonzero(part[top] & part[bottom])
@@ -144,29 +171,41 @@ def _rectangle(part: Array, around: Box, ink: Array, away: Array) -> Box | None:
         return None
     box = Box(top, bottom + 1, int(columns[0]), int(columns[-1]) + 1).moved(around.top, around.left)
     across = slice(box.left, box.right)
-    beside, further = (
-        [row for row in (box.top - gap, box.bottom - 1 + gap) if 0 <= row < len(ink)] for gap in (1, 3)
-    )
-    if not further or ink[beside, across].mean(axis=1).max() > 0.3:
+    sides = [(edge + out, edge + 3 * out) for edge, out in ((box.top, -1), (box.bottom - 1, 1))]
+    rows = np.array([side for side in sides if 0 <= side[1] < len(ink)])
+    if not rows.size or ink[rows, across].mean(axis=2).max() > 0.4:
         return None
-    contrast = away[further, across].mean()
-    is_drawn = away[beside, across].mean() >= 0.75 * contrast and quantile(away[box.slices], 0.4) <= 0.03 * contrast
+    beside, further = away[rows, across].mean(axis=2).T
+    noise = quantile(away[box.slices], 0.35)
+    is_drawn = (beside >= 0.65 * further).all() and noise <= (0.04 * beside.min() if bottom > top else 0)
     return box if is_drawn and counts[top : bottom + 1].sum() >= 0.6 * counts.sum() else None
 
 
-def _text_lines(bounds: Array, ink: Array, away: Array) -> list[Box]:
+def _has_square_ends(box: Box, away: Array) -> bool:
+    """A scale bar stops at once, and a scratch or a streak tapers."""
+    if box.left < 2 or box.right > away.shape[1] - 2 or box.top < 2:
+        return False
+    rows = slice(box.top, box.bottom)
+    contrast = away[box.top - 2, box.left : box.right].mean()
+    within, beyond = (away[rows, [box.left + by, box.right - 1 - by]].mean(axis=0) for by in (0, -2))
+    return bool(within.max() <= 0.15 * contrast and beyond.min() >= 0.4 * contrast and beyond.mean() >= 0.6 * contrast)
+
+
+def _text_lines(bounds: Array, ink: Array, away: Array, is_rare: bool) -> list[Box]:
     """Runs of four or more sharp letters on one baseline, with next to no ink just above or below them."""
     heights = bounds[:, 1] - bounds[:, 0]
-    letters = bounds[(heights >= _MIN_LETTER) & (bounds[:, 3] - bounds[:, 2] <= 4 * heights)]
+    is_low = heights <= max(3 * _MIN_LETTER, len(ink) / 4)
+    letters = bounds[(heights >= _MIN_LETTER) & is_low & (bounds[:, 3] - bounds[:, 2] <= 4 * heights)]
     letters = letters[np.argsort(letters[:, 2])]
+    needed = _MIN_LETTERS if is_rare else 2 * _MIN_LETTERS
     lines = []
     for baseline in np.unique(letters[:, 1]).tolist():
         row = letters[np.abs(letters[:, 1] - baseline) <= 1]
-        if len(row) < 4:
+        if len(row) < needed:
             continue
         height = int(quantile(baseline - row[:, 0], 0.75))
-        for run in np.split(row, 1 + np.flatnonzero(row[1:, 2] - row[:-1, 3] > 2 * height)):
-            if len(run) < 4 or np.count_nonzero(np.abs(baseline - run[:, 0] - height) <= 1) < 3:
+        for run in np.split(row, 1 + np.flatnonzero(row[1:, 2] - row[:-1, 3] > 3 * height)):
+            if len(run) < needed or np.count_nonzero(np.abs(baseline - run[:, 0] - height) <= 1) < 0.6 * needed:
                 continue
             box = Box(max(0, baseline - height), baseline, int(run[0, 2]), int(run[:, 3].max()))
             beyond = [row for row in (box.top - 3, box.bottom + 2) if 0 <= row < len(ink)]
@@ -174,24 +213,20 @@ def _text_lines(bounds: Array, ink: Array, away: Array) -> list[Box]:
                 continue
             around = box.grown(4).within(Box.of(ink.shape)).slices
             if _is_sharp(ink[around], away[around]):
-                lines.append(box)
+                lines.append(box._replace(bottom=baseline + height // 4))  # with the descenders
     return lines
 
 
-def _marks_beside(writing: list[Box], bounds: Array, ink: Array, usual: float) -> list[Box]:
-    """Labels, ticks and descenders: the ink near an overlay, and along its rows if the specimen has none."""
-    from scipy import ndimage
-
-    size = max(*(box.shape[0] for box in writing), len(ink) // 10, 2 * _MIN_LETTER)
-    reach = ink.shape[1] if usual < 0.001 else size
+def _marks_beside(anchors: list[Box], bounds: Array, shape: tuple[int, ...]) -> list[Box]:
+    """Labels and ticks: the ink just above, below and among the anchors, joined into words."""
+    size = max(*(box.shape[0] for box in anchors), shape[0] // 10, 2 * _MIN_LETTER)
     near = np.zeros(len(bounds), bool)
     top, bottom, left, right = bounds.T
-    for box in writing:
-        rows_near = (bottom > box.top - size) & (top < box.bottom + size)
-        near |= rows_near & (right > box.left - reach) & (left < box.right + reach)
-    near &= (bottom - top <= 3 * size) & ((bottom - top) * (right - left) >= 3)
-    words = np.zeros_like(ink)
+    for box in (anchor.grown(size) for anchor in anchors):
+        near |= (bottom > box.top) & (top < box.bottom) & (left >= box.left) & (right <= box.right)
+    near &= (bottom - top <= 1.5 * size) & ((bottom - top) * (right - left) >= 6)
+    words = np.zeros(shape, bool)
     gap = size // 4
     for first, last, start, stop in bounds[near].tolist():
         words[first:last, max(0, start - gap) : stop + gap] = True
-    return [Box(r.start, r.stop, c.start, c.stop) for r, c in ndimage.find_objects(ndimage.label(words)[0])]
+    return [Box(*word) for word in _parts(words).tolist()]

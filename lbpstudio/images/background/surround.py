@@ -25,8 +25,11 @@ def find_surround(values: Array, levels: Levels, keep_blank: bool) -> Array | No
     if picture.size < sample.size / 20:
         return None
     typical, contrast = quantile(picture, 0.5), quantile(np.abs(picture - level), 0.5)
-    is_dark = level < typical and noises[3] <= 0.12 * contrast
-    if not (is_dark or noises[1] <= 0.02 * contrast) or (keep_blank and levels.may_be_glass(level, typical)):
+    is_dark = level < typical and noises[3] <= 0.2 * contrast
+    if not (is_dark or noises[1] <= 0.02 * contrast):
+        return None
+    # Light fill may be glass, unless it is pure white and in every corner.
+    if keep_blank and level > quantile(picture, 0.75) and middles[0] < levels.high:
         return None
 
     step = math.ceil(math.sqrt(values.size) / _MAX_SIDE)
