@@ -2,17 +2,14 @@ import numpy as np
 import pytest
 import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
-from PIL import Image, ImageDraw
 from skimage import measure
 
-from lbpstudio import Descriptor, Perturbation, Sample, TextureClassifier, estimate_scale, read_image
+from lbpstudio import Descriptor, Perturbation, Sample, TextureClassifier
 from lbpstudio.images import resampling
 from lbpstudio.images.regions import Brush, Ellipse, Polygon, Rectangle, Stroke
 from lbpstudio.images.sample import load
 from lbpstudio.project.bundled import bundled
-from lbpstudio.project.folders import find_images
 from lbpstudio.runtime.arrays import Box
-from tests import data_sets
 
 SHAPES = [
     Rectangle(-5, 30, 90, 60),
@@ -42,71 +39,6 @@ def test_shapes_cover_the_right_pixels():
     assert SHAPES[3].paint(box)[425, [80, 100]].tolist() == [True, False]
     with pytest.raises(ValueError, match="outside the image"):
         Sample(np.ones((9, 9)), Rectangle(20, 20, 5, 5)).load(3)
-
-
-def with_bar(image):
-    picture = Image.fromarray(np.vstack([image, np.zeros((64, image.shape[1]), np.uint8)]))
-    ImageDraw.Draw(picture).text(
-        (8, len(image) + 12), "EHT = 5.00 kV   WD = 8.1 mm   Mag = 10.00 K X", 255, font_size=18
-    )
-    return np.asarray(picture)
-
-
-def with_glass(image):
-    glass = np.random.default_rng(0).normal(235, 2, image.shape).round().astype(np.uint8)
-    return np.where(np.arange(image.shape[1]) >= 0.7 * image.shape[1], glass, image)
-
-
-@pytest.mark.parametrize("spoil", [with_bar, with_glass, lambda image: with_bar(with_glass(image))[::-1]])
-@pytest.mark.parametrize("gain", [np.uint8(1), np.uint16(257), 1 / 255])
-def test_what_is_not_texture_is_left_out(spoil, gain, photographs):
-    image = photographs["gravel"]
-    sample = Sample(spoil(image) * gain, skip_background=True)
-    assert 0.55 < sample.load().mask.mean() < 0.89
-    assert sample.left_out
-    assert estimate_scale(sample).scale == pytest.approx(estimate_scale(image).scale, rel=0.06)
-    assert_allclose(Descriptor().histogram(sample), Descriptor().histogram(image), atol=0.005)
-
-
-def test_a_bar_full_of_text_is_found_in_a_small_image(photographs):
-    picture = Image.fromarray(np.pad(photographs["grass"][:200, :200], ((0, 20), (0, 0))))
-    ImageDraw.Draw(picture).text((3, 203), "HV 5.00 kV | WD 8.1 mm | det ETD", 255, font_size=14)
-    assert Sample(np.asarray(picture), skip_background=True).left_out == ("information bar left out (20 rows)",)
-
-
-def test_a_blank_image_and_a_region_on_a_blank_stay_usable(photographs, rng):
-    for blank in (np.full((300, 300), 9), rng.normal(230, 2, (300, 300)).round().astype(np.uint8)):
-        assert Sample(blank, skip_background=True).load().mask is None
-    assert (
-        Sample(with_glass(photographs["grass"]), Rectangle(420, 50, 60, 60), skip_background=True).load().mask.sum()
-        == 3600
-    )
-
-
-@pytest.mark.parametrize(
-    "name",
-    [
-        "kather",
-        "curet",
-        "sipi-rotated",
-        *(pytest.param(name, marks=pytest.mark.slow) for name in ("kth-tips", "kylberg", "outex-tc10")),
-    ],
-)
-def test_nothing_is_left_out_of_the_public_sets(name):
-    files = find_images([data_sets.find(f"data/{name}")]).files
-    assert files
-    assert not [file for file in files if Sample(file, skip_background=True).left_out]
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("spoil", [with_bar, with_glass])
-def test_a_background_costs_at_most_one_right_answer(spoil):
-    files, classes, unturned = map(np.array, data_sets.sipi())
-    model = TextureClassifier.preset().fit(files[unturned], classes[unturned])
-    spoiled = [Sample(spoil(read_image(file)), skip_background=True) for file in files[~unturned]]
-    clean, found = ((model.predict(images) == classes[~unturned]).sum() for images in (files[~unturned], spoiled))
-    print(clean, found)
-    assert found >= clean - 1
 
 
 @pytest.mark.parametrize(

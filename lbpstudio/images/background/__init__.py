@@ -70,7 +70,8 @@ def find_background(grey: Array, *, bar_rows: int | None = None, keep_blank: boo
 def _sampled(grey: Array) -> tuple[Array, int]:
     step = max(1, min(math.ceil(math.sqrt(grey.size / _MAX_PIXELS)), min(grey.shape) // _MIN_SIDE))
     sampled = grey[::step, ::step]
-    return np.ascontiguousarray(sampled) if grey.dtype.kind in "ui" and grey.itemsize <= 2 else as_numbers(sampled), step
+    is_narrow = grey.dtype.kind in "ui" and grey.itemsize <= 2  # these compare faster than floats
+    return (np.ascontiguousarray(sampled) if is_narrow else as_numbers(sampled)), step
 
 
 def _inside_bars(grey: Array, box: Box, levels: Levels, keep_blank: bool) -> Box:

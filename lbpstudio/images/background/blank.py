@@ -1,10 +1,12 @@
 """Glass and an empty stage: the brightest or the darkest level, even, and open to the edge."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from lbpstudio.images.background.levels import Levels, as_numbers, quantile
+from lbpstudio.images.background.morphology import dilated, eroded
 from lbpstudio.runtime.arrays import Array, Box
 
 _BLOCK = 8
@@ -16,6 +18,22 @@ _QUIET = 0.2  # of the specimen's local deviation
 _FRINGE = 3  # pixels
 
 
+class _Blocks(NamedTuple):
+    brightness: Array
+    activity: Array
+    inside: Array  # not in the fill around the picture
+    clean: Array  # inside, and under no overlay
+
+
+class _Split(NamedTuple):
+    even: Array  # blocks that look blank
+    solid: Array  # blocks of specimen, without specks and thin strands
+    level: float
+    noise: float
+    contrast: float  # between the blank and the specimen
+    shading: float  # how far the blank may stray from its level
+
+
 def is_blank(grey: Array) -> bool:
     """Whether the whole image is of one grey, but for noise, uneven light and a little dust."""
     step = max(1, min(grey.shape) // 512)
@@ -24,7 +42,7 @@ def is_blank(grey: Array) -> bool:
         return True
     if min(values.shape) < 2 * _BLOCK:
         return False
-    brightness, activity = _blocks(values)
+    brightness, activity = _block_statistics(values)
     level, noise = quantile(brightness, 0.5), quantile(activity, 0.75)
     rows, columns = (axis.ravel() / len(brightness) for axis in np.indices(brightness.shape))
     terms = np.column_stack([np.ones_like(rows), rows, columns, rows**2, columns**2])
@@ -37,24 +55,25 @@ def is_blank(grey: Array) -> bool:
 
 
 def find_blank(values: Array, levels: Levels, surround: Array | None, overlays: Array | None) -> Array | None:
+    """Light fill is not told from glass, and dark fill moves the edge that the blank must reach."""
     if min(values.shape) < 8 * _BLOCK:
         return None
     values = as_numbers(values)
-    brightness, activity = _blocks(values)
+    brightness, activity = _block_statistics(values)
     inside = np.ones(brightness.shape, bool)
     if surround is not None and quantile(values[surround][::16], 0.5) <= levels.middle:
-        inside = _blocks(surround.astype(np.float32))[0] == 0
-    drawn = np.zeros_like(inside) if overlays is None else _blocks(overlays.astype(np.float32))[0] > 0
+        inside = _block_statistics(surround.astype(np.float32))[0] == 0
+    drawn = np.zeros_like(inside) if overlays is None else _block_statistics(overlays.astype(np.float32))[0] > 0
     if np.count_nonzero(inside & ~drawn) < 2 * _MIN_BLOCKS:
         return None
-    for sign in (1, -1):
-        area = _blank_blocks(sign * brightness, activity, inside, drawn, levels, sign)
+    for sign in (1, -1):  # the negative of a dark stage is judged as glass is
+        area = _blank_blocks(_Blocks(sign * brightness, activity, inside, inside & ~drawn), levels, sign > 0)
         if area is not None:
             return _blank_pixels(sign * values, *area)
     return None
 
 
-def _blocks(values: Array) -> tuple[Array, Array]:
+def _block_statistics(values: Array) -> tuple[Array, Array]:
     """The mean and the standard deviation of each block."""
     rows, columns = (length // _BLOCK for length in values.shape)
     blocks = values[: rows * _BLOCK, : columns * _BLOCK].reshape(rows, _BLOCK, columns, _BLOCK)
@@ -63,80 +82,72 @@ def _blocks(values: Array) -> tuple[Array, Array]:
     return means, np.sqrt(np.square(pixels - means).mean(axis=0))
 
 
-def _eroded(mask: Array, beyond: bool) -> Array:
-    padded = np.full((len(mask) + 2, mask.shape[1] + 2), beyond)
-    padded[1:-1, 1:-1] = mask
-    across = padded[:-2] & padded[1:-1] & padded[2:]
-    return np.asarray(across[:, :-2] & across[:, 1:-1] & across[:, 2:])
-
-
-def _dilated(mask: Array) -> Array:
-    return ~_eroded(~mask, True)
-
-
-def _blank_blocks(
-    brightness: Array, activity: Array, inside: Array, drawn: Array, levels: Levels, sign: int
-) -> tuple[Array, float] | None:
-    """The blocks of the blank, and the grey that parts it from the specimen. `sign` has made the blank bright."""
-    is_glass = sign > 0
-    edge, clean = inside & ~_eroded(inside, False), inside & ~drawn
-    busiest = quantile(activity[clean], 1 - min(0.1, _MIN_FRAGMENT_BLOCKS / np.count_nonzero(clean)))
-    seeds = edge & clean & (activity <= _QUIET * busiest)
+def _blank_blocks(blocks: _Blocks, levels: Levels, is_glass: bool) -> tuple[Array, float] | None:
+    """The blocks of the blank, and the grey that parts it from the specimen."""
+    edge = blocks.inside & ~eroded(blocks.inside, False)
     needed = math.ceil(_MIN_CONTACT * np.count_nonzero(edge))
-    if np.count_nonzero(seeds) < needed:
+    split = _split(blocks, edge, needed, levels.quantum, is_glass)
+    if split is None or np.count_nonzero(split.even) < _MIN_BLOCKS or np.count_nonzero(split.even & edge) < needed:
         return None
-    seeds &= brightness >= np.sort(brightness[seeds])[-needed]
-    level, noise = quantile(brightness[seeds], 0.5), max(quantile(activity[seeds], 0.5), levels.quantum / 2)
-
-    solid = _dilated(_eroded(clean & ((activity > 2.5 * noise) | (brightness < level - busiest - 8 * noise)), True))
-    if np.count_nonzero(solid) < _MIN_FRAGMENT_BLOCKS:
-        return None
-    contrast, usual = level - quantile(brightness[solid], 0.5), quantile(activity[solid], 0.5)
-    # The specimen must be the rougher, or a smooth surface with a dark hole would pass for glass with a fragment.
-    is_distinct = noise <= (0.7 if is_glass and contrast >= 0.4 * level else 0.4) * usual
-    if not is_distinct or contrast < 8 * noise or quantile(brightness[solid], 0.8) > level + 2 * noise:
-        return None
-    if level < (0.6 * levels.high if is_glass else -contrast / 2):  # glass is light, and a stage nearly black
-        return None
-    # Uneven light shades glass, but has no effect on what is dark.
-    shading = (0.25 if is_glass else 0.08) * contrast
-    even = clean & (activity <= max(2 * noise, _QUIET * usual)) & (np.abs(brightness - level) <= shading)
-    if np.count_nonzero(even) < _MIN_BLOCKS or np.count_nonzero(even & edge) < needed:
-        return None
-
-    similar = clean & (activity <= 2 * noise) & (np.abs(brightness - level) <= 0.4 * contrast)
-    if np.count_nonzero(similar & even) < 0.9 * np.count_nonzero(similar):
-        return None
-    # Sensor noise averages out over a block, and the grain of a smooth surface does not.
-    bends = np.abs(np.diff(brightness, 2, axis=0))[even[:-2] & even[1:-1] & even[2:]]
-    if not bends.size or bends.mean() > max(0.4 * noise, 0.009 * max(level, contrast)):
-        return None
-    # A highlight or a shadow fades into the specimen, and clipping makes it look even. A real border is a step.
-    rim = clean & _dilated(_dilated(even)) & ~_dilated(even) & _dilated(solid)
-    step = level - quantile(brightness[rim], 0.75) if rim.any() else 0
-    is_clipped = level >= sign * (levels.high if is_glass else levels.low) - levels.quantum
-    # Only a wide piece of specimen may be pale: a small one may be the wall of a fat cell.
-    is_doubtful = is_clipped or np.count_nonzero(_eroded(_eroded(solid, True), True)) < _WIDE_BLOCKS
-    if step < 0.3 * contrast or step < (0.12 if is_doubtful else 0.03) * level:
+    is_lit = split.level >= (0.6 * levels.high if is_glass else -split.contrast / 2)  # a stage is nearly black
+    is_clipped = split.level >= (levels.high if is_glass else -levels.low) - levels.quantum
+    if not (is_lit and _is_featureless(blocks, split) and _ends_in_a_step(blocks, split, is_clipped)):
         return None
 
     from scipy import ndimage
 
-    areas, count = ndimage.label(even | (drawn & inside))
-    contacts = np.bincount(areas[edge], minlength=count + 1)
-    contacts[0] = 0
-    blank = contacts[areas] > 0
-    size = np.count_nonzero(blank & even)
-    if size < _MIN_BLOCKS or (size < _WIDE_BLOCKS and np.count_nonzero(solid) < _MIN_SOLID_BLOCKS):
+    areas, _ = ndimage.label(split.even | (blocks.inside & ~blocks.clean))
+    blank = np.isin(areas, areas[edge & (areas > 0)])
+    size, contact = np.count_nonzero(blank & split.even), np.count_nonzero(blank & edge)
+    if size < (_MIN_BLOCKS if np.count_nonzero(split.solid) >= _MIN_SOLID_BLOCKS else _WIDE_BLOCKS) or contact < needed:
         return None
-    if np.count_nonzero(blank & edge) < needed:
-        return None
-    # A hole that the edge cuts is open on one side. A dark corner may be a hole, a stain or a shadow too.
-    frame = blank[Box.around(inside).slices]
+    # A hole that the edge cuts is open on one side. A small dark corner may be a hole, a stain or a shadow too.
+    frame = blank[Box.around(blocks.inside).slices]
     open_sides = sum(bool(side.any()) for side in (frame[0], frame[-1], frame[:, 0], frame[:, -1]))
-    if open_sides < (3 if not is_glass else 2 if inside.all() else 0):
+    if open_sides < (2 if is_glass else 3) and contact < 3 * needed:
         return None
-    return blank, level - max(shading, 4 * noise)
+    return blank, split.level - max(split.shading, 4 * split.noise)
+
+
+def _split(blocks: _Blocks, edge: Array, needed: int, quantum: float, is_glass: bool) -> _Split | None:
+    """Take the brightest quiet blocks of the edge for blank, if a rougher and darker specimen lies beside them."""
+    brightness, activity, _, clean = blocks
+    busiest = quantile(activity[clean], 1 - min(0.1, _MIN_FRAGMENT_BLOCKS / np.count_nonzero(clean)))
+    seeds = edge & clean & (activity <= _QUIET * busiest)
+    if np.count_nonzero(seeds) < needed:
+        return None
+    seeds &= brightness >= np.sort(brightness[seeds])[-needed]
+    level, noise = quantile(brightness[seeds], 0.5), max(quantile(activity[seeds], 0.5), quantum / 2)
+    solid = dilated(eroded(clean & ((activity > 2.5 * noise) | (brightness < level - busiest - 8 * noise))))
+    if np.count_nonzero(solid) < _MIN_FRAGMENT_BLOCKS or quantile(brightness[solid], 0.8) > level + 2 * noise:
+        return None
+    contrast, roughness = level - quantile(brightness[solid], 0.5), quantile(activity[solid], 0.5)
+    # A smooth surface with a dark hole must not pass for glass with a fragment.
+    if contrast < 8 * noise or roughness < max(2 * noise, 0.025 * contrast):
+        return None
+    shading = (0.25 if is_glass else 0.08) * contrast  # uneven light shades glass, but hardly what is dark
+    even = clean & (activity <= max(2 * noise, _QUIET * roughness)) & (np.abs(brightness - level) <= shading)
+    return _Split(even, solid, level, noise, contrast, shading)
+
+
+def _is_featureless(blocks: _Blocks, split: _Split) -> bool:
+    """Sensor noise averages out over a block. The grain and the shades of a smooth surface do not."""
+    even, away = split.even, np.abs(blocks.brightness - split.level)
+    similar = blocks.clean & (blocks.activity <= 2 * split.noise) & (away <= 0.4 * split.contrast)
+    if np.count_nonzero(similar & even) < 0.9 * np.count_nonzero(similar):
+        return False
+    bends = np.abs(np.diff(blocks.brightness, 2, axis=0))[even[:-2] & even[1:-1] & even[2:]]
+    return bool(bends.size and bends.mean() <= max(0.4 * split.noise, 0.009 * max(split.level, split.contrast)))
+
+
+def _ends_in_a_step(blocks: _Blocks, split: _Split, is_clipped: bool) -> bool:
+    """A highlight or a shadow fades into the specimen, though clipping makes it look even."""
+    beside = dilated(split.even)
+    rim = blocks.clean & dilated(beside) & ~beside & dilated(split.solid)
+    step = split.level - quantile(blocks.brightness[rim], 0.75) if rim.any() else 0
+    # Only a thick piece of specimen may be pale: a thin one may be the wall of a fat cell.
+    may_be_pale = not is_clipped and np.count_nonzero(eroded(eroded(split.solid))) >= _WIDE_BLOCKS
+    return step >= max(0.3 * split.contrast, (0.03 if may_be_pale else 0.12) * split.level)
 
 
 def _blank_pixels(values: Array, blocks: Array, threshold: float) -> Array:
@@ -146,8 +157,5 @@ def _blank_pixels(values: Array, blocks: Array, threshold: float) -> Array:
         rest = [(0, length % _BLOCK) for length in values.shape]
         return np.pad(mask.repeat(_BLOCK, axis=0).repeat(_BLOCK, axis=1), rest, "edge")
 
-    blank = as_pixels(_dilated(blocks)) & _eroded(_eroded(values >= threshold, True), True)
-    blank |= as_pixels(blocks)
-    for _ in range(_FRINGE):
-        blank = _dilated(blank)
-    return blank
+    rim = as_pixels(dilated(blocks)) & eroded(eroded(values >= threshold))
+    return dilated(rim | as_pixels(blocks), _FRINGE)

@@ -55,7 +55,7 @@ def find_overlays(values: Array, levels: Levels, surround: Array | None) -> Arra
             for tolerance in ink.tolerances:
                 pixels, elsewhere = ink.pixels(strip, tolerance), ink.pixels(middle, tolerance)
                 if is_ruled or _has_strokes(pixels, elsewhere, strip, ink):
-                    is_rare = np.count_nonzero(elsewhere) < _RARE * elsewhere.size
+                    is_rare = bool(elsewhere.mean() < _RARE)
                     drawing = _drawing(pixels, ink.distance(strip), is_rare)
                     drawings.append(_Drawing(*([box.moved(top, 0) for box in part] for part in drawing)))
     if not any(drawing.panels or drawing.writing for drawing in drawings):
@@ -104,7 +104,7 @@ def _has_straight_edge(strip: Array, ink: _Ink) -> bool:
         return False
     runs = starts[:: 1 + starts.size // 2000, None] + np.arange(_MIN_LENGTH)
     above, on = (ink.distance(strip.ravel()[runs + offset]).mean(axis=1) for offset in (0, strip.shape[1]))
-    return np.count_nonzero((above > 0.7) & (on < 0.08 * above)) >= 4
+    return bool(np.count_nonzero((above > 0.7) & (on < 0.08 * above)) >= 4)
 
 
 def _has_strokes(pixels: Array, elsewhere: Array, strip: Array, ink: _Ink) -> bool:
@@ -122,7 +122,7 @@ def _has_strokes(pixels: Array, elsewhere: Array, strip: Array, ink: _Ink) -> bo
 
 
 def _is_sharp(ink: Array, away: Array) -> bool:
-    """Whether the picture two pixels above and below the ink is as unlike it as further off. A lens blurs all it sees."""
+    """Whether the picture two rows from the ink is as unlike it as further off. A lens blurs all that it sees."""
     profiles = []
     for order in (slice(None), slice(None, None, -1)):
         rows, columns = np.nonzero(ink[order][:-4] & ~ink[order][1:-3])

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from lbpstudio.images.background.levels import Levels, as_numbers, quantile, thinned
+from lbpstudio.images.background.morphology import dilated, eroded
 from lbpstudio.runtime.arrays import Array
 
 _MAX_SIDE = 512  # the outline is found on an image of about this size
@@ -58,13 +59,12 @@ def _surround(away: Array, tolerance: float, contrast: float, is_dark: bool) -> 
     else:
         return None
     rise = _rise(away, outside, reach, tolerance, contrast)
-    return None if rise is None else _grown(outside, rise + _FRINGE)
+    return None if rise is None else dilated(outside, rise + _FRINGE)
 
 
 def _convex_outline(picture: Array) -> Array | None:
     """The hull's vertices as (row, column). Specks and thin writing in the fill do not count."""
-    across = picture[:-2] & picture[1:-1] & picture[2:]
-    solid = across[:, :-2] & across[:, 1:-1] & across[:, 2:]
+    solid = eroded(picture)[1:-1, 1:-1]
     rows = np.flatnonzero(solid.any(axis=1))
     if len(rows) < 16:
         return None
@@ -89,7 +89,7 @@ def _lower_hull(xs: Array, ys: Array) -> Array:
 
 def _outside(outline: Array, shape: tuple[int, ...]) -> Array:
     turn, rows = int(outline[:, 0].argmax()) + 1, np.arange(shape[0])
-    left = np.interp(rows, *outline[:turn].T, left=shape[1], right=shape[1])
+    left = np.interp(rows, outline[:turn, 0], outline[:turn, 1], left=shape[1], right=shape[1])
     right = np.interp(rows, *outline[turn:][::-1].T)
     columns = np.arange(shape[1])
     return np.asarray((columns < left[:, None] - 0.5) | (columns > right[:, None] + 0.5))
@@ -109,21 +109,11 @@ def _rise(away: Array, outside: Array, reach: int, tolerance: float, contrast: f
     """In how many pixels the picture reaches its strength all along the border, or None if it only fades in."""
     rings = []
     for _ in range(reach):
-        wider = _grown(outside, 1)
+        wider = dilated(outside)
         rings.append(away[wider & ~outside])
         outside = wider
     if not rings[-1].size or (rings[-1] > tolerance).mean() < 0.7:
         return None
     strengths = np.array([ring.mean() for ring in rings])
-    return int(np.argmax(strengths >= 0.8 * strengths.max())) if strengths.max() >= contrast / 2 else None
-
-
-def _grown(mask: Array, pixels: int) -> Array:
-    for _ in range(pixels):
-        wider = mask.copy()
-        wider[1:] |= mask[:-1]
-        wider[:-1] |= mask[1:]
-        wider[:, 1:] |= mask[:, :-1]
-        wider[:, :-1] |= mask[:, 1:]
-        mask = wider
-    return mask
+    full = quantile(strengths[reach // 2 :], 0.5)
+    return int(np.argmax(strengths >= 0.8 * full)) if full >= contrast / 2 else None
