@@ -105,7 +105,7 @@ def evaluate(dataset: Dataset, settings: Settings, splitter: Splitter = FIVE_FOL
     with caching():
         split, images, dataset = split_dataset(dataset, settings.descriptor, splitter)
         evaluation, mapped = score_split(settings, split), evenly_spaced(len(images), _MAPPED)
-        points = _principal_plane(settings.descriptor, [split.samples[n] for n in mapped])
+        points = _principal_plane(settings.descriptor, [split.samples[n] for n in mapped], split.truth[mapped])
     table = _predictions("Predictions", evaluation, images, np.flatnonzero(split.tested))
     summary, details = (
         " ".join([evaluation.summary, *evaluation.caveats]),
@@ -155,11 +155,11 @@ def _predictions(title: str, evaluation: Evaluation, images: Sequence[LabelledIm
     return Table(title, ("file", "predicted", "distance", "nearest", *IMAGE_COLUMNS, "fold", "not_scored"), rows)
 
 
-def _principal_plane(extractor: Extractor, samples: list[Sample]) -> Array:
+def _principal_plane(extractor: Extractor, samples: list[Sample], classes: Array) -> Array:
     """The first two principal components of the histograms' square roots. For the eye only; no score uses it."""
     from sklearn.utils.extmath import randomized_svd
 
-    samples = list(map(InputSpec.of(samples, extractor).convert, samples))
+    samples = list(map(InputSpec.of(samples, extractor, classes).convert, samples))
     roots = np.sqrt(extractor.fit(samples).transform(samples))
     directions, lengths, _ = randomized_svd(roots - roots.mean(axis=0), 2, random_state=0)
     return np.asarray(directions * lengths)

@@ -59,7 +59,7 @@ def features(dataset: Dataset, settings: Settings) -> Features:
     if extractor.needs_fit:
         extractor, spec, dataset = fit_descriptor(dataset, extractor)
     else:
-        spec = InputSpec.of(samples, extractor)
+        spec = InputSpec.of(samples, extractor, [label for _, label in dataset.images])
 
     def describe(sample: Sample) -> tuple[Sample, Array]:
         sample = spec.convert(sample)

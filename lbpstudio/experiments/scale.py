@@ -2,6 +2,7 @@
 
 from lbpstudio.experiments.result import IMAGE_COLUMNS, Result, image_cells, require_any
 from lbpstudio.images.attempts import attempt_each, problems_in
+from lbpstudio.models.input_spec import skipping_background
 from lbpstudio.models.screening import preparation_notes
 from lbpstudio.project.dataset import Dataset
 from lbpstudio.reports.exports import Table
@@ -34,7 +35,7 @@ def scale(dataset: Dataset, method: str = "peak") -> Result:
     3
     """
     one_of("method", method, METHODS)
-    samples, rows = [entry.sample for entry, _ in dataset.images], []
+    samples, rows = [skipping_background(entry.sample) for entry, _ in dataset.images], []
     estimates = attempt_each(lambda sample: estimate_sample(sample, method), samples)
     for image, estimate in zip(dataset.images, estimates, strict=True):
         if not isinstance(estimate, Exception):

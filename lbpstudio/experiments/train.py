@@ -46,8 +46,8 @@ def fit_descriptor(dataset: Dataset, extractor: AnyExtractor) -> tuple[AnyExtrac
     if not dataset.references:
         raise NotFitted("This descriptor learns from references, and there are none yet. Add some.")
     kept, _, problems = _screen_references(dataset, extractor)
-    samples = [dataset.references[n].entry.sample for n in kept]
-    spec = InputSpec.of(samples, extractor)
+    samples, labels = unzip([dataset.references[n] for n in kept])
+    spec = InputSpec.of(samples, extractor, labels)
     return extractor.fit(map(spec.convert, samples)), spec, dataset.adding(problems=problems)
 
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from lbpstudio.images import resampling
 from lbpstudio.images.background import Background, find_background
-from lbpstudio.images.channels import CHANNEL_NAMES, STAINS, Channel
+from lbpstudio.images.channels import CHANNEL_NAMES, Channel
 from lbpstudio.images.files import file_state, read_cached
 from lbpstudio.images.masks import read_labels
 from lbpstudio.images.perturbation import Perturbation
@@ -221,7 +221,7 @@ class Sample:
         foreground, grey = None, pixels.grey
         if self.skip_background:
             foreground, notes = cached(
-                lambda: ("blank", self._cropped_key, self.keep_blank), lambda: self._background(grey), True
+                lambda: ("blank", self._cropped_key, self.keep_blank), lambda: self._background(pixels), True
             )
             pixels, vars(self)["left_out"] = pixels._replace(notes=pixels.notes + notes), notes
         part = Box.of(grey.shape)
@@ -231,12 +231,12 @@ class Sample:
             pixels = restrict(pixels.cut(part), self.mask)
         return pixels if foreground is None else _without_background(pixels, foreground[part.slices])
 
-    def _background(self, grey: Array) -> Background:
-        # A stain is absent from much of the tissue, which does not make that blank.
-        stained = self.channels[0] in STAINS
-        return find_background(
-            replace(self, channel=None, mask=None, skip_background=False)._masked(None).grey if stained else grey
-        )
+    def _background(self, pixels: Pixels) -> Background:
+        """It is sought in the grey image, so that every channel of a file has the same."""
+        grey = pixels.grey
+        if any(isinstance(channel, str) for channel in self.channels):
+            grey = replace(self, channel=None, mask=None, skip_background=False)._masked(None).grey
+        return find_background(grey, bar_rows=pixels.bar_rows, keep_blank=self.keep_blank)
 
     def _from_array(self) -> Pixels:
         values = np.asarray(self.source)

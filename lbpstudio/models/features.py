@@ -104,8 +104,8 @@ class TextureFeatures(TransformerMixin, ImageEstimator):  # type: ignore[misc]
         ----------
         X : iterable of array, path or Sample
             The images.
-        y : object, optional
-            Ignored.
+        y : sequence, optional
+            The images' classes. If one class is blank, blank areas are not left out.
 
         Returns
         -------
@@ -113,7 +113,7 @@ class TextureFeatures(TransformerMixin, ImageEstimator):  # type: ignore[misc]
             This transformer.
         """
         samples, extractor = as_samples(X), Settings(self._extractor()).descriptor
-        self.spec_ = InputSpec.of(samples, extractor)
+        self.spec_ = InputSpec.of(samples, extractor, np.asarray(() if y is None else y).ravel())
         self.descriptor_ = extractor.fit(map(self.spec_.convert, samples))
         return self
 
@@ -140,8 +140,8 @@ class TextureFeatures(TransformerMixin, ImageEstimator):  # type: ignore[misc]
         ----------
         X : iterable of array, path or Sample
             The images. A generator is read once.
-        y : object, optional
-            Ignored.
+        y : sequence, optional
+            The images' classes. If one class is blank, blank areas are not left out.
 
         Returns
         -------
@@ -149,7 +149,7 @@ class TextureFeatures(TransformerMixin, ImageEstimator):  # type: ignore[misc]
             One row for each image.
         """
         samples = as_samples(X)
-        return self.fit(samples).transform(samples)
+        return self.fit(samples, y).transform(samples)
 
     def get_feature_names_out(self, input_features: object = None) -> Array:
         """Name the columns that `transform` gives.

@@ -1,5 +1,6 @@
 """`InputSpec`: the kind of image that a model was fitted on. Every image is converted to it, or refused, here."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -9,12 +10,15 @@ import numpy as np
 
 from lbpstudio.features.extractor import Extractor
 from lbpstudio.images.attempts import attempt_each
+from lbpstudio.images.background import is_blank
 from lbpstudio.images.channels import Channel
+from lbpstudio.images.reading import Pixels
 from lbpstudio.images.sample import SAME_SIZE, Sample
 from lbpstudio.images.units import GreyUnits
 from lbpstudio.runtime.arrays import Array, evenly_spaced
 
 _SAMPLED = 15  # references that are read to learn the grey units
+_SAMPLED_FOR_BLANK = 3  # of each class
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,7 @@ class InputSpec:
     channels: tuple[Channel, ...] = (None,)
     pixel_size: float | None = None
     units: GreyUnits | None = None  # None if the features do not depend on them
+    keep_blank: bool = False  # whether one of the classes is blank, so that blank areas are specimen
 
     @classmethod
     def of(
@@ -31,11 +36,14 @@ class InputSpec:
         if not references:
             return cls()
         channels = Counter(sample.channels for sample in references).most_common(1)[0][0]
-        return cls(channels, common_pixel_size(references), _grey_units(references, extractor.grey_units))
+        units = _grey_units(references, extractor.grey_units)
+        return cls(channels, common_pixel_size(references), units, _has_blank_class(references, labels))
 
     def convert(self, sample: Sample) -> Sample:
         """A sample that already fits is returned itself."""
         changes: dict[str, Any] = {} if sample.units == self.units else {"units": self.units}
+        if self.keep_blank and not sample.keep_blank:
+            changes["keep_blank"] = True
         has_channels = sample.path is not None or np.asarray(sample.source).ndim == 3
         if sample.channel is None and self.channels != (None,) and has_channels:
             changes["channel"] = self.channels
@@ -44,7 +52,7 @@ class InputSpec:
                 f"{sample.path or 'An image'} has {len(sample.channels)} channels chosen, but the references have "
                 f"{len(self.channels)}. Choose the same for all."
             )
-        return self.resampled(replace(sample, **changes) if changes else sample)
+        return self.resampled(skipping_background(replace(sample, **changes) if changes else sample))
 
     def resampled(self, sample: Sample) -> Sample:
         size = self.pixel_size and not sample.resample_to and sample.known_pixel_size
@@ -52,10 +60,38 @@ class InputSpec:
         return replace(sample, resample_to=self.pixel_size) if differs else sample
 
 
+def skipping_background(sample: Sample) -> Sample:
+    """Unless the sample says otherwise, a file loses its bars and glass, and a bare array is taken as it is."""
+    return replace(sample, skip_background=True) if sample.skip_background is None and sample.path else sample
+
+
 def common_pixel_size(samples: Iterable[Sample]) -> float | None:
     """The coarsest known size, so that no image is given detail that it lacks; but a few odd images have no say."""
     sizes = sorted(filter(None, (sample.known_pixel_size for sample in samples)), reverse=True)
     return sizes[max(1, len(sizes) // 4) if len(sizes) > 2 else 0] if sizes else None
+
+
+def _has_blank_class(references: Sequence[Sample], labels: Sequence[object] | Array) -> bool:
+    """Whether most of some class's first references are blank."""
+    firsts: dict[object, list[Sample]] = {}
+    for sample, label in zip(references, labels, strict=False):
+        if len(firsts.setdefault(label, [])) < _SAMPLED_FOR_BLANK:
+            firsts[label].append(sample)
+
+    def looks_blank(sample: Sample) -> bool:
+        plain = replace(sample, channel=None) if isinstance(sample.channels[0], str) else sample
+        return replace(plain, skip_background=False).compute(is_blank, _is_blank_inside_mask, 0)
+
+    verdicts = iter(attempt_each(looks_blank, [sample for samples in firsts.values() for sample in samples]))
+    return any(2 * sum(next(verdicts) is True for _ in samples) > len(samples) for samples in firsts.values())
+
+
+def _is_blank_inside_mask(pixels: Pixels) -> bool:
+    if pixels.mask is None:
+        return bool(is_blank(pixels.grey))
+    inside = pixels.grey[pixels.mask]
+    side = math.isqrt(len(inside))
+    return bool(is_blank(inside[: side * side].reshape(side, side)))
 
 
 def _grey_units(references: Sequence[Sample], thresholds: set[str]) -> GreyUnits | None:

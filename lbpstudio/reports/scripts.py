@@ -23,7 +23,9 @@ def _sample_code(entry: Entry) -> str:
     if isinstance(sample.mask, Labelled):
         given["mask"] = Labelled(str(sample.mask.path), sample.mask.value)  # type: ignore[arg-type]
     arguments = "".join(
-        f", {name}={value!r}" for name, value in given.items() if value is not None and value is not False
+        f", {name}={value!r}"
+        for name, value in given.items()
+        if value is not None and (value is not False or name == "skip_background")
     )
     return f"Sample({str(sample.path)!r}{arguments})"
 

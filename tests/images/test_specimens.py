@@ -83,7 +83,7 @@ def test_concatenated_channels():
     assert_allclose(Descriptor().histogram(Sample(file, channel=("red", "hematoxylin"))), np.concatenate(each) / 2)
     model = TextureClassifier(Descriptor()).fit([Sample(file, channel=("red", "green"))], ["tumor"])
     with pytest.raises(ValueError, match="channels chosen"):
-        model.predict([file])
+        model.predict([Sample(file, channel="red")])
 
 
 @pytest.mark.parametrize("degrees", [7, 45, -100, 163])

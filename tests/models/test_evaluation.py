@@ -46,7 +46,9 @@ def test_every_figure_is_scikit_learns(patches, model, folds):
     assert_array_equal(found.classes[found.predicted], expected)
     assert 0.4 < found.accuracy == found.accuracy_by_k[model.k - 1] < 1
     assert_array_equal(found.confusion, metrics.confusion_matrix(classes, expected))
-    assert_allclose((found.precision, found.recall), metrics.precision_recall_fscore_support(classes, expected)[:2])
+    assert_allclose(
+        (found.precision, found.recall), metrics.precision_recall_fscore_support(classes, expected, average=None)[:2]
+    )
     assert found.balanced_accuracy == pytest.approx(metrics.balanced_accuracy_score(classes, expected))
     assert_allclose(
         found.interval, binomtest(int((expected == classes).sum()), 36).proportion_ci(method="wilson"), atol=1e-6

@@ -8,9 +8,11 @@ import sys
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image
 from sklearn.base import clone
 
-from lbpstudio import Descriptor, Sample, TextureClassifier, TextureFeatures, evaluate, read_image
+from lbpstudio import Descriptor, Sample, TextureClassifier, TextureFeatures, evaluate, read_dataset, read_image
+from lbpstudio.experiments.features import features
 from lbpstudio.models.settings import PRESETS
 from lbpstudio.project.bundled import bundled
 from lbpstudio.runtime.cache import caching
@@ -37,8 +39,8 @@ def test_a_pickled_model_needs_no_files(tmp_path):
 
 def test_one_coarse_image_changes_no_others_features(tiles):
     samples = [Sample(tile, pixel_size=0.25) for tile in tiles[0]]
-    features = TextureFeatures(Descriptor()).fit_transform([*samples, Sample(tiles[0][0][:40, :40], pixel_size=2)])
-    assert_array_equal(features[:-1], Descriptor().histograms(tiles[0]))
+    fitted = TextureFeatures(Descriptor()).fit_transform([*samples, Sample(tiles[0][0][:40, :40], pixel_size=2)])
+    assert_array_equal(fitted[:-1], Descriptor().histograms(tiles[0]))
     odd = [Sample(tiles[0][0].T[:40, :40] // 2, pixel_size=2), Sample(tiles[0][0][::-2, ::2])]
     notes = evaluate(TextureClassifier(Descriptor()), samples + odd, tiles[1] + ["brick"] * 2).notes
     assert (
@@ -48,9 +50,9 @@ def test_one_coarse_image_changes_no_others_features(tiles):
 
 
 def test_features_refuse_another_depth_as_the_classifier_does(tiles):
-    features = TextureFeatures(Descriptor("ltp", threshold=5)).fit(tiles[0])
+    fitted = TextureFeatures(Descriptor("ltp", threshold=5)).fit(tiles[0])
     with pytest.raises(ValueError, match=r"16-bit.*8-bit.*normalize"):
-        features.transform([tiles[0][0] * np.uint16(257)])
+        fitted.transform([tiles[0][0] * np.uint16(257)])
 
 
 @pytest.mark.parametrize("preset", PRESETS)
@@ -109,3 +111,24 @@ list(ThreadPoolExecutor(3).map(model.segment, files, (24, 36, 48)))
 assert state() == before
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_file_with_a_bar_gets_one_answer_and_a_bare_array_is_taken_as_it_is(tmp_path, photographs):
+    barred = np.pad(photographs["grass"][:200], ((0, 60), (0, 0)))
+    Image.fromarray(barred).save(file := tmp_path / "barred.png")
+    rows = TextureFeatures(Descriptor()).fit_transform([file, barred, Sample(file, skip_background=False)])
+    assert_array_equal(rows[0], features(read_dataset(file), TextureClassifier(Descriptor()).settings).values[0])
+    assert_allclose(rows[0], Descriptor().histogram(barred[:200]), atol=0.002)
+    assert_array_equal(rows[1:], [Descriptor().histogram(barred)] * 2)
+
+
+def test_a_class_is_never_background(tmp_path):
+    tiles = {name: sorted(bundled("samples", "tissue", name).iterdir()) for name in ("empty", "tumor", "stroma")}
+    halves = [np.vstack([read_image(file) for file in tiles[name]]) for name in ("empty", "tumor")]
+    Image.fromarray(np.hstack([halves[0], halves[0][::-1], halves[1], halves[1][::-1]])).save(
+        file := tmp_path / "half.png"
+    )
+    with_glass = TextureClassifier.preset().fit(tiles["empty"] + tiles["tumor"], np.repeat(["empty", "tumor"], 3))
+    assert_allclose(with_glass.texture_map(file).areas / (450 * 600), 0.5, atol=0.04)
+    without = TextureClassifier.preset().fit(tiles["stroma"] + tiles["tumor"], np.repeat(["stroma", "tumor"], 3))
+    assert_allclose(without.texture_map(file).areas.sum() / (450 * 600), 0.5, atol=0.06)

@@ -4,7 +4,6 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 from PySide6.QtCore import QModelIndex, QSignalBlocker, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QColorDialog, QFileDialog, QHeaderView
@@ -15,12 +14,11 @@ from lbpstudio.gui.opening import IMAGE_FILTER
 from lbpstudio.gui.panels.base import Panel, Services
 from lbpstudio.gui.tables import Column, Role, RowsModel, table_view
 from lbpstudio.gui.widgets import Chooser, action, button, row, set_quietly, spin_box
+from lbpstudio.images.masks import label_values
 from lbpstudio.images.regions import Labelled, Region
 from lbpstudio.project.entries import Entry, LabelledImage
 from lbpstudio.workspace import edits
 from lbpstudio.workspace.state import Change
-
-_MAX_LABELS = 256
 
 
 class RegionsPanel(Panel):
@@ -143,14 +141,9 @@ class RegionsPanel(Panel):
             return
 
         def read() -> list[tuple[Region, str]]:
-            labels = Labelled(path, 0).labels
-            values = [value for value in np.unique(labels).tolist() if value == value and value]
-            if not 0 < len(values) <= _MAX_LABELS:
-                raise ValueError(
-                    f"{path} has {len(values):,} nonzero values. A mask or label image has 1 to {_MAX_LABELS}."
-                )
+            values = label_values(path)
             image.amended(mask=Labelled(path, values[0]), crop=None).sample.load(0)  # says so if the shapes differ
-            return [(Labelled(path, value), f"Label {value:g}" if len(values) > 1 else label) for value in values]
+            return [(Labelled(path, value), f"Label {value:.10g}" if len(values) > 1 else label) for value in values]
 
         label = self.services.tools.label
         self.services.exporter.queue.add("Reading the regions", read, partial(edits.add_regions, self.workspace, image))
