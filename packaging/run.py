@@ -76,26 +76,37 @@ def install_system_libraries() -> None:
         sys.exit(f"Qt needs system libraries. Run this line, then try again:\n\n  sudo sh -c {shlex.quote(line)}")
 
 
+def is_made_by_this_python() -> bool:
+    if not PYTHON.exists():
+        return False
+    question = [PYTHON, "-c", "import sys; print(sys.version)"]
+    return subprocess.run(question, capture_output=True, text=True).stdout.strip() == sys.version
+
+
 def install_packages() -> None:
     stamp = ENVIRONMENT / "installed"
     wanted = hashlib.sha256(LOCK.read_bytes() + (ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()
-    if PYTHON.exists() and stamp.exists() and stamp.read_text() == wanted:
+    is_usable = is_made_by_this_python()
+    if is_usable and stamp.exists() and stamp.read_text() == wanted:
         return
-    print(f"Installing into {ENVIRONMENT}. This takes a minute or two, once.", flush=True)
+    print(f"Installing into {ENVIRONMENT}, for Python {sys.version.split()[0]}. This takes a minute or two, once.")
+    sys.stdout.flush()
+    if not is_usable:
+        venv.create(ENVIRONMENT, clear=True, symlinks=os.name != "nt")
     # The calling Python's pip does the work, since Debian's Python cannot put one into a new environment.
-    venv.create(ENVIRONMENT, symlinks=os.name != "nt")
-    pip = [sys.executable, "-m", "pip", "--python", str(PYTHON), "install", "--quiet"]
-    for arguments in (["--requirement", str(LOCK)], ["--no-deps", "--editable", str(ROOT)]):
+    caller = sys._base_executable if Path(sys.prefix).resolve() == ENVIRONMENT else sys.executable
+    pip = [caller, "-m", "pip", "--python", str(PYTHON), "install", "--quiet"]
+    for arguments in (["--only-binary", ":all:", "--requirement", str(LOCK)], ["--no-deps", "--editable", str(ROOT)]):
         if subprocess.call(pip + arguments):
-            sys.exit("pip could not install the packages; its message is above.")
+            sys.exit("pip could not install the packages; its message is above. README.md lists the systems that work.")
     stamp.write_text(wanted)
 
 
 def main() -> int:
     if len(sys.argv) < 2 or sys.argv[1] not in COMMANDS:
         sys.exit(__doc__)
-    if sys.version_info < (3, 11):  # noqa: UP036  (this script runs before anything checks the version)
-        sys.exit("LBP Studio needs Python 3.11 or later.")
+    if not (3, 11) <= sys.version_info[:2] <= (3, 15):
+        sys.exit(f"LBP Studio's locked packages need Python 3.11 to 3.15, and this is {sys.version.split()[0]}.")
     if sys.platform == "linux":
         install_system_libraries()
     install_packages()
