@@ -3,13 +3,24 @@ import re
 import sys
 from pathlib import Path
 
+import imagecodecs
+
 from lbpstudio import __version__
 
 ROOT = Path(SPECPATH).parent
 ICON = str(ROOT / "build" / "icon.png")
 
-# imagecodecs loads its codecs by name. These are the ones that TIFF, PNG and BMP files need.
-CODECS = ["shared", "shared_cython", "imcd", "bmp", "png", "zlib", "deflate", "zstd", "lzma", "jpeg8", "ljpeg", "jpeg2k", "webp", "lerc", "ccitt", "tiff"]
+# lbpstudio imports its public names on first use, where PyInstaller cannot see it, so every module is collected.
+MODULES = {
+    ".".join(file.relative_to(ROOT).with_suffix("").parts): file
+    for file in (ROOT / "lbpstudio").rglob("[!_]*.py")
+}
+# imagecodecs loads its codecs by name too. Their modules differ between its versions, so we import each and look.
+CODECS = ["bmp", "ccittfax3", "deflate", "jpeg2k", "jpeg8", "lerc", "ljpeg", "lzma", "lzw", "png", "tiff", "webp", "zlib", "zstd"]
+for codec in CODECS:
+    if not getattr(imagecodecs, codec.upper()).available:
+        sys.exit(f"imagecodecs has no {codec} codec.")
+CODEC_MODULES = [name for name in sys.modules if name.startswith("imagecodecs.")]
 # Parts of Qt and Pillow that nothing here loads.
 UNUSED = re.compile(
     r"Qt6?(Qml|Quick|Pdf|VirtualKeyboard|Network|EglF|WlShell)|PySide6/(Qt/)?translations|opengl32sw"
@@ -23,9 +34,8 @@ analysis = Analysis(
     pathex=[str(ROOT)],
     datas=[(str(ROOT / folder), f"lbpstudio/{folder}") for folder in ("resources", "docs")],
     hiddenimports=[
-        *(f"imagecodecs._{name}" for name in CODECS),
-        "lbpstudio.models.features",
-        "lbpstudio.patterns.drop_in",
+        *MODULES,
+        *CODEC_MODULES,
         "matplotlib.backends.backend_agg",
         "matplotlib.backends.backend_svg",
         "skimage.color.colorconv",
@@ -33,15 +43,12 @@ analysis = Analysis(
     hooksconfig={"matplotlib": {"backends": ["Agg", "SVG"]}},
     excludes=[
         *("dask", "distributed", "hypothesis", "mypy", "pytest", "setuptools", "tkinter", "tornado", "yaml", "psutil"),
+        *("babel", "certifi", "docutils", "numpydoc", "requests", "sphinx", "urllib3"),
         *("imageio", "networkx", "pydantic.mypy", "readline", "pydoc_data", "PIL.ImageCms", "PIL.ImageTk", "lbpstudio.resources", "lbpstudio.docs"),
         *(f"skimage.{name}" for name in ("data", "draw", "feature", "filters", "io", "measure", "morphology", "transform")),
     ],
     # numba keys its cache on a kernel's source file, which must therefore exist.
-    module_collection_mode={
-        ".".join(file.relative_to(ROOT).with_suffix("").parts): "py"
-        for file in (ROOT / "lbpstudio").rglob("*.py")
-        if "@kernel" in file.read_text("utf-8")
-    },
+    module_collection_mode={name: "py" for name, file in MODULES.items() if "@kernel" in file.read_text("utf-8")},
 )
 binaries, datas = (
     [entry for entry in entries if not UNUSED.search(Path(entry[0]).as_posix()) and "__pycache__" not in entry[0]]
