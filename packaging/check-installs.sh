@@ -2,6 +2,7 @@
 # Run the self-test outside the checkout: on the built archive, on a wheel, and on an install from git. Needs Xvfb.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
+python=${PYTHON:-python3}
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
@@ -21,11 +22,12 @@ if grep "data saved" second.log; then
     echo "The second launch compiled something." && exit 1
 fi
 
-python3 -m pip wheel --quiet --no-deps --wheel-dir wheels "git+file://$root"
+"$python" -m pip wheel --quiet --no-deps --wheel-dir wheels "git+file://$root"
+"$python" -m venv --without-pip environment
+pip=("$python" -m pip --python environment/bin/python --quiet)
 for source in wheels/*.whl "git+file://$root"; do
     echo "== $source"
-    python3 -m venv --clear --without-pip environment
-    python3 -m pip --python environment/bin/python install --quiet --no-compile \
-        --constraint "$root/packaging/requirements.lock" "$source"
+    "${pip[@]}" install --no-compile --constraint "$root/packaging/requirements.lock" "$source"
     xvfb-run -a environment/bin/lbpstudio --self-test
+    "${pip[@]}" uninstall --yes lbpstudio
 done

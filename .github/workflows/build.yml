@@ -24,7 +24,10 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
+          # The last is the default.
+          python-version: |
+            3.15
+            3.11
       - name: Check, test, build and self-test
         if: runner.os == 'Linux'
         run: .ci/run
