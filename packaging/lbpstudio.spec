@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import imagecodecs
+from PyInstaller.utils.hooks import collect_data_files
 
 from lbpstudio import __version__
 
@@ -32,7 +33,11 @@ UNUSED = re.compile(
 analysis = Analysis(
     [str(ROOT / "packaging" / "launcher.py")],
     pathex=[str(ROOT)],
-    datas=[(str(ROOT / folder), f"lbpstudio/{folder}") for folder in ("resources", "docs")],
+    datas=[
+        *((str(ROOT / folder), f"lbpstudio/{folder}") for folder in ("resources", "docs")),
+        # From 0.27, scikit-image reads these stubs on import, and PyInstaller's hooks do not know them.
+        *collect_data_files("_skimage2", includes=["**/__init__.pyi"]),
+    ],
     hiddenimports=[
         *MODULES,
         *CODEC_MODULES,
