@@ -24,15 +24,18 @@ def evaluate(
     seed: Annotated[int | None, typer.Option(help="Chooses the folds.", show_default="0")] = None,
     **given: Any,
 ) -> None:
-    """Measure accuracy on labelled images: by cross-validation, or as a test set against --references."""
-    with command("Evaluating", paths, references, given) as job:
+    """Measure accuracy on labelled images: by cross-validation, or as a test set against --references.
+
+    A set that comes split, such as folders named train and test, is tested against its training part.
+    """
+    with command("Evaluating", paths, references, given | {"needs_classes": True}) as job:
         if bool(references) + leave_one_out + (folds is not None) > 1:
             raise ValueError("Choose one of --references, --folds and --leave-one-out.")
         splitter = job.project.splitter if seed is None else job.project.splitter._replace(seed=seed)
-        if references:
-            splitter = splitter._replace(kind="test")
-        elif leave_one_out:
+        if leave_one_out:
             splitter = splitter._replace(kind="leave-one-out")
         elif folds is not None:
             splitter = splitter._replace(kind="folds", folds=folds)
+        elif references or job.dataset.split:
+            splitter = splitter._replace(kind="test")
         job.run(lambda dataset: workflow.evaluate(dataset, job.settings, splitter), output, ())

@@ -63,7 +63,15 @@ GROUPS: dict[str, Flags] = {
         "crop": (str, "Pixels to trim from every image: top,bottom,left,right."),
         "pixel_size": (float, "In µm, in place of what the files or the class list say."),
         "keep_background": (bool, "Count information bars and large blank areas too."),
-        "classes_from": (str, f"Where the class is written: {', '.join(RULES)}. Guessed by default."),
+        "masks": (bool, "Count only the pixels within the masks that lie beside the images."),
+        "classes_from": (
+            str,
+            f"Where the class is written: {', '.join(RULES)}, or the name of a list in the folder. Guessed by default.",
+        ),
+        "class_column": (str, "The heading of the class list's column of classes, or none."),
+        "group_column": (str, "Likewise for the patients or specimens."),
+        "mask_column": (str, "Likewise for the mask files."),
+        "pixel_size_column": (str, "Likewise for the pixel sizes."),
         "group_folder": (int, "Take the group from a folder: 1 holds the file, 2 is above it."),
         "group_pattern": (str, "Take the group from the name, by a regular expression such as `patient(\\d+)`."),
     },
@@ -107,13 +115,14 @@ def words_of(text: str) -> list[Any]:
 
 
 def reading_options(given: Given) -> dict[str, Any]:
-    """The arguments of `read_dataset`."""
+    """The arguments of `read_dataset`. A command whose result depends on the images' classes gives `needs_classes`."""
     parsers = {"channel": parse_channels, "crop": words_of}
     options = {
         name: parsers[name](given[name]) if name in parsers else given[name]
         for name in GROUPS["Images"]
         if given.get(name) is not None
     }
+    options["needs_classes"] = given.get("needs_classes", False)
     return options | {"skip_background": False} if options.pop("keep_background", False) else options
 
 

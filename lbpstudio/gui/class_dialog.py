@@ -1,18 +1,45 @@
-"""Shows how classes were read from folders or names, and lets them be corrected."""
+"""Shows how classes were read from folders or names, lets them be corrected, and asks where it is unclear."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QRadioButton, QVBoxLayout, QWidget
 
 from lbpstudio.gui.tables import Column, Role, RowsModel, table_view
 from lbpstudio.gui.widgets import Chooser, configured, plain_label, plain_tip
+from lbpstudio.models.labels import class_order, one_spelling
+from lbpstudio.project.choices import NONE, Ambiguous
 from lbpstudio.project.classes import RULES
 from lbpstudio.project.entries import LabelledImage
 
 _AS_THEY_ARE = "As listed"
 _CLASSES_NAMED = 15
+
+
+class ReadingDialog(QDialog):
+    """Asks which of several plausible readings is meant."""
+
+    def __init__(self, parent: QWidget, doubt: Ambiguous, use: Callable[[str], None]) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("How to read the images")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setMinimumWidth(460)
+        texts = {
+            answer: f"{RULES[answer].title if doubt.option == 'classes_from' and answer in RULES else answer}: {names}"
+            for answer, names in doubt.answers.items()
+        }
+        self.answers = {
+            answer: QRadioButton(text.replace("&", "&&")) for answer, text in (texts | {NONE: "None of these"}).items()
+        }
+        next(iter(self.answers.values())).setChecked(True)
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
+        buttons.accepted.connect(self.accept)
+        buttons.rejected.connect(self.reject)
+        self.accepted.connect(lambda: use(next(answer for answer, box in self.answers.items() if box.isChecked())))
+        layout = QVBoxLayout(self)
+        for widget in (plain_label(doubt.question), *self.answers.values(), buttons):
+            layout.addWidget(widget)
 
 
 class ClassDialog(QDialog):
@@ -89,7 +116,7 @@ class ClassDialog(QDialog):
 
     def _summarize(self) -> None:
         labels = [self._labels[position] for position in self.model.rows]
-        names, blank = sorted(set(labels) - {""}), labels.count("")
+        names, blank = sorted(set(one_spelling(labels)) - {""}, key=class_order), labels.count("")
         listed = ", ".join(names[:_CLASSES_NAMED]) + (", …" if len(names) > _CLASSES_NAMED else ".")
         text = f"Images: {len(labels) - blank}. Classes: {len(names)}" + (f", namely {listed}" if names else ".")
         self.summary.setText(text + (f" Without a class: {blank}." if blank else ""))

@@ -1,25 +1,29 @@
 """The ways that images come in: dialogs, drops, the clipboard, recent paths and the samples."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QMimeData, QObject, QSettings, Signal
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication, QFileDialog, QWidget
 
-from lbpstudio.gui.class_dialog import ClassDialog
+from lbpstudio.gui.class_dialog import ClassDialog, ReadingDialog
 from lbpstudio.gui.jobs import JobQueue, JobRunner
 from lbpstudio.images.sample import Sample
 from lbpstudio.project.bundled import bundled
+from lbpstudio.project.choices import GUESSES, Ambiguous, Choices
 from lbpstudio.project.class_lists import LIST_SUFFIXES
 from lbpstudio.project.dataset import Dataset
 from lbpstudio.project.entries import Entry, LabelledImage
 from lbpstudio.project.folders import IMAGE_SUFFIXES
-from lbpstudio.project.project import PROJECT_SUFFIX, Project
-from lbpstudio.project.reading import read_files
+from lbpstudio.project.notes import describe
+from lbpstudio.project.project import Project
+from lbpstudio.project.reading import is_project, read_files
 from lbpstudio.workspace import edits
 from lbpstudio.workspace.state import Workspace
 
@@ -39,7 +43,7 @@ def first_problems(problems: Sequence[str]) -> str:
 
 
 class Opener(QObject):
-    problem = Signal(str)  # empty when the last attempt had none
+    problem = Signal(str, bool, object)  # for the banner: the text, whether it is a fault, and a remedy or None
     project_wanted = Signal(object)
     lesson_wanted = Signal(object)
 
@@ -48,7 +52,7 @@ class Opener(QObject):
         self._window, self._workspace, self._preferences = window, workspace, preferences
         self._pasted = count(1)
         self._queue = JobQueue(runner)
-        self._queue.failed.connect(self.problem)
+        self._queue.failed.connect(self._complain)
 
     @property
     def recent(self) -> list[Path]:
@@ -65,27 +69,32 @@ class Opener(QObject):
 
     def open(self, paths: Sequence[Path]) -> None:
         self.remember(paths)
-        for suffix, wanted in ((PROJECT_SUFFIX, self.project_wanted), (".toml", self.lesson_wanted)):
-            if path := next((path for path in paths if path.suffix.lower() == suffix), None):
-                wanted.emit(path)
-                return
+        if project := next(filter(is_project, paths), None):
+            self.project_wanted.emit(project)
+            return
+        if lesson := next((path for path in paths if path.suffix.lower() == ".toml"), None):
+            self.lesson_wanted.emit(lesson)
+            return
 
         def add(dataset: Dataset) -> None:
-            workspace, samples = self._workspace, bundled("samples")
-            trying_out = bool(workspace.images) and workspace.path is None and not workspace.unsaved
-            is_set = len(dataset.images) > len(paths)
-            if trying_out and is_set and all(Path(entry.where).is_relative_to(samples) for entry in workspace.images):
-                workspace.start(Project())  # samples and a lesson's settings must not slip into a study
-            edits.add_images(workspace, dataset)
+            if self._is_trying_out() and len(dataset.images) > len(paths):
+                self._workspace.start(Project())  # samples and a lesson's settings must not slip into a study
+            edits.add_images(self._workspace, dataset)
+            self._report(dataset)
 
-        self._list(paths, add)
+        self._list(paths, add, known=None if self._is_trying_out() else self._workspace.project)
 
     def open_references(self, paths: Sequence[Path]) -> None:
-        self._list(paths, lambda dataset: self.offer_references(dataset.images))
+        def offer(dataset: Dataset) -> None:
+            self._report(dataset)
+            self.offer_references(dataset.images, dataset.sources)
 
-    def offer_references(self, labelled: Sequence[LabelledImage]) -> None:
+        self._list(paths, offer, self._workspace.project, as_references=True)
+
+    def offer_references(self, labelled: Sequence[LabelledImage], sources: Sequence[Path] = ()) -> None:
         if labelled:
-            ClassDialog(self._window, "Add references", labelled, partial(edits.add_references, self._workspace)).open()
+            add = partial(edits.add_references, self._workspace, sources=sources)
+            ClassDialog(self._window, "Add references", labelled, add).open()
 
     def correct_classes(self, labelled: Sequence[LabelledImage]) -> None:
         if labelled:
@@ -136,20 +145,56 @@ class Opener(QObject):
             )
             edits.add_images(self._workspace, Dataset((LabelledImage(entry, ""),)))
         else:
-            self.problem.emit("The clipboard holds no image and no files.")
+            self._complain("The clipboard holds no image and no files.")
 
-    def _list(self, paths: Sequence[Path], use: Callable[[Dataset], object]) -> None:
-        project = self._workspace.project
+    def _is_trying_out(self) -> bool:
+        """Whether only samples are open, with no work done on them."""
+        workspace, samples = self._workspace, bundled("samples")
+        untouched = bool(workspace.images) and workspace.path is None and not workspace.unsaved
+        return untouched and all(Path(entry.where).is_relative_to(samples) for entry in workspace.images)
 
-        def gather() -> Dataset:
-            dataset = read_files(paths, project.preparation)
+    def _complain(self, text: str) -> None:
+        self.problem.emit(text, True, None)
+
+    def _report(self, dataset: Dataset) -> None:
+        """Say how the images were read, and offer the masks that lie beside them."""
+        has_masks = any(entry.paired_mask and entry.sample.mask is None for entry, _ in dataset.images)
+        remedy = ("Apply the masks", partial(edits.apply_paired_masks, self._workspace)) if has_masks else None
+        lines = filter(None, [first_problems(dataset.problems), *dataset.notes])
+        self.problem.emit("\n".join(lines), bool(dataset.problems), remedy)
+
+    def _list(
+        self,
+        paths: Sequence[Path],
+        use: Callable[[Dataset], object],
+        known: Project | None = None,
+        as_references: bool = False,
+        choices: Choices = GUESSES,
+    ) -> None:
+        """Read the paths in the background, asking where they can be read in several ways."""
+        preparation = self._workspace.project.preparation
+
+        def gather() -> Dataset | Ambiguous:
+            joined = [*known.labelled, *known.references] if known else []
+            try:
+                dataset = read_files(paths, preparation, choices, joined, as_references=as_references)
+            except Ambiguous as doubt:
+                return doubt
             for entry, _ in dataset.images:
                 entry.identity  # noqa: B018  (worked out here, not on the window's thread)
-            return dataset
+            return dataset.adding(
+                describe((), dataset.images) if as_references else describe(dataset.images, dataset.references)
+            )
 
-        def listed(dataset: Dataset) -> None:
-            self.problem.emit(first_problems(dataset.problems))
-            use(dataset)
+        def listed(outcome: Dataset | Ambiguous) -> None:
+            if isinstance(outcome, Dataset):
+                use(outcome)
+                return
+
+            def answered(answer: Any) -> None:
+                self._list(paths, use, known, as_references, replace(choices, **{outcome.option: answer}))
+
+            ReadingDialog(self._window, outcome, answered).open()
 
         self._queue.add("Looking for images", gather, listed)
 

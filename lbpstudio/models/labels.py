@@ -1,5 +1,6 @@
 """Classes and groups as people write them."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -9,18 +10,36 @@ import numpy as np
 
 from lbpstudio.runtime.arrays import Array
 
+_NUMBER = re.compile(r"((?:^[-+])?[0-9]+(?:[.,][0-9]+)?(?:[eE]-[0-9]+)?)")
+
 
 def plain(text: str) -> str:
     """The form in which names are compared: without letter case, odd spaces or differences of Unicode encoding."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
-def one_spelling(names: Sequence[str]) -> list[str]:
-    """Names that differ only in letter case or spacing take their commonest spelling."""
+def one_spelling(names: Sequence[str], in_use: Iterable[str] = ()) -> list[str]:
+    """Names that differ only in letter case or spacing take the spelling in use, or else their commonest."""
     counts = Counter(names)
     spellings = {plain(name): name for name, _ in reversed(counts.most_common())}
+    spellings |= {plain(name): name for name in dict.fromkeys(in_use)}
     chosen = {name: " ".join(unicodedata.normalize("NFC", spellings[plain(name)]).split()) for name in counts}
     return [chosen[name] for name in names]
+
+
+def class_order(name: str) -> tuple[list[str | float], str]:
+    """A sort key that compares the numbers in names by value (2.5, 5, 17.5), and the rest by code point."""
+    pieces = _NUMBER.split(name)
+    return [float(piece.replace(",", ".")) if n % 2 else piece for n, piece in enumerate(pieces)], name
+
+
+def sort_classes(labels: Sequence[Any] | Array) -> tuple[Array, Array]:
+    """The classes in `class_order`, and each label's position among them."""
+    classes, numbers = np.unique(labels, return_inverse=True)
+    if not all(isinstance(name, str) for name in classes):
+        return classes, numbers
+    order = np.array(sorted(range(len(classes)), key=lambda n: class_order(classes[n])), np.intp)
+    return classes[order], np.argsort(order)[numbers]
 
 
 def as_labels(classes: Iterable[Any], count: int) -> Array:

@@ -1,49 +1,121 @@
-"""Reading images' classes from their folders or names."""
+"""The places in a path where an image's class may be written."""
 
 import re
-from collections.abc import Callable, Sequence
-from itertools import takewhile
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
+
+from lbpstudio.models.labels import plain
+from lbpstudio.project.choices import NONE
+from lbpstudio.project.folders import inner_folders
+from lbpstudio.project.words import CAMERA, NO_CLASS_FOLDER, ORDINAL, SUBJECT, WRAPPER, split_role, word
+
+Levels = tuple[str, ...]
+
+# A dot ends the class too, unless it is the decimal point in a name such as 2.5mm_01.
+_SEPARATE_NUMBER = re.compile(r"(?<!\d)\.|\.(?!\d+[^\W\d_]*%?[_\- ]+\d)|[_\- (]+\d")
+_NUMBERED_CLASS = re.compile(r"(\D+[_\- ]\d+(\.\d+)?[^\W\d_]*)[_\- (]+\w")
+_MOST_NUMBERED_CLASSES = 24  # more files than this that are named by bare numbers are a series
 
 
 class Rule(NamedTuple):
     title: str
+    source: str  # as a note names it
     read: Callable[[Sequence[Path]], list[str]]
 
 
-def _top_folders(files: Sequence[Path]) -> list[str]:
-    """The first folder in which the paths differ. A file that lies beside those folders has no class."""
-    depth = sum(
-        1 for _ in takewhile(lambda level: len(set(level)) == 1, zip(*(f.parts[:-1] for f in files), strict=False))
-    )
-    return [file.parts[depth] if depth < len(file.parts) - 1 else "" for file in files]
+class Tree(NamedTuple):
+    """For each file, the folders that may name its class or group, and its part of a split."""
+
+    levels: list[Levels]
+    roles: list[str]
 
 
-def _name_start(pattern: str) -> Callable[[Sequence[Path]], list[str]]:
-    ending = re.compile(pattern)
-    return lambda files: [ending.split(file.stem, maxsplit=1)[0] or file.stem for file in files]
+def read_tree(files: Sequence[Path]) -> Tree:
+    inner = inner_folders(files)
+    names = {name for folders in set(inner) for name in folders}
+    roles = {name: role for name in names if (role := split_role(name))}
+    if len(set(roles.values())) < 2:  # a lone "train" or "test" may be a class
+        roles = {}
+    passed = {name for name in names if name in roles or WRAPPER.fullmatch(word(name))}
+    levels = {
+        folders: ()
+        if any(NO_CLASS_FOLDER.fullmatch(word(name)) for name in folders)
+        else tuple(name for name in folders if name not in passed)
+        for folders in set(inner)
+    }
+    for depth in (0, 1):
+        # A level with one name tells no files apart.
+        while len(names_at(levels.values(), depth)) == 1 and any(len(kept) > depth + 1 for kept in levels.values()):
+            if any(len(kept) == depth + 1 for kept in levels.values()):
+                break
+            levels = {folders: kept[:depth] + kept[depth + 1 :] for folders, kept in levels.items()}
+    role_of = {folders: next((roles[name] for name in folders if name in roles), "") for folders in levels}
+    return Tree([levels[folders] for folders in inner], [role_of[folders] for folders in inner])
+
+
+def names_at(levels: Iterable[Levels], depth: int) -> set[str]:
+    return {plain(folders[depth]) for folders in set(levels) if len(folders) > depth}
+
+
+def folders_at(levels: Iterable[Levels], depth: int) -> list[str]:
+    """A file that lies beside those folders gets no name."""
+    return [folders[depth] if len(folders) > depth else "" for folders in levels]
+
+
+def _name_start(ending: re.Pattern[str]) -> Callable[[Sequence[Path]], list[str]]:
+    return lambda files: [ending.split(stem := file.stem, maxsplit=1)[0] or stem for file in files]
+
+
+_before_number = _name_start(_SEPARATE_NUMBER)
+
+
+def _with_number(files: Sequence[Path]) -> list[str]:
+    return [match[1] if (match := _NUMBERED_CLASS.match(file.stem)) else _before_number([file])[0] for file in files]
 
 
 RULES = {
-    "top-folder": Rule("Class folders", _top_folders),
-    "folder": Rule("The folder that holds the file", lambda files: [file.parent.name for file in files]),
-    "before-number": Rule("Name up to a separate number (brown_bread_01)", _name_start(r"\.|[_\- (]+\d")),
-    "first-word": Rule("First word of the name (sand1-a-p001)", _name_start(r"[._\- ]")),
-    "before-digit": Rule("Name up to its first digit (bark01)", _name_start(r"[._\- (]*\d")),
+    "top-folder": Rule("Class folders", "the folders", lambda files: folders_at(read_tree(files).levels, 0)),
+    "second-folder": Rule(
+        "The folders inside those", "the inner folders", lambda files: folders_at(read_tree(files).levels, 1)
+    ),
+    "folder": Rule("The folder that holds the file", "the folders", lambda files: [file.parent.name for file in files]),
+    "before-number": Rule("Name up to a separate number (brown_bread_01)", "the file names", _before_number),
+    "with-number": Rule("Name with its first number (grade_2_001)", "the file names", _with_number),
+    "first-word": Rule("First word of the name (sand1-a-p001)", "the file names", _name_start(re.compile(r"[._\- ]"))),
+    "before-digit": Rule(
+        "Name up to its first digit (bark01)", "the file names", _name_start(re.compile(r"[._\- (]*\d"))
+    ),
+    NONE: Rule("No classes", "", lambda files: [""] * len(files)),
 }
 
 
-def guess_rule(files: Sequence[Path]) -> str:
-    """Class folders if there are any; otherwise the first reading of the names that forms groups."""
-    if len({file.parent for file in files}) > 1:
-        return "top-folder"
-    counts = {name: len(set(RULES[name].read(files))) for name in ("before-number", "first-word", "before-digit")}
-    for name, count in counts.items():
-        if 1 < count < len(files):
-            return name
-    return "folder" if len(files) > 1 and min(counts.values()) == 1 else "before-number"
+def classes_in_names(files: Sequence[Path], folder: str) -> list[str] | None:
+    """By the first reading that forms classes of several files. None if the names only number the files."""
+
+    def distinct(labels: list[str]) -> set[str]:
+        return set(map(plain, set(labels)))
+
+    starts = _before_number(files)
+    names, counts = distinct(starts), []
+    numbered = is_ordinal = len(names) < len(files) and any(ORDINAL.fullmatch(word(name)) for name in names)
+    if len(names) == 1 and (name := word(starts[0])).isalpha() and name != word(folder):
+        numbered = numbered or not (CAMERA.fullmatch(name) or SUBJECT.fullmatch(f"{name}1"))
+    if numbered and len(names) < len(distinct(labels := _with_number(files))) < len(files) + is_ordinal:
+        return labels
+    for rule in ("before-number", "first-word", "before-digit"):
+        labels = starts if rule == "before-number" else RULES[rule].read(files)
+        counts.append(len(distinct(labels)))
+        if 1 < counts[-1] < len(files):
+            return _without_serials(labels, files)
+    return None if len(files) > 1 and min(counts) == 1 else _without_serials(starts, files)
 
 
-def read_classes(files: Sequence[Path], rule: str | None = None) -> list[str]:
-    return RULES[rule or guess_rule(files)].read(files)
+def _without_serials(labels: list[str], files: Sequence[Path]) -> list[str] | None:
+    """What a camera or a counter called a file is no class."""
+    numbers = {file.stem for file in files if file.stem.isdecimal()}
+    serials = {name for name in set(labels) - numbers if CAMERA.fullmatch(word(name))}
+    if len(numbers) > _MOST_NUMBERED_CLASSES or len(numbers) < len(files) or any(n.startswith("00") for n in numbers):
+        serials |= numbers
+    kept = ["" if label in serials else label for label in labels]
+    return kept if any(kept) else None

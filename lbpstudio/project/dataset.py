@@ -7,7 +7,7 @@ from typing import Any
 
 from lbpstudio.images.sample import ImageLike, as_samples
 from lbpstudio.models.labels import as_labels
-from lbpstudio.project.entries import Entry, LabelledImage
+from lbpstudio.project.entries import Entry, LabelledImage, spelled_alike
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,8 @@ class Dataset:
         What had to be set aside, and why.
     sources : tuple of Path, optional
         The class lists and projects that were read.
+    split : bool, optional
+        Whether the images came divided for training and testing. The references are then the training part.
 
     Examples
     --------
@@ -41,6 +43,7 @@ class Dataset:
     notes: tuple[str, ...] = ()
     problems: tuple[str, ...] = ()
     sources: tuple[Path, ...] = ()
+    split: bool = False
 
     @classmethod
     def of(cls, images: Iterable[ImageLike], classes: Iterable[Any] | None = None) -> "Dataset":
@@ -60,17 +63,17 @@ class Dataset:
         """
         samples = as_samples(images)
         labels = [""] * len(samples) if classes is None else as_labels(classes, len(samples))
-        return cls(
-            tuple(
-                LabelledImage(Entry(sample, sample.path.name if sample.path else f"Image {position}"), str(label))
-                for position, (sample, label) in enumerate(zip(samples, labels, strict=True))
-            )
-        )
+        labelled = [
+            LabelledImage(Entry(sample, sample.path.name if sample.path else f"Image {position}"), str(label))
+            for position, (sample, label) in enumerate(zip(samples, labels, strict=True))
+        ]
+        return cls(spelled_alike(labelled)[0])
 
     @property
     def files(self) -> set[Path]:
         """Every file that it is read from: images, masks, class lists and projects."""
-        return {*self.sources, *(file for entry, _ in (*self.images, *self.references) for file in entry.files)}
+        entries = [entry for entry, _ in (*self.images, *self.references)]
+        return {*self.sources, *(file for entry in entries for file in (*entry.files, entry.paired_mask) if file)}
 
     def adding(self, notes: Iterable[str] = (), problems: Iterable[str] = ()) -> "Dataset":
         """Record more of what happened to the images.

@@ -1,8 +1,9 @@
 """Finding the images in folders."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,20 +29,24 @@ IMAGE_SUFFIXES = (
     ".btf",
 )
 
+_SYSTEM_FILES = ("thumbs.db", "desktop.ini")
+
 
 class Found(NamedTuple):
     files: list[Path]
     problems: list[str]
+    others: list[Path]  # the files in the folders that are no images
 
 
 def find_images(paths: Iterable[Path]) -> Found:
     """The files among `paths` and the images anywhere in the folders among them, each once, in natural order."""
     files: list[Path] = []
     problems: list[str] = []
+    others: list[Path] = []
     natural = cache(natsort_keygen(alg=ns.IGNORECASE))  # paths share most of their parts
     for path in (Path(os.path.abspath(path)) for path in paths):  # noqa: PTH100  (a link keeps its own name and class)
         if path.is_dir():
-            inside = _walk(path, problems)
+            inside = _walk(path, problems, others)
             files += sorted(inside, key=lambda file: tuple(map(natural, file.parts)))
             if not inside:
                 problems.append(f"There are no images in {path}.")
@@ -49,10 +54,10 @@ def find_images(paths: Iterable[Path]) -> Found:
             files.append(path)
         else:
             problems.append(f"{path} does not exist.")
-    return Found(list(dict.fromkeys(files)), problems)
+    return Found(list(dict.fromkeys(files)), problems, list(dict.fromkeys(others)))
 
 
-def _walk(root: Path, problems: list[str]) -> list[Path]:
+def _walk(root: Path, problems: list[str], others: list[Path]) -> list[Path]:
     def report(error: OSError) -> None:
         problems.append(f"Cannot list {error.filename}: {error.strerror}.")
 
@@ -67,5 +72,19 @@ def _walk(root: Path, problems: list[str]) -> list[Path]:
         visited.add(real)
         subfolders[:] = sorted(name for name in subfolders if not name.startswith(".") and name != "__MACOSX")
         parent = Path(folder)
-        files += [parent / name for name in names if name.lower().endswith(IMAGE_SUFFIXES) and name[0] != "."]
+        for name in names:
+            if name[0] != "." and name.lower() not in _SYSTEM_FILES:
+                (files if name.lower().endswith(IMAGE_SUFFIXES) else others).append(parent / name)
     return files
+
+
+def inner_folders(files: Sequence[Path]) -> list[tuple[str, ...]]:
+    """For each file, its folders below the one that holds them all."""
+    folders = [file.parts[:-1] for file in files]
+    depth = len(common_start(folders))
+    return [folder[depth:] for folder in folders]
+
+
+def common_start(folders: Iterable[tuple[str, ...]]) -> list[str]:
+    levels = map(set, zip(*set(folders), strict=False))
+    return [names.pop() for names in takewhile(lambda names: len(names) == 1, levels)]

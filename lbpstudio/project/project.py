@@ -8,11 +8,12 @@ from typing import Any
 from lbpstudio.images.regions import Labelled
 from lbpstudio.models.settings import PRESETS, Settings
 from lbpstudio.project.dataset import Dataset
-from lbpstudio.project.entries import Entry, LabelledImage
+from lbpstudio.project.entries import Entry, LabelledImage, spelled_alike
 from lbpstudio.project.folders import find_images
+from lbpstudio.project.notes import describe
 from lbpstudio.project.splitter import FIVE_FOLDS, Splitter
 
-PROJECT_SUFFIX = ".lbpstudio"
+PROJECT_SUFFIX, PROJECT_FORMAT = ".lbpstudio", "lbpstudio-project"
 
 
 @dataclass(frozen=True)
@@ -26,8 +27,12 @@ class Project:
     preparation: Mapping[str, Any] = field(default_factory=lambda: {"skip_background": True})  # for new images' samples
     window: int = 48
     splitter: Splitter = FIVE_FOLDS
-    notes: tuple[str, ...] = ()  # how its images were read
-    sources: tuple[Path, ...] = ()  # the class lists that they came from
+    sources: tuple[Path, ...] = ()  # the class lists that its images came from
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What its classes, groups and masks are now, and where they came from."""
+        return self.dataset().notes
 
     @property
     def entries(self) -> list[Entry]:
@@ -46,8 +51,23 @@ class Project:
 
     def dataset(self, path: Path | None = None) -> Dataset:
         """What the workflows take, with the groups that the splitter gives. `path` is the project's own file."""
-        images, references = (tuple(self.splitter.grouped(part)) for part in (self.labelled, self.references))
-        return Dataset(images, references, self.notes, sources=(*self.sources, path) if path else self.sources)
+        images, references = spelled_alike(*map(self.splitter.grouped, (self.labelled, self.references)))
+        sources = (*self.sources, path) if path else self.sources
+        return Dataset(images, references, describe(images, references), sources=sources)
+
+    def with_one_spelling(self) -> "Project":
+        """Of each class and each group."""
+        before = [LabelledImage(entry, self.class_of(entry)) for entry in self.entries]
+        if (after := list(*spelled_alike(before))) == before:
+            return self
+        images = {image.entry.identity: image for image in after}
+        names = {old.label: new.label for old, new in zip(before, after, strict=True)}
+        return replace(
+            self.with_entries(lambda entry: images[entry.identity].entry),
+            references=tuple(images[entry.identity] for entry, _ in self.references),
+            classes={identity: label for identity, (_, label) in images.items()},
+            colors={names.get(label, label): color for label, color in self.colors.items()},
+        )
 
     def class_of(self, entry: Entry) -> str:
         return self.classes.get(entry.identity, "")
@@ -75,7 +95,8 @@ class Project:
             for length in range(1, len(file.parts)):
                 by_ending.setdefault(file.parts[-length:], []).append(file)
         claims: dict[Path, list[tuple[int, Path]]] = {}
-        for file in self.missing_files():
+        paired = [mask for entry in self.entries if (mask := entry.paired_mask) and not mask.exists()]
+        for file in dict.fromkeys([*self.missing_files(), *paired]):
             length = next((n for n in range(len(file.parts), 0, -1) if file.parts[-n:] in by_ending), 0)
             if length and len(matches := by_ending[file.parts[-length:]]) == 1:
                 claims.setdefault(matches[0], []).append((length, file))
@@ -89,6 +110,10 @@ class Project:
             path, mask = entry.sample.path, entry.sample.mask
             if isinstance(mask, Labelled) and mask.path in moved:
                 entry = entry.amended(mask=replace(mask, path=moved[mask.path]))
+            elif isinstance(mask, str | Path) and Path(mask) in moved:
+                entry = entry.amended(mask=str(moved[Path(mask)]))
+            if entry.paired_mask is not None and entry.paired_mask in moved:
+                entry = replace(entry, paired_mask=moved[entry.paired_mask])
             return entry.amended(source=moved[path]) if path is not None and path in moved else entry
 
         return self.with_entries(relink)

@@ -4,6 +4,7 @@ import base64
 import io
 import json
 import os
+from dataclasses import replace
 from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Any, Literal
@@ -15,13 +16,13 @@ from lbpstudio import __version__
 from lbpstudio.images import regions
 from lbpstudio.images.sample import Sample
 from lbpstudio.models.settings import MAX_WINDOW, MIN_WINDOW
-from lbpstudio.project.entries import Entry, LabelledImage
-from lbpstudio.project.project import Project
+from lbpstudio.project.entries import Entry, LabelledImage, Origin
+from lbpstudio.project.project import PROJECT_FORMAT, Project
 from lbpstudio.project.settings_json import settings_from_json, settings_to_json
 from lbpstudio.project.splitter import Splitter
 from lbpstudio.runtime.storage import MAX_TEXT_BYTES, read_text, replacing
 
-FORMAT, FORMAT_VERSION = "lbpstudio-project", 1
+FORMAT_VERSION = 2
 
 _Coordinate = Annotated[int, Field(ge=-(2**24), le=2**24)]
 _Length = Annotated[int, Field(ge=0, le=2**24)]
@@ -78,19 +79,25 @@ class _Image(_Classed, _Preparation):
     pixels: str | None = None  # a pasted image, as base64 of NPY
     page: _Length | None = None
     group: str | None = None
+    mask: str | None = None
+    paired_mask: str | None = None
+    columns: dict[str, str] = {}
+    origin: _Length | None = None  # its position among the file's origins
     listed: bool = True
     regions: list[_Region] = []
 
 
 class _File(_Model):
     format: Literal["lbpstudio-project"]
-    version: Literal[1]
+    version: Literal[1, 2]
     written_by: str = ""
     settings: dict[str, Any]
     preparation: _Preparation
     window: int = Field(ge=MIN_WINDOW, le=MAX_WINDOW)
     evaluation: Splitter
     colors: dict[str, Annotated[str, Field(pattern="^#[0-9a-fA-F]{6}$")]] = {}
+    class_lists: list[str] = []
+    origins: list[Origin] = []
     images: list[_Image]
 
 
@@ -98,6 +105,7 @@ def save_project(project: Project, path: Path) -> None:
     folder, ranks = path.resolve().parent, {entry.identity: n for n, (entry, _) in enumerate(project.references)}
     listed = {entry.identity for entry in project.images}
     images: dict[object, dict[str, Any]] = {}
+    origins: dict[Origin, int] = {}
 
     @cache
     def way_to(parent: Path) -> PurePosixPath:
@@ -115,6 +123,9 @@ def save_project(project: Project, path: Path) -> None:
         if entry.image not in images:
             source = {"path": relative(sample.path)} if sample.path else {"pixels": _encoded(sample.source)}
             given = {name: getattr(sample, name) for name in (*_Preparation.model_fields, "page", "group")}
+            given["paired_mask"] = entry.paired_mask and relative(entry.paired_mask)
+            given["columns"] = dict(entry.columns) or None
+            given["origin"] = origins.setdefault(entry.origin, len(origins))
             images[entry.image] = source | _without_blanks(given) | {"name": entry.name, "listed": False}
         if isinstance(shape := sample.mask, regions.Region):
             values = vars(shape) | ({"path": relative(Path(shape.path))} if isinstance(shape, regions.Labelled) else {})
@@ -125,8 +136,10 @@ def save_project(project: Project, path: Path) -> None:
             images[entry.image].setdefault("regions", []).append(region)
         else:
             images[entry.image] |= classed(entry, entry.name) | {"listed": entry.identity in listed}
+            if isinstance(sample.mask, str | Path):
+                images[entry.image]["mask"] = relative(Path(sample.mask))
     content = {
-        "format": FORMAT,
+        "format": PROJECT_FORMAT,
         "version": FORMAT_VERSION,
         "written_by": __version__,
         "settings": settings_to_json(project.settings),
@@ -134,6 +147,8 @@ def save_project(project: Project, path: Path) -> None:
         "window": project.window,
         "evaluation": project.splitter._asdict(),
         "colors": dict(project.colors),
+        "class_lists": [relative(source) for source in project.sources],
+        "origins": [{name: value for name, value in origin._asdict().items() if value} for origin in origins],
         "images": list(images.values()),
     }
     text = json.dumps(content, indent=1)
@@ -149,7 +164,7 @@ def load_project(path: Path) -> Project:
     text = read_text(path)
     try:
         content = json.loads(text)
-        if not isinstance(content, dict) or content.get("format") != FORMAT:
+        if not isinstance(content, dict) or content.get("format") != PROJECT_FORMAT:
             raise ValueError("it is not an LBP Studio project.")
         if isinstance(content.get("version"), int) and content["version"] > FORMAT_VERSION:
             raise ValueError(f"a newer LBP Studio wrote it, in format {content['version']}. Update to open it.")
@@ -202,25 +217,33 @@ def _project(file: _File, folder: Path) -> Project:
             if image.path is not None
             else np.load(io.BytesIO(base64.b64decode(image.pixels or "")), allow_pickle=False)
         )
+        if image.origin is not None and image.origin >= len(file.origins):
+            raise ValueError(f"its image {image.name!r} has an origin that is not among the origins.")
+        mask = str(absolute(image.mask)) if image.mask else None
         entry = Entry(
-            Sample(source, **image.model_dump(include={*_Preparation.model_fields, "page", "group"})), image.name
+            Sample(source, mask, **image.model_dump(include={*_Preparation.model_fields, "page", "group"})),
+            image.name,
+            columns=image.columns,
+            paired_mask=absolute(image.paired_mask) if image.paired_mask else None,
+            origin=Origin() if image.origin is None else file.origins[image.origin],
         )
-        images += [entry] * image.listed
+        images += [entry] if image.listed else []
         classed.append((entry, image))
         for region in image.regions:
-            drawn.append(
-                Entry(entry.amended(mask=region_of(region.shape)).sample, image.name, len(drawn) + 1, region.name)
-            )
+            drawn.append(replace(entry.amended(mask=region_of(region.shape)), region=len(drawn) + 1, title=region.name))
             classed.append((drawn[-1], region))
-    ranked = sorted((own.reference, n) for n, (_, own) in enumerate(classed) if own.reference is not None and own.label)
+    ranked = sorted(
+        (stored.reference, n) for n, (_, stored) in enumerate(classed) if stored.reference is not None and stored.label
+    )
     return Project(
         tuple({entry.identity: entry for entry in images}.values()),
         tuple(drawn),
         tuple(LabelledImage(classed[n][0], classed[n][1].label) for _, n in ranked),
-        {entry.identity: own.label for entry, own in classed},
+        {entry.identity: stored.label for entry, stored in classed},
         file.colors,
         settings_from_json(file.settings),
         file.preparation.model_dump(exclude_unset=True),
         file.window,
         file.evaluation,
-    )
+        tuple(map(absolute, file.class_lists)),
+    ).with_one_spelling()

@@ -1,22 +1,30 @@
 """From the files, folders, class lists and projects that a user names to a `Dataset`."""
 
 import os
-from collections import Counter
+import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from lbpstudio.images.files import file_state
 from lbpstudio.images.pages import SeveralPages
-from lbpstudio.images.sample import Sample
+from lbpstudio.project.choices import GUESSES, NONE, Choices
 from lbpstudio.project.class_lists import LIST_SUFFIXES, read_class_list
-from lbpstudio.project.classes import RULES, read_classes
+from lbpstudio.project.classes import RULES
+from lbpstudio.project.columns import find_column
 from lbpstudio.project.dataset import Dataset
-from lbpstudio.project.entries import Entry, LabelledImage
-from lbpstudio.project.folders import find_images
-from lbpstudio.project.project import PROJECT_SUFFIX, Project
+from lbpstudio.project.entries import Entry, LabelledImage, spelled_alike
+from lbpstudio.project.folders import IMAGE_SUFFIXES, find_images
+from lbpstudio.project.gathering import add_lists, facts_of_layout, make_entries, unused_files
+from lbpstudio.project.inner_lists import read_inner_lists
+from lbpstudio.project.layout import read_layout
+from lbpstudio.project.masks import pair_masks
+from lbpstudio.project.notes import describe
+from lbpstudio.project.project import PROJECT_FORMAT, PROJECT_SUFFIX, Project
 from lbpstudio.project.splitter import Splitter
+from lbpstudio.project.words import is_missing, split_role
 from lbpstudio.runtime.cache import cached
 from lbpstudio.runtime.checks import one_of
 
@@ -28,6 +36,12 @@ def read_dataset(
     references: Paths = (),
     *,
     classes_from: str | None = None,
+    class_column: str | None = None,
+    group_column: str | None = None,
+    mask_column: str | None = None,
+    pixel_size_column: str | None = None,
+    masks: bool = False,
+    needs_classes: bool = True,
     group_folder: int | None = None,
     group_pattern: str | None = None,
     page: int | str | None = None,
@@ -35,7 +49,8 @@ def read_dataset(
 ) -> Dataset:
     """Read images, folders, class lists and projects, as the window and the commands do.
 
-    No image is decoded yet. A project brings its classes, regions, groups, references and preparation.
+    Only a few files that may be masks are decoded. A project brings its classes, regions, groups, references and
+    preparation. Of a set that is split for training and testing, the training part becomes the references.
 
     Parameters
     ----------
@@ -44,8 +59,14 @@ def read_dataset(
     references : path or iterable of paths, optional
         What to learn from.
     classes_from : str, optional
-        Where the classes are written: "top-folder", "folder", "before-number", "first-word" or "before-digit". It is
-        guessed by default.
+        Where the classes are written: "top-folder", "second-folder", "folder", "before-number", "with-number",
+        "first-word", "before-digit", "none", or the name of a class list inside the folder. It is guessed by default.
+    class_column, group_column, mask_column, pixel_size_column : str, optional
+        The heading of that column of a class list, or "none". By default the usual headings are recognized.
+    masks : bool, default False
+        Count only the pixels within the masks that lie beside the images.
+    needs_classes : bool, default True
+        If False, images whose classes or groups are unclear get none, and a note says so.
     group_folder : int, optional
         Take each image's group from a folder: 1 holds the file, and 2 is above it.
     group_pattern : str, optional
@@ -60,6 +81,11 @@ def read_dataset(
     Dataset
         The images and references. Its `notes` say how they were read.
 
+    Raises
+    ------
+    ValueError
+        If several readings are plausible. Its `option` names the argument that decides, and `answers` its values.
+
     Examples
     --------
     >>> dataset = read_dataset("tissue")
@@ -67,66 +93,152 @@ def read_dataset(
     (24, 'adipose')
     """
     paths, references = _as_paths(paths), _as_paths(references)
-    rule = classes_from and one_of("place of the classes", classes_from, RULES)
-    defaults = first_project([*references, *paths]).preparation
+    if classes_from is not None and not classes_from.lower().endswith(LIST_SUFFIXES):
+        one_of("place of the classes", classes_from, RULES)
     grouping = Splitter(groups="pattern" if group_pattern else "listed", pattern=group_pattern or "")
     if group_folder is not None:
         grouping = Splitter(groups="folder", level=group_folder)
+    needs_groups = grouping.groups == "listed" and (needs_classes or bool(references))
+    columns = class_column, group_column, mask_column, pixel_size_column
+    choices = Choices(classes_from, *columns, masks, needs_classes, needs_groups)
+    defaults = first_project([*references, *paths]).preparation
 
-    def prepared(images: Iterable[LabelledImage]) -> tuple[LabelledImage, ...]:
-        return tuple(
-            LabelledImage(paged, label)
-            for entry, label in grouping.grouped(images)
-            for paged in _pages(entry.amended(**preparation) if preparation else entry, page)
+    def prepared(entry: Entry) -> list[Entry]:
+        return _pages(entry.amended(**preparation) if preparation else entry, page)
+
+    def projects_and_files(named: list[Path]) -> tuple[list[Dataset], list[Path]]:
+        projects = [path for path in named if is_project(path)]
+        return [_read_project(path, choices) for path in projects], [path for path in named if path not in projects]
+
+    (projects, paths), (reference_projects, reference_paths) = map(projects_and_files, (paths, references))
+    # A list of references may give bare names of the images.
+    among = find_images(paths).files if any(map(_is_list, reference_paths)) else []
+    stored = [image for project in projects for image in project.images]
+    taught = read_files(reference_paths, defaults, replace(choices, needs_classes=True), stored, among, True)
+    learned = [*taught.images, *(image for project in reference_projects for image in project.references)]
+    files = read_files(paths, defaults, choices, [*stored, *learned])
+    if not references:
+        learned = [*files.references, *(image for project in projects for image in project.references)]
+    listed = {entry.identity: entry for entry, _ in taught.images if entry.columns}
+    images = [
+        LabelledImage(entry.updated_by(listed[entry.identity]), listed[entry.identity].origin.label or label)
+        if listed and entry.identity in listed
+        else LabelledImage(entry, label)
+        for entry, label in (*files.images, *stored)
+    ]
+    all_images, all_references = spelled_alike(
+        *(
+            [LabelledImage(paged, label) for entry, label in grouping.grouped(part) for paged in prepared(entry)]
+            for part in (images, learned)
         )
-
-    def read(named: Sequence[Path]) -> tuple[Dataset, list[Dataset]]:
-        files = read_files([path for path in named if not is_project(path)], defaults, rule)
-        return files, [first_project([path]).dataset(path) for path in named if is_project(path)]
-
-    files, projects = read(paths)
-    reference_files, reference_projects = read(references)
-    learned_from = reference_projects if references else projects
-    parts = [files, *projects, reference_files, *reference_projects]
-    dataset = Dataset(
-        prepared(image for part in (files, *projects) for image in part.images),
-        prepared([*reference_files.images, *(image for part in learned_from for image in part.references)]),
-        sources=tuple(source for part in parts for source in part.sources),
     )
-    return dataset.adding((n for part in parts for n in part.notes), (p for part in parts for p in part.problems))
+    _check_choices_apply(choices, [*all_images, *all_references])
+    parts = [files, *projects, taught, *reference_projects]
+    return Dataset(
+        all_images,
+        all_references,
+        describe(all_images, all_references),
+        tuple(dict.fromkeys(problem for part in parts for problem in part.problems)),
+        tuple(dict.fromkeys(source for part in parts for source in part.sources)),
+        files.split and not references,
+    )
 
 
-def read_files(paths: Iterable[Path], preparation: Mapping[str, Any], rule: str | None = None) -> Dataset:
-    """Classes come from a list if the image is in one, and otherwise from folders or names by `rule`.
+def read_files(
+    paths: Iterable[Path],
+    preparation: Mapping[str, Any],
+    choices: Choices = GUESSES,
+    known: Sequence[LabelledImage] = (),
+    among: Sequence[Path] = (),
+    as_references: bool = False,
+) -> Dataset:
+    """Read images, folders and class lists. The notes are left to whoever puts the data set together.
 
-    `preparation` gives fields of the samples. A pixel size from a list overrules it.
+    `preparation` gives fields of the samples. `known` are the images that these join. A list may give bare names of
+    those, and of the files in `among`. As references, a set that is split gives only its training part.
     """
     paths = list(paths)
-    lists = [path for path in paths if path.suffix.lower() in LIST_SUFFIXES and path.is_file()]
-    files, problems = find_images(path for path in paths if path not in lists)
-    known: dict[tuple[Path | None, int | None], tuple[Sample, str]] = {
-        (file, None): (Sample(file, **preparation), label)
-        for file, label in zip(files, read_classes(files, rule) if files else (), strict=True)
-    }
-    for path in lists:
-        listed = read_class_list(path)
-        for sample, label in zip(listed.samples, listed.classes, strict=True):
-            size = sample.pixel_size or preparation.get("pixel_size")
-            known[sample.path, sample.page] = replace(replace(sample, **preparation), pixel_size=size), label
-        problems += listed.problems
-    uses = Counter(file.name for file in {file for file, _ in known} if file)
+    list_paths = list(filter(_is_list, paths))
+    all_files, problems, others = find_images(path for path in paths if path not in list_paths)
+    files, paired_masks, unpaired_masks = pair_masks(all_files)
+    layout = read_layout(files, choices, known, as_references)
+    if list_paths:
+        among = [*all_files, *among, *(entry.sample.path for entry, _ in known if entry.sample.path)]
+        lists, remarks = [read_class_list(path, choices, among) for path in list_paths], []
+    else:
+        lists, remarks = read_inner_lists(others, files, layout, choices)
+    gathered = facts_of_layout(files, layout)
+    if not any(listed.origin.listed for listed in lists):
+        if more := [row.file for listed in lists for row in listed.rows if (row.file, None) not in gathered]:
+            files = list(dict.fromkeys([*files, *more]))
+            layout = read_layout(files, choices, known, as_references)
+            gathered = facts_of_layout(files, layout)
+        remarks += [choices.pass_over(layout.doubt)] if layout.doubt else []
+        remarks += layout.remarks
+    add_lists(gathered, lists)
+    sources = [path for listed in lists for path in (listed.path, listed.legend) if path]
+    used = {*map(Path.absolute, sources), *(facts.mask for facts in gathered.values() if facts.mask)}
+    remarks += unused_files(*([file for file in part if file not in used] for part in (others, unpaired_masks)))
+    images = make_entries(gathered, paired_masks, preparation, remarks)
+    if choices.masks:
+        images = [LabelledImage(entry.with_paired_mask(), label) for entry, label in images]
+    training = [image for image in images if image.entry.origin.split and image.label]
+    if as_references and training and not any(split_role(path.name) for path in paths):
+        images = training
+    is_tested = bool(training) and any(label and not entry.origin.split for entry, label in images)
+    problems += [problem for listed in lists for problem in listed.problems]
+    return Dataset(tuple(images), tuple(training), (), tuple(problems), tuple(sources), is_tested)
 
-    def entry(sample: Sample) -> Entry:
-        assert sample.path is not None
-        name = sample.path.name if uses[sample.path.name] == 1 else "/".join(sample.path.parts[-2:])
-        return Entry(sample, name if sample.page is None else f"{name} [{sample.page}]")
 
-    images = tuple(LabelledImage(entry(sample), label) for sample, label in known.values())
-    return Dataset(images, problems=tuple(problems), sources=tuple(lists))
+def _is_list(path: Path) -> bool:
+    return path.suffix.lower() in LIST_SUFFIXES and path.is_file()
+
+
+def _read_project(path: Path, choices: Choices) -> Dataset:
+    dataset = first_project([path]).dataset(path)
+    headings = dict.fromkeys(heading for entry, _ in dataset.images for heading in entry.columns)
+    class_column, group_column = (
+        find_column(name, headings) if name and headings else None
+        for name in (choices.class_column, choices.group_column)
+    )
+
+    def chosen(image: LabelledImage) -> LabelledImage:
+        entry, label = image
+
+        def cell(heading: str) -> str:
+            return "" if is_missing(text := entry.columns.get(heading, "")) else text
+
+        if class_column is not None and not entry.region:
+            label = cell(class_column)
+            entry = replace(entry, origin=entry.origin._replace(label=label, classes=f'column "{class_column}"'))
+        if group_column is not None:
+            origin = entry.origin._replace(groups=f'column "{group_column}"')
+            entry = replace(entry.amended(group=cell(group_column) or None), origin=origin)
+        return LabelledImage(entry.with_paired_mask() if choices.masks else entry, label)
+
+    return replace(
+        dataset, images=tuple(map(chosen, dataset.images)), references=tuple(map(chosen, dataset.references))
+    )
+
+
+def _check_choices_apply(choices: Choices, images: Sequence[LabelledImage]) -> None:
+    """An option that finds nothing to act on would give another result than was asked for."""
+    columns = {choices.class_column, choices.group_column, choices.mask_column, choices.pixel_size_column}
+    if choices.classes_from not in RULES:
+        columns.add(choices.classes_from)
+    if images and (names := columns - {None, NONE}) and not any(entry.columns for entry, _ in images):
+        raise ValueError(f"No class list was read that has {' or '.join(sorted(map(repr, names)))}.")
+    if images and choices.masks and all(entry.sample.mask is None for entry, _ in images):
+        raise ValueError("There are no masks beside the images. Name them in a class list's mask column.")
 
 
 def is_project(path: Path) -> bool:
-    return path.suffix.lower() == PROJECT_SUFFIX
+    """By its suffix, or else by how its text begins."""
+    if path.suffix.lower() in (PROJECT_SUFFIX, *IMAGE_SUFFIXES) or not path.is_file():
+        return path.suffix.lower() == PROJECT_SUFFIX and not path.is_dir()
+    with suppress(OSError), path.open("rb") as file:
+        return re.search(rf'"format"\s*:\s*"{PROJECT_FORMAT}"'.encode(), file.read(4096)) is not None
+    return False
 
 
 def first_project(paths: Iterable[Path]) -> Project:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Hashable, Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -23,7 +24,13 @@ class Splitter(NamedTuple):
     def grouped(self, labelled: Iterable[LabelledImage]) -> list[LabelledImage]:
         if self.groups == "listed":
             return list(labelled)
-        return [LabelledImage(entry.amended(group=self._group_of(entry)), label) for entry, label in labelled]
+        source = f"the folders at level {self.level}" if self.groups == "folder" else f"the pattern {self.pattern}"
+        return [
+            LabelledImage(
+                replace(entry.amended(group=self._group_of(entry)), origin=entry.origin._replace(groups=source)), label
+            )
+            for entry, label in labelled
+        ]
 
     def _group_of(self, entry: Entry) -> Hashable:
         file = Path(entry.where)

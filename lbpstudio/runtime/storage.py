@@ -3,8 +3,9 @@
 import os
 import secrets
 import shutil
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -12,17 +13,17 @@ MAX_TEXT_BYTES = 256 << 20
 
 
 def read_text(path: Path) -> str:
-    from charset_normalizer import from_bytes
-
+    """UTF-8; UTF-16 with a byte order mark; or Windows-1252, in which Excel saves CSV."""
     try:
         if path.stat().st_size > MAX_TEXT_BYTES:
             raise ValueError(f"Cannot read {path}: it is past the limit of {MAX_TEXT_BYTES >> 20} MB for text.")
-        text = from_bytes(path.read_bytes(), threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+        content = path.read_bytes()
     except OSError as error:
         raise type(error)(f"Cannot read {path}: {error.strerror}.") from None
-    if text is None:
-        raise ValueError(f"Cannot read {path}: it is not text. Save it as UTF-8.")
-    return str(text)
+    for encoding in ["utf-16"] if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else ["utf-8-sig", "cp1252"]:
+        with suppress(UnicodeDecodeError):
+            return content.decode(encoding)
+    raise ValueError(f"Cannot read {path}: it is not text. Save it as UTF-8.")
 
 
 @contextmanager

@@ -3,9 +3,11 @@
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 from itertools import cycle
+from pathlib import Path
 from typing import Any
 
 from lbpstudio.images.regions import Region
+from lbpstudio.models.labels import one_spelling
 from lbpstudio.project.dataset import Dataset
 from lbpstudio.project.entries import Entry, LabelledImage
 from lbpstudio.project.project import Project
@@ -19,29 +21,54 @@ def _adopted(project: Project, labelled: Iterable[LabelledImage]) -> list[Labell
     return [LabelledImage(known.get(entry.identity, entry), label) for entry, label in labelled]
 
 
+def _informed(project: Project, labelled: Iterable[LabelledImage]) -> Project:
+    """With the groups, pixel sizes, masks and columns that a new reading has for images that are open."""
+    present = {entry.identity: entry for entry in project.entries}
+    read = {
+        entry.image: entry for entry, _ in labelled if not entry.region and entry is not present.get(entry.identity)
+    }
+    if not any(entry.image in read for entry in present.values()):
+        return project
+    return project.with_entries(lambda entry: entry.updated_by(read[entry.image]) if entry.image in read else entry)
+
+
+def _in_known_spelling(project: Project, labelled: Iterable[LabelledImage]) -> list[LabelledImage]:
+    """Classes as the project's other images spell them."""
+    labelled = list(labelled)
+    changing = {entry.identity for entry, _ in labelled}
+    in_use = (label for identity, label in project.classes.items() if identity not in changing)
+    labels = one_spelling([label for _, label in labelled], in_use)
+    return [LabelledImage(entry, label) for (entry, _), label in zip(labelled, labels, strict=True)]
+
+
+def _with_sources(project: Project, sources: Iterable[Path]) -> Project:
+    return replace(project, sources=tuple(dict.fromkeys((*project.sources, *map(Path.absolute, sources)))))
+
+
 def add_images(workspace: Workspace, dataset: Dataset) -> None:
-    """Append those that are not open yet, and show the first. Only a class list overrules what is known of an image."""
-    project, labelled = workspace.project, dataset.images
-    if not labelled:
+    """Append those that are not open yet, and show the first. Only a class list overrules what is known of an image.
+
+    The training part of a split becomes references.
+    """
+    if not dataset.images:
         return
-    project = replace(project, notes=(*project.notes, *dataset.notes), sources=(*project.sources, *dataset.sources))
-    if dataset.sources:
-        listed = {entry.image: entry.sample for entry, _ in labelled}
-        project = _relabelled(project, labelled).with_entries(
-            lambda entry: (
-                entry.amended(
-                    group=own.group or entry.sample.group, pixel_size=own.pixel_size or entry.sample.pixel_size
-                )
-                if (own := listed.get(entry.image))
-                else entry
-            )
-        )
-    added = _adopted(project, labelled)
+    project = _informed(_with_sources(workspace.project, dataset.sources), dataset.images)
+    project = _relabelled(project, [image for image in dataset.images if image.entry.origin.listed])
+    added = _adopted(project, _in_known_spelling(project, dataset.images))
     images = tuple({entry.identity: entry for entry in (*project.images, *(entry for entry, _ in added))}.values())
     classes = {entry.identity: label for entry, label in added} | {
         key: label for key, label in project.classes.items() if label
     }
-    workspace.commit("opening", replace(project, images=images, classes=classes), added[0].entry)
+    project = replace(project, images=images, classes=classes)
+    if dataset.references:
+        project = with_references(project, [LabelledImage(e, project.class_of(e)) for e, _ in dataset.references])
+    if dataset.split:
+        project = replace(project, splitter=project.splitter._replace(kind="test"))
+    workspace.commit("opening", project.with_one_spelling(), added[0].entry)
+
+
+def apply_paired_masks(workspace: Workspace) -> None:
+    workspace.commit("preparation", workspace.project.with_entries(Entry.with_paired_mask))
 
 
 def remove_images(workspace: Workspace, entries: Iterable[Entry]) -> None:
@@ -60,7 +87,7 @@ def _tidied(project: Project) -> Project:
     kept, open_images = {entry.identity for entry, _ in project.references}, {entry.image for entry in project.images}
     open_images |= {entry.image for entry, _ in project.references if not entry.region}
     project = replace(
-        project, regions=tuple(own for own in project.regions if own.image in open_images or own.identity in kept)
+        project, regions=tuple(item for item in project.regions if item.image in open_images or item.identity in kept)
     )
     return replace(project, classes={entry.identity: project.class_of(entry) for entry in project.entries})
 
@@ -75,10 +102,10 @@ def split_into_pages(workspace: Workspace, stack: Entry, pages: Sequence[int]) -
 
 
 def _relabelled(project: Project, labelled: Iterable[LabelledImage]) -> Project:
-    labels = {entry.identity: label for entry, label in labelled}
+    labels = {entry.identity: label for entry, label in _in_known_spelling(project, labelled)}
     references = (LabelledImage(entry, labels.get(entry.identity, label)) for entry, label in project.references)
     return replace(
-        project, classes={**project.classes, **labels}, references=tuple(own for own in references if own.label)
+        project, classes={**project.classes, **labels}, references=tuple(item for item in references if item.label)
     )
 
 
@@ -88,18 +115,20 @@ def set_classes(workspace: Workspace, labelled: Iterable[LabelledImage]) -> None
 
 
 def with_references(project: Project, references: Sequence[LabelledImage]) -> Project:
+    project = _informed(project, references)
     added = _adopted(project, references)
-    merged = {own.entry.identity: own for own in (*project.references, *added)}
+    merged = {item.entry.identity: item for item in (*project.references, *added)}
     return _relabelled(replace(project, references=tuple(merged.values())), added)
 
 
-def add_references(workspace: Workspace, references: Sequence[LabelledImage]) -> None:
-    workspace.commit("adding references", with_references(workspace.project, [own for own in references if own.label]))
+def add_references(workspace: Workspace, references: Sequence[LabelledImage], sources: Iterable[Path] = ()) -> None:
+    project = with_references(_with_sources(workspace.project, sources), [item for item in references if item.label])
+    workspace.commit("adding references", project.with_one_spelling())
 
 
 def remove_references(workspace: Workspace, entries: Iterable[Entry]) -> None:
     project, gone = workspace.project, {entry.identity for entry in entries}
-    references = tuple(own for own in project.references if own.entry.identity not in gone)
+    references = tuple(item for item in project.references if item.entry.identity not in gone)
     workspace.commit("removing references", _tidied(replace(project, references=references)))
 
 
@@ -120,28 +149,29 @@ def add_regions(
     project = workspace.project
     first = max((region.region for region in project.regions), default=0) + 1
     added = [
-        LabelledImage(Entry(replace(image.sample, mask=shape), image.name, number, f"Region {number}"), label)
+        LabelledImage(replace(image.amended(mask=shape), region=number, title=f"Region {number}"), label)
         for number, (shape, label) in enumerate(shapes, first)
     ]
+    added = _in_known_spelling(project, added)
     project = _relabelled(replace(project, regions=(*project.regions, *(entry for entry, _ in added))), added)
-    project = replace(project, references=(*project.references, *(own for own in added if own.label)))
+    project = replace(project, references=(*project.references, *(item for item in added if item.label)))
     workspace.commit("adding a region", project, added[-1].entry, gesture)
 
 
 def change_region(workspace: Workspace, changed: Entry, gesture: Hashable = None) -> None:
     """Touches only the regions and references, as a drag calls it at every move."""
     project = workspace.project
-    regions = tuple(changed if own.identity == changed.identity else own for own in project.regions)
+    regions = tuple(changed if item.identity == changed.identity else item for item in project.regions)
     references = tuple(
-        own._replace(entry=changed) if own.entry.identity == changed.identity else own for own in project.references
+        item._replace(entry=changed) if item.entry.identity == changed.identity else item for item in project.references
     )
     workspace.commit("changing a region", replace(project, regions=regions, references=references), gesture=gesture)
 
 
 def remove_regions(workspace: Workspace, entries: Iterable[Entry]) -> None:
     project, gone = workspace.project, {entry.identity for entry in entries}
-    regions = tuple(own for own in project.regions if own.identity not in gone)
-    references = tuple(own for own in project.references if own.entry.identity not in gone)
+    regions = tuple(item for item in project.regions if item.identity not in gone)
+    references = tuple(item for item in project.references if item.entry.identity not in gone)
     workspace.commit("removing a region", _tidied(replace(project, regions=regions, references=references)))
 
 

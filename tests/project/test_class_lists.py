@@ -17,10 +17,8 @@ def read(tmp_path):
 
     def rows(content):
         (tmp_path / "list.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
-        samples, classes, problems = read_class_list(tmp_path / "list.csv")
-        return [
-            (own.path.name, label, own.group, own.pixel_size) for own, label in zip(samples, classes, strict=True)
-        ] + problems
+        listed = read_class_list(tmp_path / "list.csv")
+        return [(row.file.name, row.label, row.group or None, row.pixel_size) for row in listed.rows] + listed.problems
 
     return rows
 
@@ -44,6 +42,13 @@ def read(tmp_path):
         "\n".join(",".join(f'"{cell}"' for cell in line.split(",")[::-1]) for line in CLEAN.splitlines()),
         CLEAN + CLEAN,
         CLEAN.replace("class", "material") + "Total,3,,\n",
+        *(CLEAN.replace("group", name) for name in ("Patient No", "participant", "mouse", "Animal #", "slide_nr")),
+        *(CLEAN.replace("pixel size", name) for name in ("mpp", "pixel size (µm/px)", "um_per_px", "Scale [µm]")),
+        CLEAN.replace("pixel size", "nm/px").replace("0.25", "250").replace(",2\n", ",2000\n"),
+        CLEAN.replace("pixel size", "scale").replace("0.25", "0.25 µm/px").replace(",2\n", ",2 um\n"),
+        CLEAN.replace("set/", ""),
+        CLEAN.replace("path", "image_id").replace("set/", "").replace(".png", "").replace(".TIF", ""),
+        CLEAN.replace("path,class", "Datei,Klasse"),
     ],
 )
 def test_a_list_as_it_is_really_saved(read, content):
@@ -65,8 +70,10 @@ def test_a_list_with_no_header_and_a_missing_file(read):
         (CLEAN.replace("0.25", "wide"), "line 2: The pixel size 'wide'"),
         (CLEAN.replace("0.25", '"1,250"'), "ambiguous"),
         (CLEAN.replace("0.25", "0,25"), "line 2 has more cells"),
-        (CLEAN.replace("class,group", "label,type"), "could be the class"),
-        (CLEAN.replace("class,", "").replace("bark,", "").replace("Größe,", ""), "headed class"),
+        (
+            CLEAN.replace("class,group", "label,diagnosis").replace("c.png,bark,p2", "c.png,bark,p3"),
+            "could be the class",
+        ),
         ("3\nset/c.png 0\n", "announces 3 images"),
     ],
 )
@@ -97,6 +104,32 @@ def test_a_mangled_list_is_read_or_refused_by_name(read, edits):
 
 
 def test_outex_lists():
-    samples, classes, problems = read_class_list(data_sets.find("data/outex-tc10") / "000" / "train.txt")
-    assert [sample.path for sample in samples] == data_sets.outex("train")[0]
-    assert (classes[0], len(set(classes)), problems) == ("canvas001", 24, [])
+    listed = read_class_list(data_sets.find("data/outex-tc10") / "000" / "train.txt")
+    assert [row.file for row in listed.rows] == data_sets.outex("train")[0]
+    assert (listed.rows[0].label, len({row.label for row in listed.rows}), listed.problems) == ("canvas001", 24, [])
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "expected"),
+    [
+        ("diagnosis,type", ["tumor,a", "tumor,b", "stroma,a"], "tumor tumor stroma"),
+        ("class_id,class_name", ["0,oak", "0,oak", "1,ash"], "oak oak ash"),
+        ("type,notes", ["oak,dark", "oak,", "ash,dark"], "oak oak ash"),
+        ("group,mouse", ["sham,1", "sham,2", "treated,3"], "sham sham treated"),
+        ("class", ["", "NA", "ash"], "  ash"),
+        ("class", ["α", "β", "≥5"], "α β ≥5"),
+        ("class", ["Na", "none", "n/a"], "Na none "),
+    ],
+)
+def test_the_column_of_classes(read, header, cells, expected):
+    lines = [f"{name},{row}" for (name, *_), row in zip(EXPECTED, cells, strict=True)]
+    assert [row[1] for row in read("\n".join([f"file,{header}", *lines]))] == expected.split(" ")
+
+
+def test_a_bare_scale_is_no_pixel_size_and_the_widest_group_is_taken(read):
+    content = "file,class,slide,patient,scale\na 1.png,oak,s1,p1,1\nb.TIF,oak,s2,p1,1\nc.png,ash,s3,p1,9\n"
+    assert [row[2:] for row in read(content)] == [("p1", None)] * 3
+
+
+def test_an_unlabelled_first_row_stays_without_a_header(read):
+    assert [row[:2] for row in read("b.TIF,\nc.png,ash")] == [("b.TIF", ""), ("c.png", "ash")]

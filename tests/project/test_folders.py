@@ -2,8 +2,13 @@ from pathlib import Path
 
 import pytest
 
-from lbpstudio.project.classes import read_classes
+from lbpstudio.project.choices import Choices
 from lbpstudio.project.folders import find_images
+from lbpstudio.project.layout import read_layout
+
+
+def read_classes(names):
+    return read_layout([Path("/set", name) for name in names.split()], Choices()).classes.names
 
 
 def test_folders_as_they_really_are(tmp_path):
@@ -12,8 +17,11 @@ def test_folders_as_they_really_are(tmp_path):
         (tmp_path / name).touch()
     (tmp_path / "empty").mkdir()
     (tmp_path / "b" / "loop").symlink_to(tmp_path)
-    files, problems = find_images([tmp_path, tmp_path / "b" / "img2.png", tmp_path / "empty", tmp_path / "gone"])
+    files, problems, others = find_images(
+        [tmp_path, tmp_path / "b" / "img2.png", tmp_path / "empty", tmp_path / "gone"]
+    )
     assert [file.relative_to(tmp_path).as_posix() for file in files] == ["A/x y.tif", "b/img2.png", "b/img10.PNG"]
+    assert others == [tmp_path / "notes.txt"]
     assert problems == [f"There are no images in {tmp_path / 'empty'}.", f"{tmp_path / 'gone'} does not exist."]
 
 
@@ -28,11 +36,28 @@ def test_folders_as_they_really_are(tmp_path):
         ("oak.png ash.png", "oak ash"),
         ("oak/p1/a.png oak/p2/a.png ash/p3/a.png", "oak oak ash"),
         ("cotton/46-scale_1.png cotton/46-scale_2.png", "cotton cotton"),
+        ("train/good/exp1_num_7.jpg train/good/exp2_num_9.jpg", "good good"),
+        ("free/exp1_num_7.jpg free/exp1_num_8.jpg free/exp2_num_9.jpg", "free free free"),
+        ("good/000.png good/001.png", "good good"),
+        ("grade_1_000.png grade_1_001.png grade_2_000.png", "grade_1 grade_1 grade_2"),
+        ("grade_1_000.png grade_2_000.png", "grade_1 grade_2"),
+        ("stage-1-a.png stage-1-b.png stage-2-a.png normal-7.png", "stage-1 stage-1 stage-2 normal"),
+        ("oak_1_01.png oak_2_01.png ash_1_01.png ash_1_02.png", "oak oak ash ash"),
+        ("Wood_1.png wood_2.png wood_3.png sand_1.png", "wood wood wood sand"),
+        ("Wood_1.png wood_2.png", "set set"),
+        ("2.5_01.png 2.5_02.png 17.5_01.png", "2.5 2.5 17.5"),
+        ("train/oak_1.png train/ash_1.png test/oak_2.png", "oak ash oak"),
+        ("car/1.png train/1.png", "car train"),
+        ("control/1.png test/1.png", "control test"),
+        ("patient1/tumor/1.png patient1/stroma/1.png patient2/tumor/1.png", "tumor stroma tumor"),
+        ("oak/40X/1.png oak/100X/1.png ash/40X/1.png", "oak oak ash"),
+        ("patient1_tumor_1.png patient1_stroma_1.png patient2_tumor_1.png", "tumor stroma tumor"),
     ],
 )
 def test_classes_are_read_from_folders_or_names(names, classes):
-    assert read_classes([Path("/set", name) for name in names.split()]) == classes.split()
+    assert read_classes(names) == classes.split()
 
 
 def test_a_file_beside_the_class_folders_has_no_class():
-    assert read_classes([Path("/set/oak/a.png"), Path("/set/overview.png")]) == ["oak", ""]
+    assert read_classes("oak/a.png overview.png") == ["oak", ""]
+    assert read_classes("all/oak/a.png all/ash/a.png overview.png") == ["oak", "ash", ""]

@@ -23,6 +23,7 @@ from lbpstudio.workspace.state import Workspace
 from tests.images.test_specimens import SHAPES
 
 FORMAT_1 = Path(__file__).with_name("format-1.lbpstudio")
+FORMAT_2 = Path(__file__).with_name("format-2.lbpstudio")
 
 
 @pytest.fixture
@@ -86,6 +87,64 @@ def test_a_file_of_format_1_opens_whole(project, tmp_path):
     assert [term.variant for term in stored.settings.descriptor.terms] == ["clbp", "ltp"]
 
 
+@pytest.fixture
+def listed_project(tmp_path, texture):
+    """From a list with masks, a split and further columns, and an image with a mask beside it."""
+    folder = tmp_path / "listed"
+    folder.mkdir()
+    for name in ("a.png", "b.png", "c.png"):
+        Image.fromarray(texture).save(folder / name)
+    for name in ("outline.png", "c_mask.png"):
+        Image.fromarray(np.pad(np.full((20, 20), 255, np.uint8), 20)).save(folder / name)
+    rows = [
+        "file,diagnosis,mouse,mpp,mask,set,stain",
+        "a.png,oak,m1,0.5,outline.png,train,HE",
+        "b.png,ash,m2,,,test,PAS",
+    ]
+    (folder / "list.csv").write_text("\n".join(rows))
+    workspace = Workspace()
+    edits.add_images(workspace, read_dataset(folder))
+    edits.add_regions(workspace, workspace.images[0], [(SHAPES[0], "knot")])
+    return workspace.project
+
+
+def test_a_file_of_format_2_opens_whole_and_is_written_alike(listed_project, tmp_path):
+    path = Path(shutil.copy(FORMAT_2, tmp_path / "listed"))
+    stored = load_project(path)
+    assert contents(replace(stored, settings=listed_project.settings)) == contents(listed_project)
+    assert (stored.notes, stored.sources) == (listed_project.notes, listed_project.sources)
+    assert stored.images[1].columns["stain"] == "PAS"
+    save_project(listed_project, path)
+    written, pinned = (json.loads(file.read_text()) for file in (path, FORMAT_2))
+    assert all(written[key] == pinned[key] for key in pinned.keys() - {"settings", "written_by"})
+
+
+def test_masks_follow_relinking(listed_project, tmp_path):
+    moved = (tmp_path / "listed").rename(tmp_path / "moved")
+    first, _, third = listed_project.relinked(moved).images
+    assert (Path(first.sample.mask), third.paired_mask) == (moved / "outline.png", moved / "c_mask.png")
+
+
+def test_a_project_without_its_suffix_is_known_and_its_columns_can_be_chosen(listed_project, tmp_path):
+    save_project(listed_project, tmp_path / "study v1.2")
+    assert [label for _, label in read_dataset(tmp_path / "study v1.2").images] == ["oak", "knot", "ash", ""]
+    chosen = read_dataset(tmp_path / "study v1.2", class_column="stain", masks=True).images
+    assert [label for _, label in chosen] == ["HE", "knot", "PAS", ""]
+    assert Path(chosen[-1].entry.sample.mask).name == "c_mask.png"
+
+
+def test_notes_follow_the_edits(listed_project):
+    workspace = Workspace()
+    workspace.start(listed_project)
+    assert '2 groups from column "mouse" of list.csv' in workspace.project.notes[0]
+    edits.set_classes(workspace, [LabelledImage(workspace.images[1], "OAK")])
+    assert "2 classes (knot, oak)" in workspace.project.notes[0]
+    assert "edits by hand" in workspace.project.notes[0]
+    edits.remove_references(workspace, [entry for entry, _ in workspace.references])
+    edits.remove_images(workspace, workspace.images[:2])
+    assert "list.csv" not in " ".join(workspace.project.notes)
+
+
 def test_relinking_tells_namesakes_apart_and_never_guesses(project, tmp_path):
     (tmp_path / "study").rename(tmp_path / "moved")
     relinked = project.relinked(tmp_path / "moved")
@@ -110,7 +169,7 @@ def test_a_full_disk_leaves_the_earlier_file(project, tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 2', "newer LBP Studio"),
+        ('"version": 1', '"version": 3', "newer LBP Studio"),
         ("lbpstudio-project", "other", "not an LBP Studio"),
         ('"window": 60', '"window": "wide"', "damaged at window"),
         ('"k": 3', '"k": 0', "k must be"),
@@ -131,9 +190,9 @@ JSON = st.recursive(
 
 
 @settings(max_examples=400, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.data(), JSON)
-def test_a_mangled_file_is_opened_or_refused_by_name(tmp_path, data, value):
-    content = json.loads(FORMAT_1.read_text())
+@given(st.data(), JSON, st.sampled_from([FORMAT_1, FORMAT_2]))
+def test_a_mangled_file_is_opened_or_refused_by_name(tmp_path, data, value, pinned):
+    content = json.loads(pinned.read_text())
 
     def places(node):
         for key, child in node.items() if isinstance(node, dict) else enumerate(node):

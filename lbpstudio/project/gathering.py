@@ -1,0 +1,112 @@
+"""Putting together what folders, the masks in them and class lists say about each image."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from lbpstudio.images.sample import Sample
+from lbpstudio.models.labels import plain
+from lbpstudio.project.class_lists import ClassList
+from lbpstudio.project.entries import Entry, LabelledImage, Origin
+from lbpstudio.project.layout import Layout
+from lbpstudio.project.words import TRAINING, counted, some
+
+
+@dataclass(slots=True)
+class Facts:
+    """What is known so far of one file and page."""
+
+    origin: Origin
+    label: str = ""
+    group: str = ""
+    role: str = ""  # its part of a split
+    pixel_size: float | None = None
+    mask: Path | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+
+
+Gathered = dict[tuple[Path, int | None], Facts]
+
+
+def facts_of_layout(files: Sequence[Path], layout: Layout) -> Gathered:
+    origin = Origin(classes=layout.classes.source, groups=layout.groups.source, split="the folders")
+    return {
+        (file, None): Facts(origin, label, group, role)
+        for file, label, group, role in zip(files, layout.classes.names, layout.groups.names, layout.roles, strict=True)
+    }
+
+
+def add_lists(gathered: Gathered, lists: Sequence[ClassList]) -> None:
+    """A list overrules folders and names. Images that no list has keep a guessed class only if the guesses hold."""
+    guesses = {file: facts.label for (file, _), facts in gathered.items()} if lists else {}
+    rows = [row for listed in lists if listed.origin.listed for row in listed.rows]
+    pairs = {(guesses[row.file], row.label) for row in rows if row.label and row.file in guesses}
+    if rows and not any(plain(guess) == plain(label) for guess, label in pairs):
+        classes = set(map(plain, {row.label for row in rows}))
+        for facts in gathered.values() if pairs else ():
+            facts.label = facts.label if plain(facts.label) in classes else ""
+    for listed in lists:
+        source = listed.origin
+        for row in listed.rows:
+            whole = gathered.get((row.file, None)) or Facts(Origin())
+            facts = gathered.setdefault((row.file, row.page), Facts(whole.origin, whole.label, whole.group, whole.role))
+            changes: dict[str, Any] = {"remarks": tuple(dict.fromkeys((*facts.origin.remarks, *source.remarks)))}
+            if source.listed and (row.label or not facts.origin.listed):
+                facts.label, changes["classes"], changes["listed"] = row.label, source.classes, True
+            if row.group:
+                facts.group, changes["groups"] = row.group, source.groups
+            if row.pixel_size:
+                facts.pixel_size, changes["sizes"] = row.pixel_size, source.sizes
+            if row.mask:
+                facts.mask, changes["masks"] = row.mask, source.masks
+            if row.role and facts.role != TRAINING:
+                facts.role, changes["split"] = row.role, source.split
+            facts.origin, facts.columns = facts.origin._replace(**changes), {**facts.columns, **row.columns}
+    for listed in lists:
+        paged = [row.file for row in listed.rows if row.page is not None]
+        for file in (*paged, *listed.set_aside, *(row.mask for row in listed.rows if row.mask not in (None, row.file))):
+            gathered.pop((file, None), None)  # type: ignore[arg-type]
+
+
+def unused_files(files: Iterable[Path], unpaired_masks: Sequence[Path]) -> list[str]:
+    types = Counter(file.suffix.lower() or "without a suffix" for file in files)
+    kinds = [f"{count:,} {suffix}" for suffix, count in types.most_common()]
+    remarks = [f"Files not used: {some(kinds, 6)}."] if kinds else []
+    if unpaired_masks:
+        names = some([file.name for file in unpaired_masks], 3)
+        remarks.append(f"{counted(len(unpaired_masks), 'mask')} of no image not used: {names}.")
+    return remarks
+
+
+def make_entries(
+    gathered: Gathered, paired_masks: Mapping[Path, Path], preparation: Mapping[str, Any], remarks: Sequence[str]
+) -> list[LabelledImage]:
+    """`preparation` gives fields of the samples. A pixel size from a list overrules it."""
+    files = {file for file, _ in gathered}
+    uses = Counter(file.name for file in files)
+    longer_uses = Counter(file.parts[-2:] for file in files if uses[file.name] > 1)
+    is_split = len({facts.role for facts in gathered.values()} - {""}) > 1
+
+    @cache
+    def completed(origin: Origin, label: str, role: str) -> Origin:
+        split = origin.split if is_split and role == TRAINING else ""
+        return origin._replace(label=label, split=split, remarks=(*origin.remarks, *remarks))
+
+    images = []
+    for (file, page), facts in gathered.items():
+        name = file.name
+        if uses[name] > 1:
+            name = "/".join(file.parts[-2 if longer_uses[file.parts[-2:]] == 1 else -3 :])
+        given = {**preparation, "pixel_size": facts.pixel_size} if facts.pixel_size else preparation
+        entry = Entry(
+            Sample(file, facts.mask and str(facts.mask), page, group=facts.group or None, **given),
+            name if page is None else f"{name} [{page}]",
+            columns=facts.columns,
+            paired_mask=paired_masks.get(file) if paired_masks else None,
+            origin=completed(facts.origin, facts.label, facts.role),
+        )
+        images.append(LabelledImage(entry, facts.label))
+    return images

@@ -1,0 +1,105 @@
+"""Telling masks from the images that they lie beside, and pairing them."""
+
+import re
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from lbpstudio.images.files import read_cached
+from lbpstudio.project.folders import IMAGE_SUFFIXES, inner_folders
+from lbpstudio.project.words import MASK_WORDS, WRAPPER, split_role, word
+from lbpstudio.runtime.arrays import evenly_spaced
+from lbpstudio.runtime.tasks import check_cancelled
+
+_CHECKED = 6  # files of each kind; if these agree, the others are not read
+
+_MASK_FOLDER = re.compile(rf"(.*[_ .-])?({MASK_WORDS})([_ .-].*)?")
+_MASK_NAME = re.compile(rf"[_ .-]({MASK_WORDS})(?:[_ -]\d+)?$|^({MASK_WORDS})(?:[_ .-]|(?=\d)|$)")
+_IMAGE_NAME = re.compile(r"^(image|img)[_ .-]?|[_ .-](image|img)$")
+
+
+class Paired(NamedTuple):
+    images: list[Path]
+    masks: dict[Path, Path]  # by image
+    unpaired: list[Path]  # the masks of no image
+
+
+def _looks_like_mask(path: Path) -> bool:
+    try:
+        grey = read_cached(path).grey
+    except (ValueError, OSError):
+        return False
+    return bool(np.mean(grey[:, 1:] == grey[:, :-1]) > 0.85)
+
+
+def pair_masks(files: list[Path]) -> Paired:
+    """A mask has both the place or name of one and the content of one."""
+    folders, stems = inner_folders(files), [file.stem.lower() for file in files]
+    masks = _find_masks(files, folders, stems)
+    if len(masks) in (0, len(files)):
+        return Paired(files, {}, [])
+    images = [n for n in range(len(files)) if n not in masks]
+
+    @cache
+    def place(inner: tuple[str, ...]) -> tuple[str, tuple[str, ...]]:
+        """The part of a split, and the folders that an image and its mask have alike."""
+        role = next(filter(None, (split_role(_MASK_NAME.sub("", name.lower())) for name in inner)), "")
+        names = (name.lower() for name in inner if not (split_role(name) or WRAPPER.fullmatch(word(name))))
+        return role, tuple(filter(None, (_MASK_NAME.sub("", name) for name in names)))
+
+    def keys(n: int) -> list[Hashable]:
+        """From the closest match to the loosest."""
+        name = _MASK_NAME.sub("", stems[n]) if n in masks else stems[n]
+        name = _IMAGE_NAME.sub("", Path(name).stem if name.endswith(IMAGE_SUFFIXES) else name)
+        role, classes = place(folders[n])
+        return [(role, classes, name), (classes, name), name]
+
+    keys_of, pairs, free = [keys(n) for n in range(len(files))], dict[Path, Path](), sorted(masks)
+    for step in range(3):
+        waiting: dict[Hashable, list[Path]] = {}
+        for n in images:
+            if files[n] not in pairs:
+                waiting.setdefault(keys_of[n][step], []).append(files[n])
+        claims = Counter(keys_of[n][step] for n in free)
+        for n in free:
+            partners = waiting.get(key := keys_of[n][step], [])
+            if step == 0 or len(partners) == claims[key] == 1:
+                pairs |= {image: files[n] for image in partners if image not in pairs}
+        used = set(pairs.values())
+        free = [n for n in free if files[n] not in used]
+    return Paired([files[n] for n in images], pairs, [files[n] for n in free])
+
+
+def _find_masks(files: Sequence[Path], folders: list[tuple[str, ...]], stems: list[str]) -> set[int]:
+    mask_folders = {
+        inner: name for inner in set(folders) for name in inner if _MASK_FOLDER.fullmatch(name.lower()) is not None
+    }
+    kinds: dict[Hashable, list[int]] = {}
+    namesakes: dict[Hashable, list[int]] = {}
+    for n, (inner, stem) in enumerate(zip(folders, stems, strict=True)):
+        if inner in mask_folders:
+            kinds.setdefault(("folder", mask_folders[inner]), []).append(n)
+        elif match := _MASK_NAME.search(stem):
+            kinds.setdefault(("name", match[match.lastindex or 0]), []).append(n)
+        else:
+            namesakes.setdefault((inner, stem), []).append(n)
+    twins = [positions for positions in namesakes.values() if len(positions) > 1]
+    for n in (n for positions in twins for n in positions):
+        kinds.setdefault(("type", files[n].suffix.lower()), []).append(n)
+
+    @cache
+    def is_mask(n: int) -> bool:
+        check_cancelled()
+        return _looks_like_mask(files[n])
+
+    masks: set[int] = set()
+    for positions in kinds.values() if len(files) > 1 else ():
+        verdicts = [is_mask(positions[n]) for n in evenly_spaced(len(positions), _CHECKED)]
+        if any(verdicts):
+            masks.update(positions if all(verdicts) else filter(is_mask, positions))
+    # Two files of one name that both look like masks are one flat image, saved twice.
+    return masks - {n for positions in twins if masks.issuperset(positions) for n in positions}

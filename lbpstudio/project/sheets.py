@@ -1,0 +1,140 @@
+"""The text of a class list as columns: CSV as people and spreadsheets save it, and Outex's lists."""
+
+import csv
+import io
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from lbpstudio.project.columns import MASK, PATH, is_heading, is_image
+from lbpstudio.project.words import word
+from lbpstudio.runtime.storage import read_text
+
+_DELIMITERS = ",;\t| "
+_DEFAULT_HEADER = ["path", "class", "group"]
+
+Rows = list[tuple[int, list[str]]]  # each with its line's number
+
+
+class NoClassList(ValueError):
+    """The text is about something else."""
+
+
+class Sheet(NamedTuple):
+    lines: list[int]
+    paths: list[str]
+    columns: dict[str, list[str]]  # the others, by heading
+    legend: Path | None = None  # a further file that was read
+
+
+def read_sheet(path: Path, text: str) -> Sheet:
+    text = text.replace("\0", "")
+    is_outex = re.match(r"\s*\d+\s*[\r\n]\s*\S+\.\w+\s+\d+\s", text + "\n")
+    return _outex_sheet(path, text) if is_outex else _table_sheet(text)
+
+
+def _outex_sheet(path: Path, text: str) -> Sheet:
+    """A count, then "file number" lines. classes.txt beside the list names the numbers."""
+    legend = path.with_name("classes.txt")
+    named = [line.split() for line in read_text(legend).splitlines()] if legend.is_file() else []
+    names = {words[1]: words[0] for words in named if len(words) > 1}
+    (_, [count]), *rows = ((number, line.split()) for number, line in enumerate(text.splitlines(), 1) if line.strip())
+    if len(rows) != int(count):
+        raise ValueError(f"its first line announces {count} images, but it lists {len(rows)}.")
+    for number, words in rows:
+        if len(words) != 2:
+            raise ValueError(f"line {number} should be a file name and a class number.")
+    folder = "../images/" if (path.parent.parent / "images").is_dir() else ""
+    return Sheet(
+        [number for number, _ in rows],
+        [folder + name for _, (name, _) in rows],
+        {"class": [names.get(label, label) for _, (_, label) in rows]},
+        legend if names else None,
+    )
+
+
+def _rows(text: str, delimiter: str) -> Rows:
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
+    # A leading apostrophe is how our own exports, and spreadsheets, keep a cell from being read as a formula.
+    rows = (
+        (reader.line_num, [re.sub(r"^'(?=[=+\-@])", "", cell.strip(" \t\xa0\ufeff\u200b")) for cell in row])
+        for row in reader
+    )
+    return [(number, cells) for number, cells in rows if any(cells)]
+
+
+def _filled(cells: list[str]) -> int:
+    return sum(map(bool, cells))
+
+
+def _heads_paths(cells: list[str]) -> bool:
+    return any(PATH.fullmatch(word(cell)) for cell in cells) and not any(map(is_image, cells))
+
+
+def _split(text: str) -> Rows:
+    start = "\n".join(text.splitlines()[:200])
+
+    def fitness(delimiter: str) -> tuple[int, bool]:
+        rows = [cells for _, cells in _rows(start, delimiter) if len(cells) > 1]
+        if delimiter == " ":  # names and titles hold spaces too
+            return sum(is_image(cells[0]) and len(cells) == 2 for cells in rows), False
+        return sum(any(map(is_image, cells)) for cells in rows), any(map(_heads_paths, rows))
+
+    return _rows(text, max(_DELIMITERS, key=fitness))
+
+
+def _header_and_body(rows: Rows) -> tuple[list[str], Rows]:
+    with_image = [n for n, (_, cells) in enumerate(rows[:200]) if any(map(is_image, cells))]
+    first = next((n for n in with_image if _filled(rows[n][1]) > 1), with_image[0] if with_image else None)
+    if first is None:  # the names may lack their suffix
+        for n, (_, cells) in enumerate(rows[:-1]):
+            if _filled(cells) > 1 and _heads_paths(cells):
+                return cells, rows[n + 1 :]
+        raise NoClassList(
+            "no row has an image file and a class. It needs the columns path, class and optionally group."
+        )
+    example = rows[first][1]
+    above = [(n, cells) for n, (_, cells) in enumerate(rows[:first]) if not any(map(is_image, cells))]
+    above = [(n, cells) for n, cells in reversed(above) if _filled(cells) >= min(2, _filled(example))]
+    is_plain = _filled(example) <= len(_DEFAULT_HEADER) and is_image(example[0])
+    as_wide = [(n, cells) for n, cells in above if len(cells) >= _filled(example)]
+    for n, cells in (
+        *(row for row in above if _heads_paths(row[1])),
+        *(row for row in as_wide if not is_plain or any(map(is_heading, row[1]))),
+    ):
+        return cells, rows[n + 1 :]
+    if not is_plain:
+        raise ValueError("its columns are unclear. Head them path, class and optionally group.")
+    body = rows[with_image[0] :]
+    header = ["path", *("mask" if is_image(cell) else "" for cell in [*example[1:], "", ""][:2])]
+    defaults = iter(_DEFAULT_HEADER[1:])
+    return [heading or next(defaults) for heading in header], [(number, cells[:3]) for number, cells in body]
+
+
+def _table_sheet(text: str) -> Sheet:
+    header, body = _header_and_body(_split(text))
+    width = len(header)
+    images = [sum(is_image("".join(cells[n : n + 1])) for _, cells in body[:200]) for n in range(width)]
+    words = list(map(word, header))
+    position = max(
+        range(width),
+        key=lambda n: (images[n] > 0, not MASK.fullmatch(words[n]), words[n] == "path", bool(PATH.fullmatch(words[n]))),
+    )
+    kept: Rows = []
+    for number, cells in body:
+        padded = cells + [""] * (width - len(cells))
+        names_a_file = "." in padded[position] or any(map(is_image, cells))
+        is_remark = not names_a_file and (_filled(cells) < 2 or _heads_paths(cells) or word(cells[0]) == "total")
+        if is_remark or (cells[0].startswith("#") and not is_image(padded[position])):
+            continue
+        if any(cells[width:]):
+            raise ValueError(
+                f"line {number} has more cells than the header. Put a cell that holds the separator in quotes."
+            )
+        kept.append((number, padded))
+    columns: dict[str, list[str]] = {}
+    for n, heading in enumerate(" ".join(heading.split()) for heading in header):
+        values = [cells[n] for _, cells in kept]
+        if n != position and heading and (any(values) or heading not in _DEFAULT_HEADER):
+            columns[f"{heading} ({n + 1})" if heading in columns else heading] = values
+    return Sheet([number for number, _ in kept], [cells[position] for _, cells in kept], columns)
