@@ -20,10 +20,14 @@ def plain(text: str) -> str:
 
 def one_spelling(names: Sequence[str], in_use: Iterable[str] = ()) -> list[str]:
     """Names that differ only in letter case or spacing take the spelling in use, or else their commonest."""
+
+    def key(name: str) -> str:
+        return re.sub(r"^([0-9]+)\.0+$", r"\1", plain(name))  # a table with gaps saves 3 as 3.0
+
     counts = Counter(names)
-    spellings = {plain(name): name for name, _ in reversed(counts.most_common())}
-    spellings |= {plain(name): name for name in dict.fromkeys(in_use)}
-    chosen = {name: " ".join(unicodedata.normalize("NFC", spellings[plain(name)]).split()) for name in counts}
+    spellings = {key(name): name for name, _ in reversed(counts.most_common())}
+    spellings |= {key(name): name for name in dict.fromkeys(in_use)}
+    chosen = {name: " ".join(unicodedata.normalize("NFC", spellings[key(name)]).split()) for name in counts}
     return [chosen[name] for name in names]
 
 

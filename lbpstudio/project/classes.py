@@ -8,13 +8,14 @@ from typing import NamedTuple
 from lbpstudio.models.labels import plain
 from lbpstudio.project.choices import NONE
 from lbpstudio.project.folders import inner_folders
-from lbpstudio.project.words import CAMERA, NO_CLASS_FOLDER, ORDINAL, SUBJECT, WRAPPER, split_role, word
+from lbpstudio.project.words import CAMERA, NO_CLASS_FOLDER, ORDINAL, SUBJECT, WRAPPER, split_classes, split_role, word
 
 Levels = tuple[str, ...]
 
 # A dot ends the class too, unless it is the decimal point in a name such as 2.5mm_01.
 _SEPARATE_NUMBER = re.compile(r"(?<!\d)\.|\.(?!\d+[^\W\d_]*%?[_\- ]+\d)|[_\- (]+\d")
 _NUMBERED_CLASS = re.compile(r"(\D+[_\- ]\d+(\.\d+)?[^\W\d_]*)[_\- (]+\w")
+_COPY = re.compile(r"( -)? copy( \(?\d+\)?)?$", re.IGNORECASE)  # as file managers name a duplicate
 _MOST_NUMBERED_CLASSES = 24  # more files than this that are named by bare numbers are a series
 
 
@@ -33,24 +34,28 @@ class Tree(NamedTuple):
 
 def read_tree(files: Sequence[Path]) -> Tree:
     inner = inner_folders(files)
-    names = {name for folders in set(inner) for name in folders}
+    distinct = set(inner)
+    names = {name for folders in distinct for name in folders}
     roles = {name: role for name in names if (role := split_role(name))}
     if len(set(roles.values())) < 2:  # a lone "train" or "test" may be a class
         roles = {}
-    passed = {name for name in names if name in roles or WRAPPER.fullmatch(word(name))}
-    levels = {
-        folders: ()
-        if any(NO_CLASS_FOLDER.fullmatch(word(name)) for name in folders)
-        else tuple(name for name in folders if name not in passed)
-        for folders in set(inner)
-    }
+    meanings = {name: "" if name in roles or WRAPPER.fullmatch(word(name)) else name for name in names}
+    meanings |= {name: original for name in names if (original := _COPY.sub("", name)) != name and original in names}
+    for name, (role, label) in split_classes({folders[0] for folders in distinct if folders}).items():
+        roles[name], meanings[name] = role, label
+    role_of = {folders: next((roles[name] for name in folders if name in roles), "") for folders in distinct}
+    levels = {folders: tuple(filter(None, map(meanings.get, folders))) for folders in distinct}
+    in_split = [folders for folders in distinct if role_of[folders]]
+    split_comes_first = bool(in_split) and all(folders[0] in roles for folders in in_split)
+    classes_in_split = names_at((levels[folders] for folders in in_split), 0)
+    for folders, kept in levels.items():
+        is_stray = split_comes_first and kept and plain(kept[0]) not in classes_in_split
+        if is_stray or any(NO_CLASS_FOLDER.fullmatch(word(name)) for name in folders):
+            levels[folders] = ()
     for depth in (0, 1):
-        # A level with one name tells no files apart.
-        while len(names_at(levels.values(), depth)) == 1 and any(len(kept) > depth + 1 for kept in levels.values()):
-            if any(len(kept) == depth + 1 for kept in levels.values()):
-                break
+        # A folder that wraps all the others tells no files apart.
+        while len(names_at(levels.values(), depth)) == 1 and depth + 1 not in map(len, levels.values()):
             levels = {folders: kept[:depth] + kept[depth + 1 :] for folders, kept in levels.items()}
-    role_of = {folders: next((roles[name] for name in folders if name in roles), "") for folders in levels}
     return Tree([levels[folders] for folders in inner], [role_of[folders] for folders in inner])
 
 
@@ -74,6 +79,13 @@ def _with_number(files: Sequence[Path]) -> list[str]:
     return [match[1] if (match := _NUMBERED_CLASS.match(file.stem)) else _before_number([file])[0] for file in files]
 
 
+def _words(files: Sequence[Path]) -> list[str]:
+    def words(name: str) -> Iterable[str]:
+        return (part for part in re.split(r"[._\- ()]+", name) if part.isalpha() and not CAMERA.fullmatch(part.lower()))
+
+    return ["_".join(words(file.stem)) for file in files]
+
+
 RULES = {
     "top-folder": Rule("Class folders", "the folders", lambda files: folders_at(read_tree(files).levels, 0)),
     "second-folder": Rule(
@@ -86,6 +98,7 @@ RULES = {
     "before-digit": Rule(
         "Name up to its first digit (bark01)", "the file names", _name_start(re.compile(r"[._\- (]*\d"))
     ),
+    "words": Rule("Name without its numbers (2024-05-01_oak_3)", "the file names", _words),
     NONE: Rule("No classes", "", lambda files: [""] * len(files)),
 }
 
@@ -107,13 +120,19 @@ def classes_in_names(files: Sequence[Path], folder: str) -> list[str] | None:
         labels = starts if rule == "before-number" else RULES[rule].read(files)
         counts.append(len(distinct(labels)))
         if 1 < counts[-1] < len(files):
-            return _without_serials(labels, files)
-    return None if len(files) > 1 and min(counts) == 1 else _without_serials(starts, files)
+            break
+    else:
+        labels = [] if len(files) > 1 and min(counts) == 1 else starts
+    if not labels or not 1 < len(distinct(labels)) < len(files):
+        begin_with_numbers = all(name[:1].isdecimal() or CAMERA.fullmatch(word(name)) for name in names)
+        if begin_with_numbers and all(words := _words(files)) and 1 < len(distinct(words)) <= len(files) / 2:
+            return words
+    return _without_serials(labels, files) if labels else None
 
 
 def _without_serials(labels: list[str], files: Sequence[Path]) -> list[str] | None:
     """What a camera or a counter called a file is no class."""
-    numbers = {file.stem for file in files if file.stem.isdecimal()}
+    numbers = {label for label, file in zip(labels, files, strict=True) if label.isdecimal() and label == file.stem}
     serials = {name for name in set(labels) - numbers if CAMERA.fullmatch(word(name))}
     if len(numbers) > _MOST_NUMBERED_CLASSES or len(numbers) < len(files) or any(n.startswith("00") for n in numbers):
         serials |= numbers

@@ -51,8 +51,12 @@ def is_image(cell: str) -> bool:
     return cell.lower().endswith(IMAGE_SUFFIXES)
 
 
+def heads_classes(cell: str) -> bool:
+    return any(pattern.fullmatch(word(cell)) for pattern in (_CLASS, _MAYBE_CLASS))
+
+
 def is_heading(cell: str) -> bool:
-    return any(pattern.fullmatch(word(cell)) for pattern in (PATH, _CLASS, _MAYBE_CLASS, _GROUP, *_SIZES))
+    return heads_classes(cell) or any(pattern.fullmatch(word(cell)) for pattern in (PATH, _GROUP, *_SIZES))
 
 
 def size_unit(heading: str) -> str:

@@ -1,13 +1,13 @@
 """Finding the images in folders."""
 
 import os
+import re
+import unicodedata
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import partial
 from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
-
-from natsort import natsort_keygen, ns
 
 from lbpstudio.runtime.tasks import check_cancelled
 
@@ -29,6 +29,7 @@ IMAGE_SUFFIXES = (
     ".btf",
 )
 
+_DIGITS = re.compile(r"[0-9]+")
 _SYSTEM_FILES = ("thumbs.db", "desktop.ini")
 
 
@@ -43,11 +44,10 @@ def find_images(paths: Iterable[Path]) -> Found:
     files: list[Path] = []
     problems: list[str] = []
     others: list[Path] = []
-    natural = cache(natsort_keygen(alg=ns.IGNORECASE))  # paths share most of their parts
     for path in (Path(os.path.abspath(path)) for path in paths):  # noqa: PTH100  (a link keeps its own name and class)
         if path.is_dir():
             inside = _walk(path, problems, others)
-            files += sorted(inside, key=lambda file: tuple(map(natural, file.parts)))
+            files += sorted(inside, key=partial(_natural_order, skipped=len(str(path))))
             if not inside:
                 problems.append(f"There are no images in {path}.")
         elif path.exists():
@@ -55,6 +55,12 @@ def find_images(paths: Iterable[Path]) -> Found:
         else:
             problems.append(f"{path} does not exist.")
     return Found(list(dict.fromkeys(files)), problems, list(dict.fromkeys(others)))
+
+
+def _natural_order(file: Path, skipped: int) -> str:
+    """Text that sorts folder by folder, with numbers by their value and before letters. `skipped` is a common start."""
+    text = unicodedata.normalize("NFD", str(file)[skipped:]).casefold().replace(os.sep, "\0")
+    return _DIGITS.sub(lambda digits: "\1" + digits[0].zfill(24), text)
 
 
 def _walk(root: Path, problems: list[str], others: list[Path]) -> list[Path]:

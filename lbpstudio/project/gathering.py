@@ -12,7 +12,7 @@ from lbpstudio.models.labels import plain
 from lbpstudio.project.class_lists import ClassList
 from lbpstudio.project.entries import Entry, LabelledImage, Origin
 from lbpstudio.project.layout import Layout
-from lbpstudio.project.words import TRAINING, counted, some
+from lbpstudio.project.words import TRAINING, some
 
 
 @dataclass(slots=True)
@@ -32,7 +32,7 @@ Gathered = dict[tuple[Path, int | None], Facts]
 
 
 def facts_of_layout(files: Sequence[Path], layout: Layout) -> Gathered:
-    origin = Origin(classes=layout.classes.source, groups=layout.groups.source, split="the folders")
+    origin = Origin(classes=layout.classes.source, groups=layout.groups.source, split="their paths")
     return {
         (file, None): Facts(origin, label, group, role)
         for file, label, group, role in zip(files, layout.classes.names, layout.groups.names, layout.roles, strict=True)
@@ -68,7 +68,7 @@ def add_lists(gathered: Gathered, lists: Sequence[ClassList]) -> None:
     for listed in lists:
         paged = [row.file for row in listed.rows if row.page is not None]
         for file in (*paged, *listed.set_aside, *(row.mask for row in listed.rows if row.mask not in (None, row.file))):
-            gathered.pop((file, None), None)  # type: ignore[arg-type]
+            gathered.pop((file, None), None)
 
 
 def unused_files(files: Iterable[Path], unpaired_masks: Sequence[Path]) -> list[str]:
@@ -77,7 +77,7 @@ def unused_files(files: Iterable[Path], unpaired_masks: Sequence[Path]) -> list[
     remarks = [f"Files not used: {some(kinds, 6)}."] if kinds else []
     if unpaired_masks:
         names = some([file.name for file in unpaired_masks], 3)
-        remarks.append(f"{counted(len(unpaired_masks), 'mask')} of no image not used: {names}.")
+        remarks.append(f"Not used, as masks that pair with no image: {names}.")
     return remarks
 
 
@@ -85,9 +85,7 @@ def make_entries(
     gathered: Gathered, paired_masks: Mapping[Path, Path], preparation: Mapping[str, Any], remarks: Sequence[str]
 ) -> list[LabelledImage]:
     """`preparation` gives fields of the samples. A pixel size from a list overrules it."""
-    files = {file for file, _ in gathered}
-    uses = Counter(file.name for file in files)
-    longer_uses = Counter(file.parts[-2:] for file in files if uses[file.name] > 1)
+    names = _short_names([file for file, _ in gathered])
     is_split = len({facts.role for facts in gathered.values()} - {""}) > 1
 
     @cache
@@ -96,10 +94,7 @@ def make_entries(
         return origin._replace(label=label, split=split, remarks=(*origin.remarks, *remarks))
 
     images = []
-    for (file, page), facts in gathered.items():
-        name = file.name
-        if uses[name] > 1:
-            name = "/".join(file.parts[-2 if longer_uses[file.parts[-2:]] == 1 else -3 :])
+    for ((file, page), facts), name in zip(gathered.items(), names, strict=True):
         given = {**preparation, "pixel_size": facts.pixel_size} if facts.pixel_size else preparation
         entry = Entry(
             Sample(file, facts.mask and str(facts.mask), page, group=facts.group or None, **given),
@@ -110,3 +105,15 @@ def make_entries(
         )
         images.append(LabelledImage(entry, facts.label))
     return images
+
+
+def _short_names(files: Sequence[Path]) -> list[str]:
+    """The file's name, with as many of its folders as it takes to tell it from the others."""
+    paths = [file.as_posix() for file in files]
+    names, unclear, depth = dict[str, str](), set(paths), 1
+    while unclear:
+        endings = {path: "/".join(path.split("/")[-depth:]) for path in unclear}
+        uses = Counter(endings.values())
+        names |= endings
+        unclear, depth = {path for path, ending in endings.items() if uses[ending] > 1}, depth + 1
+    return [names[path] for path in paths]

@@ -11,7 +11,7 @@ from lbpstudio.project.choices import Ambiguous, Choices
 from lbpstudio.project.classes import RULES, Levels, classes_in_names, folders_at, names_at, read_tree
 from lbpstudio.project.entries import LabelledImage
 from lbpstudio.project.folders import common_start
-from lbpstudio.project.words import BATCH, SUBJECT, SUBJECT_IN_NAME, WRAPPER, some, split_role, word
+from lbpstudio.project.words import BATCH, SUBJECT, SUBJECT_IN_NAME, WRAPPER, some, split_classes, split_role, word
 
 _STRAY_SHARE = 0.1  # of the files, which may lie outside a set without being a class of it
 
@@ -52,6 +52,9 @@ def read_layout(
         classes = _without_class_folders(files, levels, groups is not None, known, as_references)
     else:
         classes = nothing
+    if choices.classes_from is None and (divided := split_classes(set(classes.names))):
+        roles = [divided[name][0] for name in classes.names]
+        classes = classes._replace(names=[divided[name][1] for name in classes.names])
     classes, remarks = classes._replace(names=one_spelling(classes.names)), []
     if choices.classes_from is None and not as_references and _are_strangers(classes, files, known):
         remarks.append(f"Not taken as classes: {_listing(classes.names)} (--classes-from takes them).")

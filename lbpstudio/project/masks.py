@@ -38,7 +38,7 @@ def _looks_like_mask(path: Path) -> bool:
 
 def pair_masks(files: list[Path]) -> Paired:
     """A mask has both the place or name of one and the content of one."""
-    folders, stems = inner_folders(files), [file.stem.lower() for file in files]
+    folders, stems = inner_folders(files), [file.name.rpartition(".")[0].lower() for file in files]
     masks = _find_masks(files, folders, stems)
     if len(masks) in (0, len(files)):
         return Paired(files, {}, [])
@@ -80,14 +80,15 @@ def _find_masks(files: Sequence[Path], folders: list[tuple[str, ...]], stems: li
     }
     kinds: dict[Hashable, list[int]] = {}
     namesakes: dict[Hashable, list[int]] = {}
+    uses = Counter(zip(folders, stems, strict=True))
     for n, (inner, stem) in enumerate(zip(folders, stems, strict=True)):
         if inner in mask_folders:
             kinds.setdefault(("folder", mask_folders[inner]), []).append(n)
         elif match := _MASK_NAME.search(stem):
             kinds.setdefault(("name", match[match.lastindex or 0]), []).append(n)
-        else:
+        elif uses[inner, stem] > 1:
             namesakes.setdefault((inner, stem), []).append(n)
-    twins = [positions for positions in namesakes.values() if len(positions) > 1]
+    twins = list(namesakes.values())
     for n in (n for positions in twins for n in positions):
         kinds.setdefault(("type", files[n].suffix.lower()), []).append(n)
 

@@ -25,7 +25,7 @@ def describe(images: Sequence[LabelledImage], references: Sequence[LabelledImage
 
 
 def _sources(sources: Iterable[str]) -> str:
-    return some([source or _UNKNOWN_SOURCE for source in dict.fromkeys(sources)], 3).replace(", ", " and ")
+    return some([source or _UNKNOWN_SOURCE for source in dict.fromkeys(sources)], 3)
 
 
 def _references(references: Sequence[LabelledImage], images: Sequence[LabelledImage]) -> str:

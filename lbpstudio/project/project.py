@@ -58,7 +58,8 @@ class Project:
     def with_one_spelling(self) -> "Project":
         """Of each class and each group."""
         before = [LabelledImage(entry, self.class_of(entry)) for entry in self.entries]
-        if (after := list(*spelled_alike(before))) == before:
+        [after] = spelled_alike(before)
+        if list(after) == before:
             return self
         images = {image.entry.identity: image for image in after}
         names = {old.label: new.label for old, new in zip(before, after, strict=True)}

@@ -60,7 +60,8 @@ def read_dataset(
         What to learn from.
     classes_from : str, optional
         Where the classes are written: "top-folder", "second-folder", "folder", "before-number", "with-number",
-        "first-word", "before-digit", "none", or the name of a class list inside the folder. It is guessed by default.
+        "first-word", "before-digit", "words", "none", or the name of a class list inside the folder. It is guessed by
+        default.
     class_column, group_column, mask_column, pixel_size_column : str, optional
         The heading of that column of a class list, or "none". By default the usual headings are recognized.
     masks : bool, default False
@@ -103,8 +104,13 @@ def read_dataset(
     choices = Choices(classes_from, *columns, masks, needs_classes, needs_groups)
     defaults = first_project([*references, *paths]).preparation
 
-    def prepared(entry: Entry) -> list[Entry]:
-        return _pages(entry.amended(**preparation) if preparation else entry, page)
+    def prepared(images: list[LabelledImage]) -> list[LabelledImage]:
+        images = grouping.grouped(images)
+        if preparation:
+            images = [LabelledImage(entry.amended(**preparation), label) for entry, label in images]
+        if page is not None:
+            images = [LabelledImage(paged, label) for entry, label in images for paged in _pages(entry, page)]
+        return images
 
     def projects_and_files(named: list[Path]) -> tuple[list[Dataset], list[Path]]:
         projects = [path for path in named if is_project(path)]
@@ -119,19 +125,8 @@ def read_dataset(
     files = read_files(paths, defaults, choices, [*stored, *learned])
     if not references:
         learned = [*files.references, *(image for project in projects for image in project.references)]
-    listed = {entry.identity: entry for entry, _ in taught.images if entry.columns}
-    images = [
-        LabelledImage(entry.updated_by(listed[entry.identity]), listed[entry.identity].origin.label or label)
-        if listed and entry.identity in listed
-        else LabelledImage(entry, label)
-        for entry, label in (*files.images, *stored)
-    ]
-    all_images, all_references = spelled_alike(
-        *(
-            [LabelledImage(paged, label) for entry, label in grouping.grouped(part) for paged in prepared(entry)]
-            for part in (images, learned)
-        )
-    )
+    images = _informed([*files.images, *stored], taught.images)
+    all_images, all_references = spelled_alike(prepared(images), prepared(learned))
     _check_choices_apply(choices, [*all_images, *all_references])
     parts = [files, *projects, taught, *reference_projects]
     return Dataset(
@@ -164,7 +159,7 @@ def read_files(
     layout = read_layout(files, choices, known, as_references)
     if list_paths:
         among = [*all_files, *among, *(entry.sample.path for entry, _ in known if entry.sample.path)]
-        lists, remarks = [read_class_list(path, choices, among) for path in list_paths], []
+        lists, remarks = [read_class_list(path, choices, among) for path in list_paths], list[str]()
     else:
         lists, remarks = read_inner_lists(others, files, layout, choices)
     gathered = facts_of_layout(files, layout)
@@ -188,6 +183,19 @@ def read_files(
     is_tested = bool(training) and any(label and not entry.origin.split for entry, label in images)
     problems += [problem for listed in lists for problem in listed.problems]
     return Dataset(tuple(images), tuple(training), (), tuple(problems), tuple(sources), is_tested)
+
+
+def _informed(images: list[LabelledImage], references: Sequence[LabelledImage]) -> list[LabelledImage]:
+    """With what a list of references says about those that it names."""
+    listed = {image.entry.identity: image for image in references if image.entry.columns}
+    if not listed:
+        return images
+    return [
+        LabelledImage(entry.updated_by(other.entry), other.label or label)
+        if (other := listed.get(entry.identity))
+        else LabelledImage(entry, label)
+        for entry, label in images
+    ]
 
 
 def _is_list(path: Path) -> bool:
@@ -254,8 +262,8 @@ def _as_paths(paths: Paths) -> list[Path]:
     return [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
 
 
-def _pages(entry: Entry, page: int | str | None) -> list[Entry]:
-    if page is None or entry.sample.page is not None or entry.sample.path is None:
+def _pages(entry: Entry, page: int | str) -> list[Entry]:
+    if entry.sample.page is not None or entry.sample.path is None:
         return [entry]
     if str(page).isdecimal():
         return [entry.amended(page=int(page))]

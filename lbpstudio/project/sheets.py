@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from lbpstudio.project.columns import MASK, PATH, is_heading, is_image
+from lbpstudio.project.columns import MASK, PATH, heads_classes, is_heading, is_image
 from lbpstudio.project.words import word
 from lbpstudio.runtime.storage import read_text
 
@@ -137,4 +137,16 @@ def _table_sheet(text: str) -> Sheet:
         values = [cells[n] for _, cells in kept]
         if n != position and heading and (any(values) or heading not in _DEFAULT_HEADER):
             columns[f"{heading} ({n + 1})" if heading in columns else heading] = values
-    return Sheet([number for number, _ in kept], [cells[position] for _, cells in kept], columns)
+    return Sheet([number for number, _ in kept], [cells[position] for _, cells in kept], _ticks_as_classes(columns))
+
+
+def _ticks_as_classes(columns: dict[str, list[str]]) -> dict[str, list[str]]:
+    """A column for each class, with one 1 in each row, becomes one column of classes."""
+    ticked = [
+        name for name, cells in columns.items() if set(cells) <= {"0", "1", "0.0", "1.0"} and not is_heading(name)
+    ]
+    rows = zip(*(columns[name] for name in ticked), strict=True)
+    classes = [[name for name, cell in zip(ticked, row, strict=True) if cell[0] == "1"] for row in rows]
+    if len(ticked) < 2 or any(len(names) != 1 for names in classes) or any(map(heads_classes, columns)):
+        return columns
+    return {"class": [name for [name] in classes]} | {name: columns[name] for name in columns if name not in ticked}

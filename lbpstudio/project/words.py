@@ -1,6 +1,7 @@
 """The words by which people name folders, files and columns."""
 
 import re
+from collections.abc import Iterable
 
 from lbpstudio.models.labels import plain
 
@@ -48,8 +49,22 @@ def split_role(name: str) -> str:
     return ""
 
 
+def split_classes(names: Iterable[str]) -> dict[str, tuple[str, str]]:
+    """The part and the class in names such as oak_train and test-oak. Empty unless all the names are so."""
+    divided = {}
+    for name in names:
+        words = re.split(r"([_ .-]+)", name)
+        ends = [(split_role(words[-1]), "".join(words[:-2])), (split_role(words[0]), "".join(words[2:]))]
+        if (end := next(filter(all, ends), None)) is None:
+            return {}
+        divided[name] = end
+    trained = {plain(label) for role, label in divided.values() if role == TRAINING}
+    held_out = {plain(label) for role, label in divided.values() if role != TRAINING}
+    return divided if len(trained | held_out) > 1 and trained & held_out else {}
+
+
 def some(names: list[str], limit: int = 4) -> str:
-    return ", ".join([*names[:limit], "..."] if len(names) > limit else names)
+    return ", ".join(names[:limit]) + (f" and {len(names) - limit:,} more" if len(names) > limit else "")
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

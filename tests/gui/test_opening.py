@@ -35,7 +35,7 @@ def test_a_split_is_shown_and_its_masks_apply_at_a_click(app, make, tmp_path):
     assert "2 masks applied" in workspace.project.notes[0]
     for title in ("Texture map", "Evaluate", "Compare", "Explore", "Scale", "Regions"):
         app.bring_up(title)
-    app.draw("Rectangle", (25, 25), (55, 55))
+    app.draw("rectangle", (25, 25), (55, 55))
     assert len(workspace.project.regions) == 1
     assert "Unexpected" not in banner.notice.text()
 

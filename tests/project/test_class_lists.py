@@ -116,6 +116,8 @@ def test_outex_lists():
         ("class_id,class_name", ["0,oak", "0,oak", "1,ash"], "oak oak ash"),
         ("type,notes", ["oak,dark", "oak,", "ash,dark"], "oak oak ash"),
         ("group,mouse", ["sham,1", "sham,2", "treated,3"], "sham sham treated"),
+        ("oak,ash", ["1,0", "1,0", "0,1"], "oak oak ash"),
+        ("class", ["1", "1.0", "2"], "1 1 2"),
         ("class", ["", "NA", "ash"], "  ash"),
         ("class", ["α", "β", "≥5"], "α β ≥5"),
         ("class", ["Na", "none", "n/a"], "Na none "),

@@ -51,7 +51,7 @@ def test_a_split_gives_the_classes_and_the_references(make, pattern):
     dataset = read_dataset("set")
     assert (len(dataset.images), dataset.split, labels(dataset.references)) == (12, True, "ash ash oak oak")
     assert all("Train" in entry.where for entry, _ in dataset.references)
-    assert len({entry.name for entry, _ in dataset.images}) == 12 or "images" in pattern
+    assert len({entry.name for entry, _ in dataset.images}) == 12
     assert labels(read_dataset((), "set").references) == "ash ash oak oak"
     assert "Test set" in run("evaluate set")
     assert "2 folds" in run("evaluate set --folds 2")

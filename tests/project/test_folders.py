@@ -47,6 +47,11 @@ def test_folders_as_they_really_are(tmp_path):
         ("Wood_1.png wood_2.png", "set set"),
         ("2.5_01.png 2.5_02.png 17.5_01.png", "2.5 2.5 17.5"),
         ("train/oak_1.png train/ash_1.png test/oak_2.png", "oak ash oak"),
+        ("01_oak.png 02_ash.png 03_oak.png 04_ash.png", "oak ash oak ash"),
+        ("2024-05-01_oak_1.png 2024-05-01_ash_1.png 2024-05-02_oak_1.png 2024-05-02_ash_1.png", "oak ash oak ash"),
+        ("oak_train/1.png oak_test/1.png train-ash/1.png", "oak oak ash"),
+        ("oak_train_1.png oak_train_2.png oak_test_1.png ash_train_1.png", "oak oak oak ash"),
+        ("seg_train/oak/1.png seg_test/oak/1.png seg_test/ash/1.png", "oak oak ash"),
         ("car/1.png train/1.png", "car train"),
         ("control/1.png test/1.png", "control test"),
         ("patient1/tumor/1.png patient1/stroma/1.png patient2/tumor/1.png", "tumor stroma tumor"),
@@ -60,4 +65,6 @@ def test_classes_are_read_from_folders_or_names(names, classes):
 
 def test_a_file_beside_the_class_folders_has_no_class():
     assert read_classes("oak/a.png overview.png") == ["oak", ""]
+    assert read_classes("train/oak/a.png test/ash/a.png docs/a.png") == ["oak", "ash", ""]
+    assert read_classes("oak/a.png ash/a.png ash/thumbnails/a.png") == ["oak", "ash", ""]
     assert read_classes("all/oak/a.png all/ash/a.png overview.png") == ["oak", "ash", ""]
