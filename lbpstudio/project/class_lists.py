@@ -38,6 +38,7 @@ class ClassList(NamedTuple):
     problems: list[str]
     set_aside: list[Path]  # the images whose mask is missing
     legend: Path | None
+    doubts: list[Ambiguous]  # those that the job does not depend on
 
 
 def read_class_list(
@@ -54,8 +55,8 @@ def read_class_list(
             remarks.append(f"Columns of {path.name} not used: {some(unused, 12)}.")
         label, group, mask, size, _, split = (heading and f'column "{heading}" of {path.name}' for heading in roles)
         origin = Origin("", label, group, mask, size, split, has_classes, tuple(remarks))
-        listed = ClassList(path, [], origin, [], [], sheet.legend)
-        _add_rows(listed, sheet, roles, Locator(path.parent, among))
+        listed = ClassList(path, [], origin, [], [], sheet.legend, doubts)
+        _add_rows(listed, sheet, roles, among)
     except Ambiguous:
         raise
     except (ValueError, csv.Error) as error:
@@ -64,13 +65,13 @@ def read_class_list(
     return listed
 
 
-def _add_rows(listed: ClassList, sheet: Sheet, roles: Roles, locator: Locator) -> None:
+def _add_rows(listed: ClassList, sheet: Sheet, roles: Roles, among: Sequence[Path]) -> None:
     def cells(heading: str) -> list[str]:
         values = sheet.columns.get(heading, [""] * len(sheet.lines))
         missing = set(filter(is_missing, set(values)))
         return ["" if value in missing else value for value in values]
 
-    def locate(written: str, line: int, folder: str = "") -> Path | None:
+    def locate(locator: Locator, written: str, line: int, folder: str = "") -> Path | None:
         files = locator.matches(written)
         if len(files) != 1 and folder:
             files = locator.matches(f"{folder}/{written}") or files
@@ -84,6 +85,8 @@ def _add_rows(listed: ClassList, sheet: Sheet, roles: Roles, locator: Locator) -
     masks, sizes, pages, parts = map(cells, (roles.mask, roles.size, roles.page, roles.split))
     folders = cells(next((name for name in sheet.columns if word(name) in ("folder", "dir", "directory")), ""))
     unit, role_of = size_unit(roles.size), {part: split_role(part) for part in set(parts)}
+    image_locator = Locator(listed.path.parent, sheet.paths, among)
+    mask_locator = Locator(listed.path.parent, masks, masks=True)
     has_suffixes = any(map(is_image, sheet.paths))
     seen: dict[object, tuple[int, Row]] = {}
     for n, (line, written) in enumerate(zip(sheet.lines, sheet.paths, strict=True)):
@@ -91,9 +94,9 @@ def _add_rows(listed: ClassList, sheet: Sheet, roles: Roles, locator: Locator) -
         if has_suffixes and "." not in written and not labels[n]:  # a remark below the table
             continue
         page, size = _page(line, pages[n]), _size(line, sizes[n], unit)
-        if (file := locate(written, line, folders[n])) is None:
+        if (file := locate(image_locator, written, line, folders[n])) is None:
             continue
-        mask = locate(masks[n], line) if masks[n] else None
+        mask = locate(mask_locator, masks[n], line) if masks[n] else None
         if masks[n] and mask is None:
             listed.set_aside.append(file)
             continue

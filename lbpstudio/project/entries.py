@@ -40,7 +40,8 @@ class Entry:
     @cached_property
     def image(self) -> Hashable:
         """The same for all entries of one file and page, however they were opened."""
-        return str(self.sample.path or id(self.sample.source)), self.sample.page
+        source = self.sample.source
+        return str(source if isinstance(source, Path) else self.sample.path or id(source)), self.sample.page
 
     @cached_property
     def identity(self) -> Hashable:

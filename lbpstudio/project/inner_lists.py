@@ -21,13 +21,13 @@ def read_inner_lists(
 ) -> tuple[list[ClassList], list[str]]:
     """The lists among the other files that name some of the images, cut down to those; and remarks."""
     lists, remarks, images = [], [], set(files) if others else set()
+    # A table that names none of the images must raise no question.
+    lenient = replace(choices, needs_classes=False, needs_groups=False)
+    if choices.classes_from in RULES:
+        lenient = replace(lenient, class_column=choices.class_column or NONE)
     for path in _candidates(others, choices):
         try:
-            listed = read_class_list(path, choices, files, guess_class=not layout.folder_rule)
-        except Ambiguous as doubt:
-            if doubt.option == "group_column" or choices.classes_from not in RULES:
-                raise
-            listed = read_class_list(path, replace(choices, class_column=NONE), files)
+            listed = read_class_list(path, lenient, files, guess_class=not layout.folder_rule)
         except NoClassList:
             continue
         except (ValueError, OSError) as error:
@@ -39,12 +39,12 @@ def read_inner_lists(
             listed = listed._replace(origin=listed.origin._replace(split=listed.origin.split or path.name))
         if rows and (role or rows[0].columns):
             lists.append(listed._replace(rows=rows))
-    if choices.classes_from in RULES:
-        return list(map(_without_classes, lists)), remarks
+    for doubt in (doubt for listed in lists for doubt in listed.doubts):
+        choices.pass_over(doubt)
     try:
         return _reconciled(lists, files, layout, choices), remarks
-    except Ambiguous as doubt:
-        remarks.append(choices.pass_over(doubt))
+    except Ambiguous as disagreement:
+        remarks.append(choices.pass_over(disagreement))
         return [_unlabelled(listed) for listed in lists], remarks
 
 
@@ -69,7 +69,7 @@ def _unlabelled(listed: ClassList) -> ClassList:
 def _reconciled(lists: list[ClassList], files: Sequence[Path], layout: Layout, choices: Choices) -> list[ClassList]:
     """The lists, if they agree with each other and with the class folders."""
     labelling = [listed for listed in lists if listed.origin.listed]
-    if not labelling or choices.classes_from is not None:
+    if not labelling or choices.classes_from is not None or any(listed.doubts for listed in labelling):
         return lists
     names = Counter(listed.path.name for listed in labelling)
     answers = {

@@ -13,6 +13,7 @@ from lbpstudio.project.entries import LabelledImage
 from lbpstudio.project.folders import common_start
 from lbpstudio.project.words import BATCH, SUBJECT, SUBJECT_IN_NAME, WRAPPER, some, split_classes, split_role, word
 
+_ONE_FOLDER = "the folder's name"
 _STRAY_SHARE = 0.1  # of the files, which may lie outside a set without being a class of it
 
 
@@ -90,7 +91,7 @@ def _choose_level(levels: list[Levels]) -> str:
     outer, inner = names_at(levels, 0), names_at(levels, 1)
     if len(inner) < 2 or _all_match(inner, SUBJECT, BATCH):
         return "top-folder"
-    if _all_match(outer, SUBJECT, BATCH):
+    if _all_match(outer, SUBJECT, BATCH) and not _have_digits(inner):
         return "second-folder"
     nested = [folders for folders in levels if len(folders) > 1]
     is_wrapped = len(names_at(nested, 0)) == 1 and len(nested) > (1 - _STRAY_SHARE) * len(levels)
@@ -150,7 +151,7 @@ def _without_class_folders(
     is_class = (named == root.name and split_role(root.parent.name)) or plain(named) in known_classes
     if in_names is not None and (not is_class or known_classes & set(map(plain, set(in_names) - {""}))):
         return Reading(in_names, "the file names")
-    return Reading([named if is_class or as_references or named == root.name else ""] * len(files), "the folder's name")
+    return Reading([named if is_class or as_references or named == root.name else ""] * len(files), _ONE_FOLDER)
 
 
 def _are_strangers(classes: Reading, files: Sequence[Path], known: Sequence[LabelledImage]) -> bool:
@@ -160,9 +161,10 @@ def _are_strangers(classes: Reading, files: Sequence[Path], known: Sequence[Labe
         return False
     if _all_match(names, BATCH, SUBJECT):
         return not _all_match(known_names, BATCH, SUBJECT)
-    if 1 < len(names) < len(files) or classes.source == RULES["top-folder"].source:
+    in_class_folders = classes.source == RULES["top-folder"].source or split_role(files[0].parent.parent.name)
+    if 1 < len(names) < len(files) or in_class_folders:
         return False
     # A new class lies where the others do: its folder beside their folders, or its files among their files.
-    up = 2 if classes.source == "the folder's name" else 1
+    up = 2 if classes.source == _ONE_FOLDER else 1
     places = {path.parts[:-up] for entry, label in known if label and (path := entry.sample.path)}
     return files[0].parts[:-up] not in places

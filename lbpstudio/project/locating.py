@@ -8,29 +8,33 @@ from pathlib import Path
 
 from lbpstudio.models.labels import plain
 from lbpstudio.project.folders import find_images
+from lbpstudio.project.words import MASK_FOLDER
 
 
 class Locator:
-    """`among` are the images that are open. A name that none of them has is sought below the list's folder."""
+    """Finds the files of one column. `among` are the images that are open."""
 
-    def __init__(self, folder: Path, among: Sequence[Path]) -> None:
-        self._folder, self._among = folder, among
+    def __init__(self, folder: Path, column: Sequence[str], among: Sequence[Path] = (), masks: bool = False) -> None:
+        self._folder, self._column, self._among, self._masks = folder, column, among, masks
         self._listings: dict[Path, dict[str, list[str]]] = {}
 
     def matches(self, written: str) -> list[Path]:
         """By its path from the list's folder, or else every image whose path ends so."""
-        written = written.replace("\\", "/")
         if file := self._by_path(written):
             return [Path(os.path.abspath(file))]  # noqa: PTH100  (a link keeps its own name)
-        *folders, name = [plain(part) for part in written.split("/") if part not in ("", ".")] or [""]
+        *folders, name = [plain(part) for part in _parts(written)] or [""]
         namesakes = self._open.get(name) or self._below.get(name, [])
-        return [file for file in namesakes if list(map(plain, file.parts[-len(folders) - 1 : -1])) == folders]
+        files = [file for file in namesakes if list(map(plain, file.parts[-len(folders) - 1 : -1])) == folders]
+        if len(files) > 1:  # images/1.png and masks/1.png are no rivals
+            return [file for file in files if bool(MASK_FOLDER.fullmatch(file.parent.name)) == self._masks] or files
+        return files
 
     def _by_path(self, written: str) -> Path | None:
         """As written; else in any letter case; else, for a path from another computer, by its last parts."""
+        written = written.replace("\\", "/")
         if os.path.isfile(self._folder / written):  # noqa: PTH113  (this never raises on a bad name)
             return self._folder / written
-        parts = [part for part in written.split("/") if part not in ("", ".")]
+        parts = _parts(written)
         for start in range(len(parts) if re.match(r"/|[A-Za-z]:", written) else 1):
             path = self._folder
             for part in parts[start:]:
@@ -55,7 +59,12 @@ class Locator:
 
     @cached_property
     def _below(self) -> dict[str, list[Path]]:
-        return _by_name(find_images([self._folder]).files)
+        """Where other rows lead to their files, one that does not is missing, and a namesake is another image."""
+        return {} if any(map(self._by_path, self._column)) else _by_name(find_images([self._folder]).files)
+
+
+def _parts(written: str) -> list[str]:
+    return [part for part in re.split(r"[/\\]", written) if part not in ("", ".")]
 
 
 def _by_name(files: Sequence[Path]) -> dict[str, list[Path]]:

@@ -11,13 +11,12 @@ import numpy as np
 
 from lbpstudio.images.files import read_cached
 from lbpstudio.project.folders import IMAGE_SUFFIXES, inner_folders
-from lbpstudio.project.words import MASK_WORDS, WRAPPER, split_role, word
+from lbpstudio.project.words import MASK_FOLDER, MASK_WORDS, WRAPPER, split_role, word
 from lbpstudio.runtime.arrays import evenly_spaced
 from lbpstudio.runtime.tasks import check_cancelled
 
 _CHECKED = 6  # files of each kind; if these agree, the others are not read
 
-_MASK_FOLDER = re.compile(rf"(.*[_ .-])?({MASK_WORDS})([_ .-].*)?")
 _MASK_NAME = re.compile(rf"[_ .-]({MASK_WORDS})(?:[_ -]\d+)?$|^({MASK_WORDS})(?:[_ .-]|(?=\d)|$)")
 _IMAGE_NAME = re.compile(r"^(image|img)[_ .-]?|[_ .-](image|img)$")
 
@@ -75,16 +74,14 @@ def pair_masks(files: list[Path]) -> Paired:
 
 
 def _find_masks(files: Sequence[Path], folders: list[tuple[str, ...]], stems: list[str]) -> set[int]:
-    mask_folders = {
-        inner: name for inner in set(folders) for name in inner if _MASK_FOLDER.fullmatch(name.lower()) is not None
-    }
+    mask_folders = {inner: name for inner in set(folders) for name in inner if MASK_FOLDER.fullmatch(name)}
     kinds: dict[Hashable, list[int]] = {}
     namesakes: dict[Hashable, list[int]] = {}
-    uses = Counter(zip(folders, stems, strict=True))
+    uses, marks = Counter(zip(folders, stems, strict=True)), {stem: _MASK_NAME.search(stem) for stem in set(stems)}
     for n, (inner, stem) in enumerate(zip(folders, stems, strict=True)):
         if inner in mask_folders:
             kinds.setdefault(("folder", mask_folders[inner]), []).append(n)
-        elif match := _MASK_NAME.search(stem):
+        elif match := marks[stem]:
             kinds.setdefault(("name", match[match.lastindex or 0]), []).append(n)
         elif uses[inner, stem] > 1:
             namesakes.setdefault((inner, stem), []).append(n)

@@ -26,6 +26,7 @@ CAMERA = re.compile(
 )
 ORDINAL = re.compile(r"\w*(grade|stage|class|type|level|score|category|gleason|dose|grit|group|label)")
 
+MASK_FOLDER = re.compile(rf"(.*[_ .-])?({MASK_WORDS})([_ .-].*)?", re.IGNORECASE)
 SUBJECT_IN_NAME = re.compile(rf"(?<![a-z])({_PEOPLE_AND_ANIMALS}|slide)[_ -]?(\d+)[_ -]*", re.IGNORECASE)
 
 _ROLES = {TRAINING: "train(ing)?", VALIDATION: "val|valid|validation|dev", TEST: "test(ing)?|eval|holdout"}

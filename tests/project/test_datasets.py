@@ -173,6 +173,22 @@ def test_bare_names_match_where_they_are_unambiguous(make):
     assert dataset.problems == ("list.csv, line 2: 2 images are named '2.png'.",)
 
 
+def test_bare_names_are_sought_below_the_list_unless_other_rows_lead_to_files(make):
+    make("set/images/1.png set/images/2.png !set/masks/1.png set/3.png")
+    Path("set/list.csv").write_text("file,class,mask\n1.png,oak,1.png\n2.png,ash,")
+    sample = read_dataset("set/list.csv").images[0].entry.sample
+    assert (sample.path.parent.name, Path(sample.mask).parent.name) == ("images", "masks")
+    Path("set/list.csv").write_text("2.png,oak\n3.png,ash")
+    assert read_dataset("set/list.csv").problems == ("list.csv, line 1: there is no file '2.png'.",)
+
+
+def test_a_table_about_something_else_raises_no_question(make):
+    make("set/oak_1.png set/oak_2.png set/ash_1.png")
+    Path("set/stock.csv").write_text("name,material,grade\nplank,oak,A\nbeam,oak,B\npost,ash,A")
+    dataset = read_dataset("set")
+    assert (labels(dataset.images), dataset.notes[-1]) == ("ash oak oak", "Files not used: 1 .csv.")
+
+
 def test_one_spelling_across_lists(make):
     make("1.png 2.png 3.png")
     Path("train.csv").write_text("1.png,Tumor,P1\n2.png,Tumor,P1")
