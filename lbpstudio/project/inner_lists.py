@@ -31,7 +31,8 @@ def read_inner_lists(
         except NoClassList:
             continue
         except (ValueError, OSError) as error:
-            remarks.append(str(error))
+            if path.suffix.lower() != ".txt" or split_role(path.stem):  # other text is mostly prose that names images
+                remarks.append(str(error))
             continue
         rows = [row for row in listed.rows if row.file in images]
         if role := split_role(path.stem):

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from lbpstudio.images.regions import Labelled
+from lbpstudio.models.labels import one_spelling
 from lbpstudio.models.settings import PRESETS, Settings
 from lbpstudio.project.dataset import Dataset
 from lbpstudio.project.entries import Entry, LabelledImage, spelled_alike
@@ -57,10 +58,12 @@ class Project:
 
     def with_one_spelling(self) -> "Project":
         """Of each class and each group."""
+        listed = (*self.images, *self.regions, *(entry for entry, _ in self.references))
+        groups = {entry.sample.group for entry in listed if isinstance(entry.sample.group, str)}
+        if all(one_spelling(names) == names for names in (list(set(self.classes.values())), list(groups))):
+            return self
         before = [LabelledImage(entry, self.class_of(entry)) for entry in self.entries]
         [after] = spelled_alike(before)
-        if list(after) == before:
-            return self
         images = {image.entry.identity: image for image in after}
         names = {old.label: new.label for old, new in zip(before, after, strict=True)}
         return replace(

@@ -18,16 +18,14 @@ from lbpstudio.workspace.state import Workspace
 def _adopted(project: Project, labelled: Iterable[LabelledImage]) -> list[LabelledImage]:
     """Entries as the project already has them, if it does."""
     known = {entry.identity: entry for entry in project.entries}
-    return [LabelledImage(known.get(entry.identity, entry), label) for entry, label in labelled]
+    return [image._replace(entry=entry) if (entry := known.get(image.entry.identity)) else image for image in labelled]
 
 
 def _informed(project: Project, labelled: Iterable[LabelledImage]) -> Project:
     """With the groups, pixel sizes, masks and columns that a new reading has for images that are open."""
     present = {entry.identity: entry for entry in project.entries}
-    read = {
-        entry.image: entry for entry, _ in labelled if not entry.region and entry is not present.get(entry.identity)
-    }
-    if not any(entry.image in read for entry in present.values()):
+    again = (entry for entry, _ in labelled if present.get(entry.identity, entry) is not entry)
+    if not (read := {entry.image: entry for entry in again if not entry.region}):
         return project
     return project.with_entries(lambda entry: entry.updated_by(read[entry.image]) if entry.image in read else entry)
 
@@ -38,7 +36,10 @@ def _in_known_spelling(project: Project, labelled: Iterable[LabelledImage]) -> l
     changing = {entry.identity for entry, _ in labelled}
     in_use = (label for identity, label in project.classes.items() if identity not in changing)
     labels = one_spelling([label for _, label in labelled], in_use)
-    return [LabelledImage(entry, label) for (entry, _), label in zip(labelled, labels, strict=True)]
+    return [
+        image if image.label == label else image._replace(label=label)
+        for image, label in zip(labelled, labels, strict=True)
+    ]
 
 
 def _with_sources(project: Project, sources: Iterable[Path]) -> Project:
@@ -61,7 +62,8 @@ def add_images(workspace: Workspace, dataset: Dataset) -> None:
     }
     project = replace(project, images=images, classes=classes)
     if dataset.references:
-        project = with_references(project, [LabelledImage(e, project.class_of(e)) for e, _ in dataset.references])
+        training = [LabelledImage(entry, project.class_of(entry)) for entry, _ in dataset.references]
+        project = with_references(project, training)
     if dataset.split:
         project = replace(project, splitter=project.splitter._replace(kind="test"))
     workspace.commit("opening", project.with_one_spelling(), added[0].entry)

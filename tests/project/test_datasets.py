@@ -189,6 +189,13 @@ def test_a_table_about_something_else_raises_no_question(make):
     assert (labels(dataset.images), dataset.notes[-1]) == ("ash oak oak", "Files not used: 1 .csv.")
 
 
+def test_a_list_without_classes_leaves_them_to_the_folders(make):
+    make("set/ash/1.png set/oak/2.png")
+    Path("list.csv").write_text("file,patient\nset/ash/1.png,p1\nset/oak/2.png,p2")
+    images = read_dataset("list.csv").images
+    assert (labels(images), groups(images)) == ("ash oak", "p1 p2")
+
+
 def test_one_spelling_across_lists(make):
     make("1.png 2.png 3.png")
     Path("train.csv").write_text("1.png,Tumor,P1\n2.png,Tumor,P1")
