@@ -9,7 +9,7 @@ import numpy as np
 
 from lbpstudio.features.extractor import Extractor
 from lbpstudio.images.sample import Sample
-from lbpstudio.models.labels import plain
+from lbpstudio.models.labels import plain, sort_classes
 from lbpstudio.models.screening import Inspection, a_few, find_copies, name_of, preparation_notes, screen
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.runtime.checks import whole_in
@@ -60,7 +60,7 @@ def make_split(
 ) -> Split:
     """If `references` is not 0, that many samples at the start train, and the others are the test set."""
     kept, inspections, problems = screen(samples, extractor, labels)
-    usable, (classes, truth) = [samples[n] for n in kept], np.unique(labels[kept], return_inverse=True)
+    usable, (classes, truth) = [samples[n] for n in kept], sort_classes(labels[kept])
     if len(classes) < 2:
         raise ValueError(" ".join(["An evaluation needs usable images of at least two classes.", *problems[:3]]))
     copies = find_copies(inspections, extractor.margin)

@@ -9,6 +9,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
+from lbpstudio.runtime.outputs import MANIFEST, outputs_in
 from lbpstudio.runtime.tasks import check_cancelled
 
 IMAGE_SUFFIXES = (
@@ -78,8 +79,9 @@ def _walk(root: Path, problems: list[str], others: list[Path]) -> list[Path]:
         visited.add(real)
         subfolders[:] = sorted(name for name in subfolders if not name.startswith(".") and name != "__MACOSX")
         parent = Path(folder)
+        outputs = outputs_in(parent) if MANIFEST in names else {}
         for name in names:
-            if name[0] != "." and name.lower() not in _SYSTEM_FILES:
+            if name[0] != "." and name.lower() not in _SYSTEM_FILES and name not in outputs:
                 (files if name.lower().endswith(IMAGE_SUFFIXES) else others).append(parent / name)
     return files
 

@@ -7,9 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
-from lbpstudio.images.files import read_cached
+from lbpstudio.images.mask_detection import looks_like_mask
 from lbpstudio.project.folders import IMAGE_SUFFIXES, inner_folders
 from lbpstudio.project.words import MASK_FOLDER, MASK_WORDS, WRAPPER, split_role, word
 from lbpstudio.runtime.arrays import evenly_spaced
@@ -25,14 +23,6 @@ class Paired(NamedTuple):
     images: list[Path]
     masks: dict[Path, Path]  # by image
     unpaired: list[Path]  # the masks of no image
-
-
-def _looks_like_mask(path: Path) -> bool:
-    try:
-        grey = read_cached(path).grey
-    except (ValueError, OSError):
-        return False
-    return bool(np.mean(grey[:, 1:] == grey[:, :-1]) > 0.85)
 
 
 def pair_masks(files: list[Path]) -> Paired:
@@ -92,7 +82,7 @@ def _find_masks(files: Sequence[Path], folders: list[tuple[str, ...]], stems: li
     @cache
     def is_mask(n: int) -> bool:
         check_cancelled()
-        return _looks_like_mask(files[n])
+        return looks_like_mask(files[n])
 
     masks: set[int] = set()
     for positions in kinds.values() if len(files) > 1 else ():

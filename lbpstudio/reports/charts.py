@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from lbpstudio.models.labels import sort_classes
 from lbpstudio.runtime.arrays import Array
 
 if TYPE_CHECKING:
@@ -100,7 +101,7 @@ def _draw_lines(axes: "Axes", chart: Lines) -> list[str]:
 
 
 def _draw_scatter(axes: "Axes", chart: Scatter) -> list[str]:
-    names, numbers = np.unique(chart.classes, return_inverse=True)
+    names, numbers = sort_classes(chart.classes)
     for position in range(len(names)):
         axes.plot(*chart.points[numbers == position].T, linestyle="", markersize=4, **_style(position))  # type: ignore[arg-type]
     axes.set(xlabel="Principal component 1", ylabel="Principal component 2")

@@ -115,7 +115,7 @@ def test_references_from_a_dropped_folder_can_be_corrected(app, tmp_path, textur
         Image.fromarray(texture).save(tmp_path / name)
     app.drop(tmp_path, on=app.references)
     dialog = app.dialog()
-    assert "namely Oak, ash, oak" in dialog.summary.text()
+    assert "namely ash, oak" in dialog.summary.text()
     dialog.model.setData(dialog.model.index(3, 1), " oak ")
     app.accept()
     assert [label for _, label in app.workspace.references] == ["ash", "oak", "oak", "oak"]

@@ -2,13 +2,13 @@
 
 from collections import Counter
 
-from natsort import natsorted
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 
 from lbpstudio.gui.opening import local_paths
 from lbpstudio.gui.panels.base import Panel, Services
 from lbpstudio.gui.tables import Column, Role, RowsModel, list_view
 from lbpstudio.gui.widgets import action, button, plain_label, plain_tip, row
+from lbpstudio.models.labels import class_order
 from lbpstudio.project.entries import LabelledImage
 from lbpstudio.workspace import edits
 from lbpstudio.workspace.state import Change
@@ -59,7 +59,7 @@ class ReferencesPanel(Panel):
     def _fill(self) -> None:
         references = self.workspace.references
         self._sizes = Counter(label for _, label in references)
-        order = {label: position for position, label in enumerate(natsorted(self._sizes))}
+        order = {label: position for position, label in enumerate(sorted(self._sizes, key=class_order))}
         self.model.fill(sorted(references, key=lambda reference: order[reference.label]))
         self.summary.setText(f"{len(references):,} in {len(order):,} class{'' if len(order) == 1 else 'es'}")
         self.notice.say("" if references else "Examples of each class go here. Drop a folder on this panel.", False)
