@@ -4,7 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from lbpstudio.features.extractor import Extractor
+    from lbpstudio.features.color import BrightnessHistogram, ColorHistogram
+    from lbpstudio.features.extractor import Extractor, Sum
     from lbpstudio.images.perturbation import Perturbation
     from lbpstudio.images.reading import read_image
     from lbpstudio.images.sample import Sample
@@ -13,17 +14,22 @@ if TYPE_CHECKING:
     from lbpstudio.models.features import TextureFeatures
     from lbpstudio.patterns.descriptor import Descriptor
     from lbpstudio.patterns.drop_in import local_binary_pattern
+    from lbpstudio.patterns.opponent import OpponentPatterns
     from lbpstudio.project.dataset import Dataset
     from lbpstudio.project.reading import read_dataset
     from lbpstudio.scale.estimate import estimate_scale
 
 __version__ = "0.1.0.dev0"
 __all__ = [
+    "BrightnessHistogram",
+    "ColorHistogram",
     "Dataset",
     "Descriptor",
     "Extractor",
+    "OpponentPatterns",
     "Perturbation",
     "Sample",
+    "Sum",
     "TextureClassifier",
     "TextureFeatures",
     "estimate_scale",
@@ -35,6 +41,10 @@ __all__ = [
 
 # Loaded on first use: numba, SciPy and scikit-learn each take about as long to import as the window takes to open.
 _HOMES = {
+    "BrightnessHistogram": "features.color",
+    "ColorHistogram": "features.color",
+    "OpponentPatterns": "patterns.opponent",
+    "Sum": "features.extractor",
     "Dataset": "project.dataset",
     "Extractor": "features.extractor",
     "read_dataset": "project.reading",

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from lbpstudio import __version__
-from lbpstudio.cli import classify, evaluate, features, reproduce, scale, segment
+from lbpstudio.cli import classify, evaluate, features, improve, reproduce, scale, segment, train
 
 app = typer.Typer(
     add_completion=False,
@@ -47,9 +47,11 @@ def window(
 for _command in (
     window,
     features.features,
+    train.train,
     classify.classify,
     scale.scale,
     evaluate.evaluate,
+    improve.improve,
     segment.segment,
     reproduce.reproduce,
 ):

@@ -4,7 +4,7 @@ import sys
 from io import TextIOWrapper
 from pathlib import Path
 
-COMMANDS = ("window", "features", "classify", "scale", "evaluate", "segment", "reproduce")
+COMMANDS = ("window", "features", "train", "classify", "scale", "evaluate", "improve", "segment", "reproduce")
 
 
 def main() -> None:

@@ -11,11 +11,12 @@ from typing import Annotated, Any, TypeVar
 import typer
 
 from lbpstudio.images.channels import CHANNEL_NAMES, parse_channels
-from lbpstudio.models.settings import DISTANCES, PRESETS, SCALES, Settings
+from lbpstudio.models.settings import COLOR, DISTANCES, PRESETS, SCALES, Settings
+from lbpstudio.models.settings import RULES as DECISION_RULES
+from lbpstudio.models.settings_json import extractor_from_json
 from lbpstudio.patterns.descriptor import Descriptor
 from lbpstudio.patterns.options import OPTIONS, Option, choices_of
 from lbpstudio.project.classes import RULES
-from lbpstudio.project.settings_json import descriptor_from_json
 from lbpstudio.runtime.checks import one_of
 from lbpstudio.scale.levels import METHODS
 
@@ -24,6 +25,10 @@ Flags = Mapping[str, tuple[type, str]]  # each with its type and help
 Given = Mapping[str, Any]
 
 Paths = Annotated[list[Path], typer.Argument(help="Images, folders, class lists or a project.", show_default=False)]
+ModelFile = Annotated[
+    Path | None,
+    typer.Option("--model", "-m", help="A file from `lbpstudio train`, in place of references and settings."),
+]
 References = Annotated[
     list[Path] | None,
     typer.Option(
@@ -43,9 +48,15 @@ def _flag(option: Option) -> tuple[type, str]:
 
 GROUPS: dict[str, Flags] = {
     "Descriptor": {
-        "preset": (str, f"{', '.join(PRESETS)}. With no descriptor option at all, default, or a project's settings."),
+        "preset": (
+            str,
+            f"{', '.join(PRESETS)}. Without it, a project's settings, or default; but fast for features, and "
+            "beside --distance, -k or --scale.",
+        ),
         **{option.name: _flag(option) for option in OPTIONS},
         "descriptor": (str, 'A whole descriptor as JSON. `{"sum": [A, B]}` concatenates two.'),
+        "color": (bool, "Add opponent-color patterns and a color histogram, as the default preset does."),
+        "grey": (bool, "Do without color."),
     },
     "Classifier": {
         "distance": (str, f"One of {', '.join(DISTANCES)}."),
@@ -53,6 +64,8 @@ GROUPS: dict[str, Flags] = {
         "scale": (str, f"How to cope with magnification: {', '.join(SCALES)}."),
         "scale_method": (str, f"For adaptive: {' or '.join(METHODS)}."),
         "base_radius": (float, "For adaptive: the radius at a class's base scale."),
+        "rule": (str, f"What decides: {', '.join(DECISION_RULES)}."),
+        "false_alarm_rate": (float, "The share of ordinary images that may be flagged as unlike every reference."),
     },
     "Images": {
         "channel": (
@@ -126,8 +139,11 @@ def reading_options(given: Given) -> dict[str, Any]:
     return options | {"skip_background": False} if options.pop("keep_background", False) else options
 
 
-def settings_from(given: Given, stored: Settings | None = None) -> Settings:
-    """Descriptor options change a preset if one is named, and otherwise describe a new descriptor."""
+def settings_from(given: Given, stored: Settings | None, preset: str) -> Settings:
+    """Descriptor options change a preset if one is named, and otherwise describe a new descriptor.
+
+    `preset` is the command's own, for when neither the options nor a project say otherwise.
+    """
     chosen: dict[str, Any] = {
         option.name: words_of(given[option.name])
         if option.kind in ("numbers", "pair", "subset")
@@ -138,19 +154,22 @@ def settings_from(given: Given, stored: Settings | None = None) -> Settings:
     if given.get("preset") is not None:
         base = PRESETS[one_of("preset", given["preset"], PRESETS)].settings
     else:
-        base = stored or (Settings(Descriptor()) if chosen or given.get("descriptor") else PRESETS["default"].settings)
-    descriptor = base.patterns
+        if any(given.get(name) is not None for name in ("distance", "k", "scale", "scale_method", "base_radius")):
+            preset = "fast"
+        base = stored or (Settings(Descriptor()) if chosen or given.get("descriptor") else PRESETS[preset].settings)
+    descriptor = base.descriptor
     if given.get("descriptor"):
         try:
-            descriptor = descriptor_from_json(json.loads(given["descriptor"]))
+            descriptor = extractor_from_json(json.loads(given["descriptor"]))
         except json.JSONDecodeError as error:
             raise ValueError(f"--descriptor is not JSON: {error}.") from None
     if chosen and (given.get("preset") or given.get("descriptor")):
-        descriptor = descriptor.replace(**chosen)
+        descriptor = Settings(descriptor).patterns.replace(**chosen)
     elif chosen:
         descriptor = Descriptor(**chosen)
     return replace(
         base,
         descriptor=descriptor,
+        color=None if given.get("grey") else COLOR if given.get("color") else base.color,
         **{name: given[name] for name in GROUPS["Classifier"] if given.get(name) is not None},
     )

@@ -4,13 +4,13 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TextIO, TypeVar
+from typing import TYPE_CHECKING, TextIO, TypeVar
 
 import typer
 
-from lbpstudio.cli.options import Given, reading_options, settings_from
+from lbpstudio.cli.options import GROUPS, Given, reading_options, settings_from
 from lbpstudio.experiments.result import Result, check_output
 from lbpstudio.models.settings import Settings
 from lbpstudio.project.dataset import Dataset
@@ -18,6 +18,9 @@ from lbpstudio.project.project import Project
 from lbpstudio.project.reading import first_project, is_project, read_dataset
 from lbpstudio.runtime.cache import ResultCache
 from lbpstudio.runtime.tasks import Task
+
+if TYPE_CHECKING:
+    from lbpstudio.models.model import Model
 
 AnyResult = TypeVar("AnyResult", bound=Result)
 
@@ -49,13 +52,29 @@ class Job:
             say(result.summary, sys.stdout)
         return result
 
+    def classifier(self, file: Path | None, references: Sequence[Path] | None, given: Given) -> "Settings | Model":
+        """The model in the file, or the settings with which to learn from the references."""
+        if file is None:
+            self.require_references()
+            return self.settings
+        from lbpstudio.models.model_file import load_model
+
+        fixed = {*GROUPS["Descriptor"], *GROUPS["Classifier"]} - {"false_alarm_rate"}
+        if references or any(given.get(name) is not None for name in fixed):
+            raise ValueError("A model file brings its own references and settings, so give none beside --model.")
+        model, self.dataset = load_model(file), replace(self.dataset, sources=(*self.dataset.sources, file))
+        rate = given.get("false_alarm_rate") or model.settings.false_alarm_rate
+        return replace(model, settings=replace(model.settings, false_alarm_rate=rate))
+
     def require_references(self) -> None:
         if not self.dataset.references:
             raise ValueError("This needs references. Name some with --references.")
 
 
 @contextmanager
-def command(title: str, paths: Sequence[Path], references: Sequence[Path] | None, given: Given) -> Iterator[Job]:
+def command(
+    title: str, paths: Sequence[Path], references: Sequence[Path] | None, given: Given, preset: str = "default"
+) -> Iterator[Job]:
     task, job, failure = Task(), Job(Dataset(()), Project(), Project().settings), None
     try:
         with ExitStack() as stack, task.running():
@@ -65,7 +84,7 @@ def command(title: str, paths: Sequence[Path], references: Sequence[Path] | None
             with ResultCache().active():  # so that a project is loaded once
                 job.dataset = read_dataset(paths, references or (), **reading_options(given))
                 job.project = first_project(named)
-            job.settings = settings_from(given, job.project.settings if any(map(is_project, named)) else None)
+            job.settings = settings_from(given, job.project.settings if any(map(is_project, named)) else None, preset)
             if not job.dataset.images:
                 raise ValueError("There are no images to work on.")
             yield job

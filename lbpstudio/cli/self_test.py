@@ -3,6 +3,7 @@
 import os
 import sys
 import traceback
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -57,6 +58,8 @@ def _export(folder: Path) -> None:
     from lbpstudio.experiments.evaluate import evaluate
     from lbpstudio.experiments.features import features
     from lbpstudio.experiments.segment import segment
+    from lbpstudio.experiments.train import train
+    from lbpstudio.models.model_file import load_model
     from lbpstudio.project.project import Project
     from lbpstudio.project.project_file import load_project, save_project
 
@@ -66,7 +69,8 @@ def _export(folder: Path) -> None:
     study.save(folder / "study")
     features(dataset, settings).save(folder / "features.csv")
     _require(len((folder / "features.csv").read_text("utf-8").splitlines()) == len(tiles) + 1, "rows are missing")
-    *_, tumor = segment(Dataset(tiles[-1:], tiles[-6:]), settings).table.rows
+    train(Dataset(tiles[-6:]), replace(settings, rule="logistic")).save(folder / "a.lbpmodel")
+    *_, tumor = segment(Dataset(tiles[-1:]), load_model(folder / "a.lbpmodel")).table.rows
     _require(tumor[5] > 0.5, "a tile was not mapped")
     save_project(Project(references=tuple(tiles), classes={e.identity: c for e, c in tiles}), folder / "a.lbpstudio")
     _require(len(load_project(folder / "a.lbpstudio").references) == len(tiles), "the project lost references")

@@ -1,14 +1,13 @@
 """Classifying many images against references."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
+from lbpstudio.experiments.fitting import fit_model
 from lbpstudio.experiments.result import IMAGE_COLUMNS, Result, image_cells, require_any
-from lbpstudio.experiments.train import fit_model
 from lbpstudio.images.attempts import attempt_each, problems_in
-from lbpstudio.images.sample import Sample
 from lbpstudio.models.screening import Inspection, find_copies, inspect, preparation_notes
 from lbpstudio.models.settings import Settings
 from lbpstudio.models.splits import IS_COPY, IS_REFERENCE, copy_notes, why_seen
@@ -16,12 +15,15 @@ from lbpstudio.project.dataset import Dataset
 from lbpstudio.project.entries import Entry, LabelledImage, unzip
 from lbpstudio.reports.exports import Table
 from lbpstudio.runtime.cache import caching
+from lbpstudio.runtime.tasks import in_steps
 
 if TYPE_CHECKING:
     from lbpstudio.models.model import Model, Verdict
 
 __all__ = ["classify"]
 
+_BLOCK = 128
+_IDENTICAL = 1e-6  # a distance
 _HEADER = (
     "file",
     "predicted",
@@ -32,6 +34,8 @@ _HEADER = (
     *IMAGE_COLUMNS,
     "note",
     "not_scored",
+    "probability",
+    "novelty",
 )
 
 
@@ -42,9 +46,14 @@ class Prediction(NamedTuple):
     distance: float | None = None
     nearest: str = ""
     seen: str = ""  # why the model has in effect seen the image
-    unlike: bool = False
     note: str = ""
     error: str = ""
+    probability: float | None = None  # of the predicted class
+    novelty: float = 0
+
+    @property
+    def unlike(self) -> bool:
+        return self.novelty > 1
 
     @property
     def is_reference(self) -> bool:
@@ -53,7 +62,15 @@ class Prediction(NamedTuple):
     @property
     def cells(self) -> list[object]:
         answer = self.predicted, self.distance, self.nearest, self.is_reference, self.unlike
-        return [self.entry.where, *answer, *image_cells(LabelledImage(self.entry, self.label)), self.note, self.seen]
+        return [
+            self.entry.where,
+            *answer,
+            *image_cells(LabelledImage(self.entry, self.label)),
+            self.note,
+            self.seen,
+            self.probability,
+            self.novelty,
+        ]
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,15 +78,15 @@ class Classification(Result):
     predictions: list[Prediction]  # one for each image, also for those that failed
 
 
-def classify(dataset: Dataset, settings: Settings) -> Classification:
+def classify(dataset: Dataset, settings: "Settings | Model") -> Classification:
     """Give each image and region the class of the references that it is most like.
 
     Parameters
     ----------
     dataset : Dataset
         The images and the references.
-    settings : Settings
-        The classifier's settings.
+    settings : Settings or Model
+        The classifier's settings; or the `model_` of a fitted or loaded classifier, which needs no references.
 
     Returns
     -------
@@ -85,14 +102,12 @@ def classify(dataset: Dataset, settings: Settings) -> Classification:
     """
     with caching():
         model, dataset, inspections = fit_model(dataset, settings)
-        model.matcher.unlike_limit  # noqa: B018  (computed once, before the threads ask for it)
-        images, extractor = {image.entry.sample: image for image in dataset.images}, settings.descriptor
-
-        def judge(sample: Sample) -> tuple[Prediction, Inspection]:
-            inspection = inspect(model.spec.convert(sample), extractor)
-            return predict(images[sample], next(model.explain([inspection.sample])), model, dataset), inspection
-
-        results = attempt_each(judge, list(images))
+        images, extractor = list(dataset.images), model.settings.extractor
+        results = [
+            result
+            for first in in_steps(range(0, len(images), _BLOCK))
+            for result in _classify_block(images[first : first + _BLOCK], model, dataset)
+        ]
         done = [result for result in results if isinstance(result, tuple)]
         dataset = dataset.adding(problems=problems_in(results))
         require_any(done, dataset)
@@ -102,24 +117,66 @@ def classify(dataset: Dataset, settings: Settings) -> Classification:
     seen = iter(why_seen(samples, len(dataset.references), copies))
     dataset = dataset.adding(preparation_notes(inspections) + copy_notes(inspections, copies))
     predictions = [
-        result[0]._replace(seen=next(seen)) if isinstance(result, tuple) else Prediction(*image, error=str(result))
-        for image, result in zip(images.values(), results, strict=True)
+        result[0]._replace(seen=next(seen) or result[0].seen)
+        if isinstance(result, tuple)
+        else Prediction(*image, error=str(result))
+        for image, result in zip(images, results, strict=True)
     ]
     table = Table("Results", _HEADER, [prediction.cells for prediction in predictions if not prediction.error])
     summary = _summarize(predictions, set(map(str, model.classes)))
+    if not dataset.references and any(row.label for row in predictions):
+        dataset = dataset.adding(
+            ["A model file names no patients, so these images may share some with its references."]
+        )
     return Classification(dataset, model.settings, table, summary, {"references": len(dataset.references)}, predictions)
 
 
-def predict(image: LabelledImage, verdict: "Verdict", model: "Model", dataset: Dataset) -> Prediction:
-    nearest = dataset.references[int(verdict.ranking(1)[0])].entry
+def _classify_block(
+    images: list[LabelledImage], model: "Model", dataset: Dataset
+) -> list[tuple[Prediction, Inspection] | Exception]:
+    """Images are compared with the references together, which is quicker, or one by one if one of them fails."""
+    extractor = model.settings.extractor
+    results = attempt_each(lambda sample: inspect(model.spec.convert(sample), extractor), unzip(images)[0])
+    usable = [result.sample for result in results if isinstance(result, Inspection)]
+    try:
+        verdicts: Iterator[Verdict | Exception] = iter(list(model.explain(usable)))
+    except (ValueError, OSError):
+        verdicts = iter(attempt_each(lambda sample: next(model.explain([sample])), usable))
+    outcomes: list[tuple[Prediction, Inspection] | Exception] = []
+    for image, result in zip(images, results, strict=True):
+        if isinstance(result, Exception):
+            outcomes.append(result)
+        elif isinstance(verdict := next(verdicts), Exception):
+            outcomes.append(verdict)
+        else:
+            outcomes.append((predict(image, verdict, dataset), result))
+    return outcomes
+
+
+def predict(image: LabelledImage, verdict: "Verdict", dataset: Dataset) -> Prediction:
+    """`dataset` has the model's references, or none if the model came from a file."""
+    position, model = int(verdict.ranking(1)[0]), verdict.model
+    if dataset.references:
+        nearest = dataset.references[position].entry
+        same = image.entry.identity == nearest.identity and not image.entry.sample.perturbation
+        name, seen = nearest.caption, IS_REFERENCE if same else ""
+    else:
+        name = f"reference {position + 1} ({model.classes[model.matcher.class_numbers[position]]})"
+        seen = IS_COPY if verdict.comparison.distances[position] < _IDENTICAL else ""
+    notes = {
+        "radius held at its limit": verdict.radius_held,
+        "judged without color": model.matcher.uses_color and not verdict.comparison.matcher.uses_color,
+    }
     return Prediction(
-        *image,
-        str(model.classes[verdict.winner]),
-        verdict.distance,
-        nearest.caption,
-        IS_REFERENCE if image.entry.identity == nearest.identity and not image.entry.sample.perturbation else "",
-        verdict.unlike,
-        "radius held at its limit" if verdict.radius_held else "",
+        image.entry,
+        image.label,
+        predicted=str(model.classes[verdict.winner]),
+        distance=verdict.distance,
+        nearest=name,
+        seen=seen,
+        note="; ".join(note for note, applies in notes.items() if applies),
+        probability=float(verdict.probabilities.max()),
+        novelty=verdict.novelty,
     )
 
 

@@ -1,13 +1,13 @@
 """Evaluating a labelled set, and the report on it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from lbpstudio.experiments.result import IMAGE_COLUMNS, Result, image_cells
-from lbpstudio.features.extractor import Extractor
+from lbpstudio.features.extractor import Extractor, cached_features
 from lbpstudio.images.sample import Sample
 from lbpstudio.models.input_spec import InputSpec
 from lbpstudio.models.scores import Evaluation
@@ -16,11 +16,13 @@ from lbpstudio.models.splits import Split, make_split
 from lbpstudio.project.dataset import Dataset
 from lbpstudio.project.entries import LabelledImage, unzip
 from lbpstudio.project.splitter import FIVE_FOLDS, Splitter
-from lbpstudio.reports.charts import Confusion, Lines, Scatter
+from lbpstudio.reports.charts import Confusion, Curves, Lines, Scatter
 from lbpstudio.reports.exports import Table
+from lbpstudio.reports.methods import methods_paragraph
 from lbpstudio.reports.report import Block, Report, write_folder
 from lbpstudio.runtime.arrays import Array, evenly_spaced
 from lbpstudio.runtime.cache import caching
+from lbpstudio.runtime.tasks import parallel_map
 
 __all__ = ["evaluate"]
 
@@ -44,9 +46,29 @@ class Study(Result):
     @property
     def class_table(self) -> Table:
         evaluation = self.evaluation
-        figures = (evaluation.confusion.sum(axis=1), evaluation.precision, evaluation.recall)
+        figures = (
+            evaluation.confusion.sum(axis=1),
+            evaluation.precision,
+            evaluation.recall,
+            evaluation.f1,
+            evaluation.auc,
+        )
         rows = zip(self.confusion.classes, *(column.tolist() for column in figures), strict=True)
-        return Table("Classes", ("class", "images", "precision", "recall"), list(rows))
+        return Table("Classes", ("class", "images", "precision", "recall", "f1", "auc"), list(rows))
+
+    @property
+    def group_table(self) -> Table:
+        return Table("Groups", ("group", "images", "right", "class", "majority"), self.evaluation.by_group)
+
+    @property
+    def roc_chart(self) -> Curves:
+        areas = dict(zip(self.evaluation.classes.tolist(), self.evaluation.auc, strict=True))
+        curves = {f"{name} ({areas[name]:.3f})": curve for name, curve in self.evaluation.roc_curves.items()}
+        return Curves("ROC curves", "False positive rate", "True positive rate", curves)
+
+    @property
+    def methods(self) -> str:
+        return methods_paragraph(self.evaluation)
 
     @property
     def k_chart(self) -> Lines:
@@ -61,12 +83,16 @@ class Study(Result):
     def report(self) -> Report:
         blocks: list[Block] = [self.summary, *self.dataset.notes, *self.dataset.problems, self.confusion]
         blocks += [confusion_table(self.confusion._replace(title="Confusion")), self.class_table]
-        blocks += [self.k_chart, self.map_chart]
+        if self.evaluation.by_group:
+            blocks.append(self.group_table)
+        blocks += [self.roc_chart, self.k_chart] if self.evaluation.settings.votes else [self.roc_chart]
+        blocks.append(self.map_chart)
         if len(mistakes := self.evaluation.mistakes):
             title = "Mistakes" if len(mistakes) <= _MISTAKES_LISTED else "First mistakes"
             table = _predictions(title, self.evaluation, self.images, mistakes[:_MISTAKES_LISTED])
             # The page may be passed on, so it shows only the ends of the paths.
             blocks.append(table._replace(rows=[["/".join(Path(str(r[0])).parts[-2:]), *r[1:]] for r in table.rows]))
+        blocks.append(f"Methods. {self.methods}")
         copies = [[self.images[n].entry.where for n in pair] for pair in self.evaluation.copies]
         appendix = [self.table, Table("Copies", ("file", "copy"), copies)] if copies else [self.table]
         return Report("Evaluation", blocks, self.metadata, appendix)
@@ -75,7 +101,7 @@ class Study(Result):
         write_folder(path, self.report, self.dataset.files)
 
 
-def evaluate(dataset: Dataset, settings: Settings, splitter: Splitter = FIVE_FOLDS) -> Study:
+def evaluate(dataset: Dataset, settings: Settings, splitter: Splitter = FIVE_FOLDS, overview: bool = True) -> Study:
     """Measure the accuracy on a labelled set, and make the report on it.
 
     Parameters
@@ -87,6 +113,8 @@ def evaluate(dataset: Dataset, settings: Settings, splitter: Splitter = FIVE_FOL
     splitter : Splitter, optional
         Its `kind` is "folds", "leave-one-out", or "test" for the images against the references. The default is five
         folds.
+    overview : bool, default True
+        Whether to make the two-dimensional map of the set.
 
     Returns
     -------
@@ -103,15 +131,24 @@ def evaluate(dataset: Dataset, settings: Settings, splitter: Splitter = FIVE_FOL
     from lbpstudio.models.evaluation import score_split
 
     with caching():
-        split, images, dataset = split_dataset(dataset, settings.descriptor, splitter)
-        evaluation, mapped = score_split(settings, split), evenly_spaced(len(images), _MAPPED)
-        points = _principal_plane(settings.descriptor, [split.samples[n] for n in mapped], split.truth[mapped])
+        split, images, dataset = split_dataset(dataset, settings.extractor, splitter)
+        evaluation, mapped = score_split(settings, split), evenly_spaced(len(images), _MAPPED if overview else 0)
+        points = _principal_plane(evaluation.settings, [split.samples[n] for n in mapped], split.truth[mapped])
     table = _predictions("Predictions", evaluation, images, np.flatnonzero(split.tested))
     summary, details = (
         " ".join([evaluation.summary, *evaluation.caveats]),
         {"scheme": split.method, "grouped": split.grouped},
     )
-    return Study(dataset, settings, table, summary, details, evaluation, images, mapped, points)
+    return Study(dataset, evaluation.settings, table, summary, details, evaluation, images, mapped, points)
+
+
+def usual_test(dataset: Dataset, splitter: Splitter) -> tuple[Dataset, Splitter]:
+    """The labelled images against the references, if there are both; otherwise folds over whichever there are."""
+    trained = {entry.identity for entry, _ in dataset.references}
+    if trained and any(label and entry.identity not in trained for entry, label in dataset.images):
+        return dataset, splitter._replace(kind="test")
+    folds = splitter._replace(kind="folds") if splitter.kind == "test" else splitter
+    return replace(dataset, images=dataset.references or dataset.images), folds
 
 
 def split_dataset(
@@ -155,11 +192,16 @@ def _predictions(title: str, evaluation: Evaluation, images: Sequence[LabelledIm
     return Table(title, ("file", "predicted", "distance", "nearest", *IMAGE_COLUMNS, "fold", "not_scored"), rows)
 
 
-def _principal_plane(extractor: Extractor, samples: list[Sample], classes: Array) -> Array:
+def _principal_plane(settings: Settings, samples: list[Sample], classes: Array) -> Array:
     """The first two principal components of the histograms' square roots. For the eye only; no score uses it."""
     from sklearn.utils.extmath import randomized_svd
 
-    samples = list(map(InputSpec.of(samples, extractor, classes).convert, samples))
-    roots = np.sqrt(extractor.fit(samples).transform(samples))
+    if not samples:
+        return np.empty((0, 2))
+    samples = list(map(InputSpec.of(samples, settings.extractor, classes).convert, samples))
+    extractor = replace(settings, descriptor=settings.descriptor.fit(samples)).extractor
+    rows = parallel_map(lambda sample: cached_features(extractor, sample), samples)
+    shortest = min(map(len, rows))  # a grey image has no color features
+    roots = np.sqrt([row[:shortest] for row in rows])
     directions, lengths, _ = randomized_svd(roots - roots.mean(axis=0), 2, random_state=0)
     return np.asarray(directions * lengths)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from lbpstudio.experiments.fitting import fit_descriptor
 from lbpstudio.experiments.result import IMAGE_COLUMNS, Result, image_cells, require_any
-from lbpstudio.experiments.train import fit_descriptor
 from lbpstudio.features.extractor import check_table_size
 from lbpstudio.images.attempts import attempt_each, problems_in
 from lbpstudio.images.sample import Sample
@@ -60,6 +60,7 @@ def features(dataset: Dataset, settings: Settings) -> Features:
         extractor, spec, dataset = fit_descriptor(dataset, extractor)
     else:
         spec = InputSpec.of(samples, extractor, [label for _, label in dataset.images])
+        extractor = extractor.fit(samples)  # a default threshold takes the unit of the whole set
 
     def describe(sample: Sample) -> tuple[Sample, Array]:
         sample = spec.convert(sample)

@@ -7,8 +7,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from lbpstudio.experiments.fitting import fit_model
 from lbpstudio.experiments.result import Result, require_any
-from lbpstudio.experiments.train import fit_model
 from lbpstudio.models.screening import preparation_notes
 from lbpstudio.models.settings import Settings
 from lbpstudio.project.dataset import Dataset
@@ -19,6 +19,7 @@ from lbpstudio.runtime.outputs import OutputFolder
 from lbpstudio.runtime.tasks import in_steps
 
 if TYPE_CHECKING:
+    from lbpstudio.models.model import Model
     from lbpstudio.models.segmentation import TextureMap
 
 __all__ = ["segment"]
@@ -28,7 +29,7 @@ _ENDING = ".labels.tif"
 
 
 def segment(
-    dataset: Dataset, settings: Settings, window: int = 48, folder: str | os.PathLike[str] | None = None
+    dataset: Dataset, settings: "Settings | Model", window: int = 48, folder: str | os.PathLike[str] | None = None
 ) -> Result:
     """Map the textures in each image, and measure the area of each class.
 
@@ -36,8 +37,8 @@ def segment(
     ----------
     dataset : Dataset
         The images, and the references, which are often marked regions.
-    settings : Settings
-        The classifier's settings.
+    settings : Settings or Model
+        The classifier's settings; or the `model_` of a fitted or loaded classifier, which needs no references.
     window : int, default 48
         The side of the area that is judged, in pixels.
     folder : path, optional
@@ -57,7 +58,7 @@ def segment(
     ['brick', 'grass', 'gravel']
     """
     with caching(), ExitStack() as stack:
-        model, dataset, _ = fit_model(dataset, settings)
+        model, dataset, _ = fit_model(dataset, settings.for_maps if isinstance(settings, Settings) else settings)
         model.segmenter(window)  # so that a fault of the settings is not taken for one of each image
         entries = [entry for entry, _ in dataset.images if not entry.region and not entry.name.endswith(_ENDING)]
         classes, rows, loaded = list(map(str, model.classes)), list[Sequence[object]](), []

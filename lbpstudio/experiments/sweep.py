@@ -60,9 +60,12 @@ class SweepRow(NamedTuple):
     perturbation: Perturbation
     accuracy: float | None
     error: str = ""
+    is_baseline: bool = False
 
     @property
     def name(self) -> str:
+        if self.is_baseline:
+            return "present settings"
         return " + ".join(f"{term.variant}/{term.mapping} P={term.points}" for term in self.settings.patterns.terms)
 
     @property
@@ -103,7 +106,8 @@ def sweep(dataset: Dataset, base: Settings, grid: Grid, folds: int = 5, seed: in
     dataset : Dataset
         The labelled images.
     base : Settings
-        It gives k and the handling of scale.
+        The present settings. They are the first row, and give the others their k, rule and handling of scale. Beside
+        the default recipe, the others are plain nearest-neighbor classifiers.
     grid : Grid
         What to try.
     folds : int, default 5
@@ -127,10 +131,9 @@ def sweep(dataset: Dataset, base: Settings, grid: Grid, folds: int = 5, seed: in
     >>> from lbpstudio.experiments.sweep import Grid, sweep
     >>> grid = Grid([Descriptor("lbp"), Descriptor("ltp")], radii=[1, 2, 3])
     >>> len(sweep(read_dataset("tissue"), TextureClassifier().settings, grid).rows)
-    6
+    7
     """
-    from lbpstudio.models.evaluation import held_out_neighbors
-    from lbpstudio.models.scores import predictions
+    from lbpstudio.models.nested import nested_choice, right_in_layers
 
     size = len(grid.descriptors) * max(len(grid.radii), 1) * len(grid.distances) * len(grid.perturbations)
     if not 0 < size <= MAX_ROWS:
@@ -142,34 +145,31 @@ def sweep(dataset: Dataset, base: Settings, grid: Grid, folds: int = 5, seed: in
     with caching():
         narrowest = min(descriptors, key=lambda descriptor: descriptor.margin)
         split, _, dataset = split_dataset(dataset, narrowest, Splitter(folds=folds, seed=seed))
-        samples, truth, fold_of = split.samples, split.truth, split.folds
-        if (folds := int(fold_of.max()) + 1) < 3:
-            raise ValueError("The nested estimate needs at least 3 folds, and so 3 images or groups of a class.")
-        rows, outcomes = [], []
+        plain = (
+            replace(base, rule="neighbors", color=None, brightness=False, scale="fixed")
+            if base.rule == "auto"
+            else base
+        )
         # In this order, a descriptor's histograms are wanted only while they are fresh in the cache.
-        for descriptor, perturbation, distance in in_steps(
-            list(product(descriptors, grid.perturbations, grid.distances))
-        ):
-            settings = replace(base, descriptor=descriptor, distance=distance)
-            queries = (
-                [replace(sample, perturbation=replace(perturbation, seed=seed + n)) for n, sample in enumerate(samples)]
-                if perturbation
-                else None
-            )
+        combinations = [(base, perturbation) for perturbation in grid.perturbations] + [
+            (replace(plain, descriptor=descriptor, distance=distance), perturbation)
+            for descriptor, perturbation, distance in product(descriptors, grid.perturbations, grid.distances)
+        ]
+        rows, outcomes = [], dict[Perturbation, list[Array]]()
+        for settings, perturbation in in_steps(list(dict.fromkeys(combinations))):
+            queries = [
+                replace(s, perturbation=replace(perturbation, seed=seed + n)) for n, s in enumerate(split.samples)
+            ]
             try:
-                neighbors = held_out_neighbors(settings, split, base.k, queries, range(folds))
+                right = right_in_layers(settings, split, queries if perturbation else None)
             except ValueError as error:
-                rows.append(SweepRow(settings, perturbation, None, str(error)))
+                rows.append(SweepRow(settings, perturbation, None, str(error), settings == base))
                 continue
-            right = np.array([predictions(truth, layer, base.k) == truth for layer in neighbors.positions])
-            rows.append(SweepRow(settings, perturbation, float(right[0].mean())))
-            outcomes.append((perturbation, np.array([np.bincount(fold_of, layer, folds) for layer in right])))
+            rows.append(SweepRow(settings, perturbation, float(right[0].mean()), "", settings == base))
+            outcomes.setdefault(perturbation, []).append(right)
     if not outcomes:
         raise ValueError(f"No setting could be used. {rows[0].error}")
-    nested = {
-        perturbation: _nested(np.array([counts for tried, counts in outcomes if tried == perturbation])) / len(samples)
-        for perturbation in dict.fromkeys(tried for tried, _ in outcomes)
-    }
+    nested = {tried: float(nested_choice(np.array(right), split.folds).mean()) for tried, right in outcomes.items()}
     first, estimate = next(iter(nested.items()))
     best = max(row.accuracy or 0 for row in rows if row.perturbation == first)
     summary = (
@@ -178,10 +178,3 @@ def sweep(dataset: Dataset, base: Settings, grid: Grid, folds: int = 5, seed: in
     )
     cells = [[*row.cells, nested.get(row.perturbation), row.error, repr(row.settings.descriptor)] for row in rows]
     return Sweep(dataset, base, Table("Sweep", _HEADER, cells), summary, {"scheme": split.description}, rows, nested)
-
-
-def _nested(right: Array) -> float:
-    """`right` counts right answers: settings × (no fold withheld, then each) × the fold tested."""
-    folds = np.arange(right.shape[2])
-    inner = right[:, 1:].sum(axis=2) - right[:, 1 + folds, folds]
-    return float(right[inner.argmax(axis=0), 0, folds].sum())

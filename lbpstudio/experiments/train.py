@@ -1,68 +1,86 @@
-"""Learning from a data set's references. One that cannot be used is named, and the rest go on."""
+"""Training a model to hand on, with a test of how well it does."""
 
-from collections.abc import Hashable
-from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from lbpstudio.features.extractor import Extractor
-from lbpstudio.models.input_spec import InputSpec
-from lbpstudio.models.screening import Inspection, Screening, screen
-from lbpstudio.models.settings import Settings
-from lbpstudio.patterns.errors import NotFitted
+from lbpstudio.experiments.evaluate import evaluate, usual_test
+from lbpstudio.experiments.fitting import fit_model
+from lbpstudio.experiments.result import Result
+from lbpstudio.models.screening import preparation_notes
+from lbpstudio.models.settings import MODEL_SUFFIX, Settings
 from lbpstudio.project.dataset import Dataset
-from lbpstudio.project.entries import unzip
-from lbpstudio.runtime.cache import cached
+from lbpstudio.project.splitter import FIVE_FOLDS, Splitter
+from lbpstudio.reports.exports import Table
+from lbpstudio.runtime.cache import caching
 
 if TYPE_CHECKING:
     from lbpstudio.models.model import Model
 
-AnyExtractor = TypeVar("AnyExtractor", bound=Extractor)
+__all__ = ["train"]
 
 
-class Fitted(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Training(Result):
     model: "Model"
-    screening: Screening  # of the references
 
-    @property
-    def nbytes(self) -> int:
-        return self.model.nbytes
+    suffixes = (MODEL_SUFFIX,)
 
+    def _write(self, path: Path) -> None:
+        from lbpstudio.models.model_file import save_model
 
-def _screen_references(dataset: Dataset, extractor: Extractor) -> Screening:
-    known = np.flatnonzero([bool(label) for _, label in dataset.references])
-    samples, labels = unzip([dataset.references[n] for n in known])
-    kept, inspections, problems = screen(samples, extractor, labels)
-    problems += [
-        f"{entry.where} is no reference, as it has no class." for entry, label in dataset.references if not label
-    ]
-    if not inspections:
-        raise ValueError("\n".join(["There are no usable references.", *problems[:5]]))
-    return Screening(known[kept], inspections, problems)
+        save_model(self.model, path)
 
 
-def fit_descriptor(dataset: Dataset, extractor: AnyExtractor) -> tuple[AnyExtractor, InputSpec, Dataset]:
-    if not dataset.references:
-        raise NotFitted("This descriptor learns from references, and there are none yet. Add some.")
-    kept, _, problems = _screen_references(dataset, extractor)
-    samples, labels = unzip([dataset.references[n] for n in kept])
-    spec = InputSpec.of(samples, extractor, labels)
-    return extractor.fit(map(spec.convert, samples)), spec, dataset.adding(problems=problems)
+def train(dataset: Dataset, settings: Settings, splitter: Splitter = FIVE_FOLDS, window: int = 48) -> Training:
+    """Fit a model to the references or, if there are none, to all images that have a class, and test it.
 
+    Where there are labelled images beside the references, they are the test set. Otherwise the score comes from folds.
 
-def fit_model(dataset: Dataset, settings: Settings) -> "tuple[Model, Dataset, list[Inspection]]":
-    """The model, the data set with only the references that it learned from, and what was seen of those."""
-    from lbpstudio.models.model import Model
+    Parameters
+    ----------
+    dataset : Dataset
+        The labelled images.
+    settings : Settings
+        The classifier's settings.
+    splitter : Splitter, optional
+        It gives the folds.
+    window : int, default 48
+        The window that the model's texture maps are made for.
 
-    def fit() -> Fitted:
-        screening = _screen_references(dataset, settings.descriptor)
-        samples, labels = unzip([dataset.references[n] for n in screening.kept])
-        return Fitted(Model.fit(settings, samples, np.array(labels)), screening)
+    Returns
+    -------
+    Result
+        Its table counts the references of each class, and it saves as a model file.
 
-    def key() -> Hashable:
-        return settings, *((entry.sample.key, entry.sample.pixel_size, label) for entry, label in dataset.references)
-
-    model, (kept, inspections, problems) = cached(key, fit)
-    dataset = replace(dataset, references=tuple(dataset.references[n] for n in kept))
-    return model, dataset.adding(model.matcher.notes, problems), inspections
+    Examples
+    --------
+    >>> from lbpstudio.experiments.train import train
+    >>> train(read_dataset("tissue"), TextureClassifier.preset("fast").settings).save("tissue.lbpmodel")
+    >>> TextureClassifier.load("tissue.lbpmodel").test_score_["images"]
+    24
+    """
+    references = dataset.references or tuple(image for image in dataset.images if image.label)
+    if not references:
+        raise ValueError("No image has a class. Use class folders, names that begin with the class, or a class list.")
+    with caching():
+        model, learned_from, inspections = fit_model(replace(dataset, references=references), settings)
+        try:
+            tested, splitter = usual_test(dataset, splitter)
+            study = evaluate(tested, settings, splitter, overview=False)
+            test, verdict, notes = study.evaluation.record, study.summary, study.dataset
+        except ValueError as error:
+            test, verdict = None, f"It could not be tested. {error}"
+            notes = dataset.adding(preparation_notes(inspections))
+    classes = list(map(str, model.classes))
+    counts = [[name, sum(label == name for _, label in learned_from.references)] for name in classes]
+    kind = "in color" if model.matcher.uses_color else "in grey"
+    summary = f"Trained {kind} on {len(learned_from.references):,} references of {len(classes):,} classes. {verdict}"
+    return Training(
+        learned_from.adding(notes.notes, notes.problems),
+        model.settings,
+        Table("References", ("class", "references"), counts),
+        summary,
+        {},
+        replace(model, test=test, window=window),
+    )

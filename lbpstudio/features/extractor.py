@@ -43,6 +43,11 @@ class Extractor(ABC):
         return False
 
     @property
+    def needs_color(self) -> bool:
+        """Whether it looks at an image's red, green and blue."""
+        return False
+
+    @property
     def grey_units(self) -> set[str]:
         """Its kinds of threshold: "absolute" ones are in grey levels, and "relative" ones follow the references."""
         return set()
@@ -124,10 +129,24 @@ class Extractor(ABC):
 
 @dataclass(frozen=True, repr=False)
 class Sum(Extractor):
-    """`left + right`: the features of both side by side, each with half of the weight."""
+    """`left + right`: the features of both side by side.
+
+    Parameters
+    ----------
+    left, right : Extractor
+        The two sides.
+    share : float, default 0.5
+        The weight of the left side's features. The right side has the rest.
+
+    Examples
+    --------
+    >>> Sum(Descriptor(), ColorHistogram(), share=0.9).transform(["tissue/tumor/tumor-1.png"]).shape
+    (1, 255)
+    """
 
     left: Extractor
     right: Extractor
+    share: float = 0.5
 
     @property
     def margin(self) -> int:
@@ -142,6 +161,10 @@ class Sum(Extractor):
         return self.left.needs_fit or self.right.needs_fit
 
     @property
+    def needs_color(self) -> bool:
+        return self.left.needs_color or self.right.needs_color
+
+    @property
     def grey_units(self) -> set[str]:
         return self.left.grey_units | self.right.grey_units
 
@@ -153,18 +176,25 @@ class Sum(Extractor):
         return self.left.feature_names(channels) + self.right.feature_names(channels)
 
     def describe(self, pixels: Pixels) -> Array:
-        return np.concatenate([self.left.describe(pixels) / 2, self.right.describe(pixels) / 2])
+        return np.concatenate([self.left.describe(pixels) * self.share, self.right.describe(pixels) * (1 - self.share)])
 
     def check(self, pixels: Pixels) -> None:
         self.left.check(pixels)
         self.right.check(pixels)
 
     def __repr__(self) -> str:
+        if self.share != 0.5:
+            return f"Sum({self.left!r}, {self.right!r}, share={self.share!r})"
         return f"{self.left!r} + " + (f"({self.right!r})" if isinstance(self.right, Sum) else repr(self.right))
 
 
+def loadable(extractor: Extractor, sample: Sample) -> Sample:
+    """The sample with its color, if the extractor looks at that."""
+    return replace(sample, color=True) if extractor.needs_color and not sample.color else sample
+
+
 def cached_features(extractor: Extractor, sample: Sample) -> Array:
-    return sample.compute(extractor, extractor.describe, extractor.margin)
+    return loadable(extractor, sample).compute(extractor, extractor.describe, extractor.margin)
 
 
 def check_table_size(extractor: Extractor, rows: int) -> None:

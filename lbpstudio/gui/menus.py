@@ -245,6 +245,4 @@ def _copy_command(window: Shell, task: str) -> None:
         save = partial(window.session.save, then=partial(_copy_command, window, task))
         window.banner.say("The command reads its images from the saved project.", False, ("Save and copy", save))
     else:
-        window.exporter.copy_code(
-            partial(as_command, task, workspace.settings, workspace.path, workspace.project.splitter)
-        )
+        window.exporter.copy_code(partial(as_command, task, workspace.path))

@@ -82,6 +82,7 @@ class Perturbation:
 
     @property
     def changes(self) -> dict[str, float]:
+        """The amounts that differ from no change, by name."""
         named = {field.name: field.default for field in fields(self) if field.name in KINDS}
         return {name: getattr(self, name) for name, default in named.items() if getattr(self, name) != default}
 

@@ -64,6 +64,8 @@ class Sample:
         Bring a known pixel size to this one, in µm.
     perturbation : Perturbation, optional
         Applied last.
+    units : GreyUnits, optional
+        The bit depth of a model's references. The model sets it.
 
     Examples
     --------
@@ -104,14 +106,17 @@ class Sample:
 
     @cached_property
     def path(self) -> Path | None:
+        """The file, or None for an array."""
         return _as_path(self.source)
 
     @property
     def channels(self) -> tuple[Channel, ...]:
+        """The chosen channels, as a tuple even if there is one."""
         return as_channels(self.channel)
 
     @property
     def has_group(self) -> bool:
+        """Whether it belongs to a patient or specimen."""
         return self.group not in (None, "")
 
     @cached_property
@@ -252,13 +257,34 @@ class Sample:
             raise ValueError(f"Cannot use this array: {error}") from None
 
     def compute(self, key: Hashable, function: Callable[[Pixels], Features], context: int) -> Features:
-        """`function` of the pixels, through the cache. `key` must say all else that the result depends on."""
+        """Apply a function to the pixels, or take the result from the active cache.
+
+        Parameters
+        ----------
+        key : hashable
+            It must say all that the result depends on, apart from the sample.
+        function : callable
+            It takes what `load` returns.
+        context : int
+            As in `load`.
+
+        Returns
+        -------
+        object
+            The function's result.
+        """
         with self.named_in_errors():
             return cached(lambda: ("features", key, self.key), lambda: function(self.load(context)))
 
     @contextmanager
     def named_in_errors(self) -> Iterator[None]:
-        """Put the file's name before an error about its pixels, so that it can be found in a large set."""
+        """Put the file's name before an error about its pixels, so that it can be found in a large set.
+
+        Yields
+        ------
+        None
+            The block's `ValueError` is raised again with the name.
+        """
         try:
             yield
         except ValueError as error:
@@ -282,7 +308,8 @@ def load(image: ImageLike, mask: Mask = None, context: int | None = None) -> Pix
 def as_sample(image: ImageLike) -> Sample:
     if isinstance(image, Sample):
         return image
-    if _as_path(image) is None:
+    is_color = isinstance(image, np.ndarray) and image.ndim == 3 and image.shape[2] in (3, 4)
+    if _as_path(image) is None and not is_color:
         _array_pixels(image)
     return Sample(image)
 
@@ -294,7 +321,7 @@ def as_samples(images: "Iterable[ImageLike] | Array") -> list[Sample]:
         and images.dtype.kind in "buif"
         and (images.ndim < 3 or (images.ndim == 3 and images.shape[2] in (1, 3, 4)))
     ):
-        raise ValueError("Expected a list of images, not one image. Pass [image], or [Sample(image)] if it is color.")
+        raise ValueError("Expected a list of images, not one image. Pass [image].")
     return [as_sample(image) for image in images]
 
 

@@ -1,8 +1,10 @@
 """`TextureClassifier`: a model as a scikit-learn estimator."""
 
+import os
 import warnings
 from collections.abc import Iterable, Iterator
-from dataclasses import fields
+from dataclasses import fields, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -19,6 +21,7 @@ from lbpstudio.runtime.arrays import Array
 from lbpstudio.runtime.checks import one_of
 
 if TYPE_CHECKING:
+    from lbpstudio.models.scores import Evaluation
     from lbpstudio.models.segmentation import TextureMap
 
 _HELD = "A radius did not fit an image and was held at the limit. explain() tells which, in comparison.held."
@@ -38,13 +41,21 @@ class TextureClassifier(ClassifierMixin, ImageEstimator):  # type: ignore[misc]
         The distance between histograms. The manual's reference page lists the choices.
     k : int, default 1
         How many nearest references vote. A tie goes to the tied class with the nearest member.
-    scale : {"fixed", "adaptive", "augmented", "per-pixel"}, default "fixed"
-        How to cope with changes of magnification.
+    scale : {"fixed", "adaptive", "augmented", "varied", "per-pixel"}, default "fixed"
+        How to cope with changes of magnification and, with "varied", of light.
     scale_method : {"peak", "centroid"}, default "peak"
         How the adaptive method estimates an image's scale.
     base_radius : float, optional
         The adaptive method's radius at a class's base scale. By default it is the descriptor's first radius, or the
         paper's 3 if the descriptor has the single radius 1.
+    rule : {"neighbors", "auto", "logistic", "svm"} or scikit-learn classifier, default "neighbors"
+        What decides. A trained rule sees the square roots of the features.
+    color : Extractor, optional
+        Further features, which are used if all the references have color. A grey query is then judged without them.
+    brightness : bool, default False
+        Whether to add a lightly weighted `BrightnessHistogram`.
+    false_alarm_rate : float, default 0.05
+        At most about this share of images like the references are flagged as unlike every reference.
 
     Attributes
     ----------
@@ -52,6 +63,8 @@ class TextureClassifier(ClassifierMixin, ImageEstimator):  # type: ignore[misc]
         The sorted classes.
     descriptor_ : Extractor
         The descriptor, with what it learned from the references.
+    test_score_ : dict or None
+        Of a classifier that `load` opened: the score that its file records.
 
     References
     ----------
@@ -74,6 +87,10 @@ class TextureClassifier(ClassifierMixin, ImageEstimator):  # type: ignore[misc]
         scale: str = "fixed",
         scale_method: str = "peak",
         base_radius: float | None = None,
+        rule: Any = "neighbors",
+        color: Extractor | None = None,
+        brightness: bool = False,
+        false_alarm_rate: float = 0.05,
     ) -> None:
         self.descriptor = descriptor
         self.distance = distance
@@ -81,6 +98,10 @@ class TextureClassifier(ClassifierMixin, ImageEstimator):  # type: ignore[misc]
         self.scale = scale
         self.scale_method = scale_method
         self.base_radius = base_radius
+        self.rule = rule
+        self.color = color
+        self.brightness = brightness
+        self.false_alarm_rate = false_alarm_rate
 
     @classmethod
     def preset(cls, name: str = "default") -> Self:
@@ -96,8 +117,53 @@ class TextureClassifier(ClassifierMixin, ImageEstimator):  # type: ignore[misc]
         TextureClassifier
             A classifier that is yet to be fitted.
         """
-        settings = PRESETS[one_of("preset", name, PRESETS)].settings
-        return cls(**{field.name: getattr(settings, field.name) for field in fields(settings)})
+        return cls(**vars(PRESETS[one_of("preset", name, PRESETS)].settings))
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Open a model file. That runs no code, and needs none of the references' images.
+
+        Parameters
+        ----------
+        path : path
+            A file that `save`, `lbpstudio train` or the window wrote.
+
+        Returns
+        -------
+        TextureClassifier
+            The fitted classifier.
+        """
+        from lbpstudio.models.model_file import load_model
+
+        model = load_model(Path(path))
+        return cls(**vars(model.settings))._holding(model)
+
+    def save(self, path: str | os.PathLike[str], evaluation: "Evaluation | None" = None) -> None:
+        """Write the fitted classifier as a model file, which holds no pixels and no names of files.
+
+        Parameters
+        ----------
+        path : path
+            The file. By custom its name ends in `.lbpmodel`.
+        evaluation : Evaluation, optional
+            What `evaluate` gave for these settings. The file then records that score.
+        """
+        from lbpstudio.models.model_file import save_model
+
+        model = self._model()
+        save_model(replace(model, test=evaluation.record) if evaluation else model, Path(path))
+
+    def _holding(self, model: Model) -> Self:
+        self.model_, self.classes_, self.test_score_ = model, model.classes, model.test
+        self.descriptor_ = model.matcher.settings.descriptor
+        return self
+
+    def _model(self) -> Model:
+        """With the parameters that can be changed without fitting again."""
+        check_is_fitted(self)
+        settings = self.model_.settings
+        settings = replace(settings, false_alarm_rate=self.false_alarm_rate, k=self.k if settings.votes else 1)
+        return replace(self.model_, settings=settings)
 
     @property
     def settings(self) -> Settings:
@@ -120,9 +186,9 @@ class TextureClassifier(ClassifierMixin, ImageEstimator):  # type: ignore[misc]
             This classifier.
         """
         references = as_samples(X)
-        self.model_ = Model.fit(self.settings, references, as_labels(y, len(references)))
-        self.classes_, self.descriptor_ = self.model_.classes, self.model_.matcher.settings.descriptor
-        for note in self.model_.matcher.notes:
+        classes, numbers = np.unique(as_labels(y, len(references)), return_inverse=True)  # in scikit-learn's order
+        self._holding(Model.fit(self.settings, references, classes, numbers))
+        for note in self.model_.matcher.notes if self.scale == "adaptive" else ():
             warnings.warn(note, ScaleWarning, stacklevel=2)
         return self
 
@@ -137,10 +203,10 @@ class TextureClassifier(ClassifierMixin, ImageEstimator):  # type: ignore[misc]
         Yields
         ------
         Verdict
-            Its `winner` is a position in `classes_`, and `unlike` says whether the image is unlike every reference.
+            Its `winner` is a position in `classes_`. It also has `probabilities`, `novelty`, and `unlike`, which says
+            whether the image is unlike every reference.
         """
-        check_is_fitted(self)
-        for verdict in self.model_.explain(as_samples(X), self.k):
+        for verdict in self._model().explain(as_samples(X)):
             if verdict.radius_held:
                 warnings.warn(_HELD, ScaleWarning, stacklevel=2)
             yield verdict
@@ -160,6 +226,42 @@ class TextureClassifier(ClassifierMixin, ImageEstimator):  # type: ignore[misc]
         """
         winners = [verdict.winner for verdict in self.explain(X)]
         return np.asarray(self.classes_[winners])
+
+    def predict_proba(self, X: Iterable[ImageLike]) -> Array:
+        """Estimate how likely each class is, given that an image belongs to one of them.
+
+        The scores are calibrated on references that are held out in turn, together with their groups.
+
+        Parameters
+        ----------
+        X : iterable of array, path or Sample
+            The images.
+
+        Returns
+        -------
+        ndarray
+            A row for each image and a column for each of `classes_`.
+
+        References
+        ----------
+        C. Guo, G. Pleiss, Y. Sun and K. Weinberger, "On calibration of modern neural networks", ICML 2017.
+        """
+        return np.reshape([verdict.probabilities for verdict in self.explain(X)], (-1, len(self.classes_)))
+
+    def novelty(self, X: Iterable[ImageLike]) -> Array:
+        """Score how unlike every reference each image is. It works with a single class too.
+
+        Parameters
+        ----------
+        X : iterable of array, path or Sample
+            The images.
+
+        Returns
+        -------
+        ndarray
+            A score for each image. Those above 1 are flagged; `false_alarm_rate` sets that threshold.
+        """
+        return np.array([verdict.novelty for verdict in self.explain(X)])
 
     def class_distances(self, X: Iterable[ImageLike]) -> Array:
         """Measure how far each image is from the nearest reference of each class.

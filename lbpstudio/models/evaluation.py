@@ -1,16 +1,16 @@
 """How well a classifier does on images that it has learned nothing from."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from lbpstudio.images.sample import ImageLike, Sample, as_samples
 from lbpstudio.models.labels import as_labels, one_spelling
 from lbpstudio.models.model import Model
-from lbpstudio.models.neighbors.voting import nearest
-from lbpstudio.models.scores import Evaluation
+from lbpstudio.models.neighbors.voting import nearest, vote_scores
+from lbpstudio.models.scores import Evaluation, HeldOut
 from lbpstudio.models.settings import Settings
 from lbpstudio.models.splits import Folds, Split, make_split
 from lbpstudio.runtime.arrays import Array
@@ -23,13 +23,6 @@ if TYPE_CHECKING:
 MAX_REFITS = 300
 
 _LARGEST_K = 15
-
-
-class Neighbors(NamedTuple):
-    """The nearest references of each image, as positions among all images; −1 where there are no more."""
-
-    positions: Array  # layers × images × depth
-    distances: Array
 
 
 def evaluate(
@@ -64,7 +57,8 @@ def evaluate(
     Returns
     -------
     Evaluation
-        Its `summary`, `accuracy`, `confusion`, `precision`, `recall`, `accuracy_by_k` and `notes` give the outcome.
+        Its `summary`, `accuracy`, `confusion`, `precision`, `recall`, `f1`, `kappa`, `auc`, `roc_curves`,
+        `by_group`, `accuracy_by_k` and `notes` give the outcome.
 
     Examples
     --------
@@ -85,48 +79,55 @@ def evaluate(
         labels = np.array(one_spelling(labels.tolist()))
     with caching():
         return score_split(
-            model.settings, make_split(samples, labels, model.settings.descriptor, folds, seed, references)
+            model.settings, make_split(samples, labels, model.settings.extractor, folds, seed, references)
         )
 
 
 def score_split(settings: Settings, split: Split) -> Evaluation:
-    neighbors = held_out_neighbors(settings, split, max(settings.k, _LARGEST_K))
-    return Evaluation.of(split, settings, neighbors.positions[0], neighbors.distances[0])
+    return Evaluation.of(split, settings, held_out(settings, split, max(settings.k, _LARGEST_K)))
 
 
-def held_out_neighbors(
-    settings: Settings, split: Split, depth: int, queries: list[Sample] | None = None, also_without: Sequence[int] = ()
-) -> Neighbors:
-    """Each image's neighbors outside its own fold, and then again without each fold in `also_without`.
+def held_out(
+    settings: Settings, split: Split, depth: int, queries: list[Sample] | None = None, nested: bool = False
+) -> HeldOut:
+    """Each image judged without its own fold. With `nested`, a further layer also goes without each fold in turn.
 
     `queries` stand in for the samples when these are tested. Only a block of the distance matrix exists at a time.
     """
-    samples, folds = split.samples, split.folds
-    queries, withheld = queries or samples, [None, *also_without]
-    result = Neighbors(*(np.full((len(withheld), len(samples), depth), fill) for fill in (-1, np.inf)))
-    fold_count = len(np.unique(folds[split.tested]))
+    samples, folds, truth = split.samples, split.folds, split.truth
+    tested_folds = np.unique(folds[split.tested]).tolist()
+    queries, withheld = queries or samples, [None, *tested_folds] if nested else [None]
+    shape = len(withheld), len(samples)
+    positions, distances = np.full((*shape, depth), -1), np.full((*shape, depth), np.inf)
+    scores, in_color = np.full((*shape, len(split.classes)), -np.inf), []
 
     def run(references: Array, asked: list[tuple[int, list[int]]]) -> None:
         """`asked` pairs a query with its layers of the result."""
-        labels, their_folds = split.classes[split.truth[references]], folds[references]
-        model = Model.fit(replace(settings, k=1), [samples[n] for n in references], labels, maps=False)
+        (classes, numbers), their_folds = np.unique(truth[references], return_inverse=True), folds[references]
+        known, related = [samples[n] for n in references], split.related[references]
+        # Votes are counted below, where the references of a query's own fold can be left out.
+        fitted = replace(settings, k=1, rule="neighbors") if settings.votes else settings
+        model = Model.fit(fitted, known, split.classes[classes], numbers, related, maps=False)
+        in_color.append(model.matcher.uses_color)
         for (query, layers), verdict in zip(asked, model.explain([queries[n] for n, _ in asked]), strict=True):
             check_cancelled()
-            allowed = np.where(their_folds == folds[query], np.inf, verdict.comparison.distances)
             for layer in layers:
-                distances = np.where(their_folds == withheld[layer], np.inf, allowed) if layer else allowed
-                near = nearest(distances, depth)
-                near = near[np.isfinite(distances[near])]
-                result.positions[layer, query, : len(near)] = references[near]
-                result.distances[layer, query, : len(near)] = distances[near]
+                allowed = (their_folds != folds[query]) & (their_folds != withheld[layer])
+                row = np.where(allowed, verdict.comparison.distances, np.inf)
+                near = nearest(row, depth)
+                near = near[np.isfinite(row[near])]
+                positions[layer, query, : len(near)], distances[layer, query, : len(near)] = references[near], row[near]
+                scores[layer, query, classes] = (
+                    vote_scores(row, numbers, settings.k) if settings.votes else verdict.scores
+                )
 
-    if not settings.learns and fold_count > 1:
+    if not settings.learns and len(tested_folds) > 1:
         run(np.arange(len(samples)), [(n, list(range(len(withheld)))) for n in range(len(samples))])
-        return result
-    if fold_count > MAX_REFITS:
+        return HeldOut(scores, positions, distances, all(in_color))
+    if len(tested_folds) > MAX_REFITS:
         raise ValueError(
-            f"These settings learn from the references, so leave-one-out would fit them {fold_count:,} times, and the "
-            f"limit is {MAX_REFITS}. Use folds."
+            f"These settings learn from the references, so leave-one-out would fit them {len(tested_folds):,} times, "
+            f"and the limit is {MAX_REFITS}. Use folds, or the preset fast."
         )
     fits: dict[frozenset[int], list[tuple[int, list[int]]]] = {}
     for query in np.flatnonzero(split.tested).tolist():
@@ -137,4 +138,4 @@ def held_out_neighbors(
     for without, asked in in_steps(list(fits.items())) if len(fits) > 1 else fits.items():
         if len(references := np.flatnonzero(~np.isin(folds, list(without)))):
             run(references, asked)
-    return result
+    return HeldOut(scores, positions, distances, all(in_color))

@@ -62,6 +62,11 @@ def _tiles(pixels: Pixels, budget: int) -> list[Pixels]:
             boxes = [box for box, count in zip(boxes, counts, strict=True) if 4 * count >= counts.max()]
         boxes = [boxes[n] for n in evenly_spaced(len(boxes), max(budget // side**2, 1))]
     return [
-        Pixels(tile.grey.copy(), None if tile.mask is None else tile.mask.copy(), (), tuple(map(np.copy, tile.others)))
+        Pixels(
+            tile.grey.copy(),
+            None if tile.mask is None else tile.mask.copy(),
+            tile.notes,
+            tuple(map(np.copy, tile.others)),
+        )
         for tile in map(pixels.cut, boxes)
     ]

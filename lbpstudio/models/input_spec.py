@@ -27,6 +27,7 @@ class InputSpec:
     pixel_size: float | None = None
     units: GreyUnits | None = None  # None if the features do not depend on them
     keep_blank: bool = False  # whether one of the classes is blank, so that blank areas are specimen
+    color: bool = False
 
     @classmethod
     def of(
@@ -37,13 +38,17 @@ class InputSpec:
             return cls()
         channels = Counter(sample.channels for sample in references).most_common(1)[0][0]
         units = _grey_units(references, extractor.grey_units)
-        return cls(channels, common_pixel_size(references), units, _has_blank_class(references, labels))
+        return cls(
+            channels, common_pixel_size(references), units, _has_blank_class(references, labels), extractor.needs_color
+        )
 
     def convert(self, sample: Sample) -> Sample:
         """A sample that already fits is returned itself."""
         changes: dict[str, Any] = {} if sample.units == self.units else {"units": self.units}
         if self.keep_blank and not sample.keep_blank:
             changes["keep_blank"] = True
+        if self.color and not sample.color:
+            changes["color"] = True
         has_channels = sample.path is not None or np.asarray(sample.source).ndim == 3
         if sample.channel is None and self.channels != (None,) and has_channels:
             changes["channel"] = self.channels

@@ -1,18 +1,22 @@
 """A fitted model: what it accepts, its classes and its references' features. It holds arrays and never a path."""
 
+import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from lbpstudio.images.sample import Sample
+from lbpstudio.models.calibration import Calibration, calibrate
 from lbpstudio.models.exemplars import Exemplar, choose_exemplars
 from lbpstudio.models.input_spec import InputSpec
 from lbpstudio.models.neighbors.adaptive import AdaptiveMatcher, at_base_radius
 from lbpstudio.models.neighbors.matching import Comparison, Matcher
-from lbpstudio.models.neighbors.voting import nearest, vote
+from lbpstudio.models.neighbors.voting import nearest, nearest_by_class
 from lbpstudio.models.settings import Settings
+from lbpstudio.models.splits import related_sets
+from lbpstudio.patterns.descriptor import PatternExtractor
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.runtime.checks import whole_in
 
@@ -21,20 +25,34 @@ if TYPE_CHECKING:
 
 _VALUES_AT_ONCE = 1 << 22  # bounds the queries' features and their block of the distance matrix
 _SEGMENTERS_KEPT = 8
+_CALIBRATING = threading.Lock()
 
 
 class Verdict(NamedTuple):
     """All that is known of one query. Classes are positions in `classes_`, references positions in the fitted list."""
 
-    winner: int
-    votes: Array  # for each class, among the k nearest
-    class_distances: Array  # to each class's nearest reference
+    scores: Array  # for each class; the highest wins
     comparison: Comparison
-    matcher: Matcher
+    model: "Model"
+    k: int
+
+    @property
+    def winner(self) -> int:
+        return int(self.scores.argmax())
 
     def ranking(self, count: int) -> Array:
         """The nearest references, nearest first."""
         return nearest(self.comparison.distances, count)
+
+    @property
+    def votes(self) -> Array:
+        """For each class, among the k nearest."""
+        return np.bincount(self.comparison.matcher.class_numbers[self.ranking(self.k)], minlength=len(self.scores))
+
+    @property
+    def class_distances(self) -> Array:
+        """To each class's nearest reference."""
+        return nearest_by_class(self.comparison.distances, self.comparison.matcher.class_numbers)
 
     @property
     def distance(self) -> float:
@@ -46,69 +64,110 @@ class Verdict(NamedTuple):
         return self.comparison.held is not None and bool(self.comparison.held[self.winner])
 
     @property
+    def probabilities(self) -> Array:
+        return self.model.calibration(self.comparison.matcher).probabilities(self.scores)
+
+    @property
+    def novelty(self) -> float:
+        """How unlike every reference it is. The model's false-alarm rate puts the threshold at 1."""
+        _, within, between = self.comparison.judged(self.k)
+        calibration = self.model.calibration(self.comparison.matcher)
+        return calibration.novelty(within, between, self.model.settings.false_alarm_rate)
+
+    @property
     def unlike(self) -> bool:
-        """Whether it is farther from every reference than their own distances make plausible."""
-        return bool(self.class_distances.min() > self.matcher.unlike_limit)
+        return self.novelty > 1
 
 
 @dataclass(eq=False)
 class Model:
-    settings: Settings  # with the descriptor fitted
+    settings: Settings  # with the descriptor fitted, and with no color unless it is used
     spec: InputSpec
     classes: Array
     matcher: Matcher
+    related: Array  # a number that references share if they are not independent
     exemplars: list[Exemplar]
+    window: int = 48  # the one for which a model file holds its texture map
+    test: dict[str, Any] | None = None  # its score, if it has been tested
+    stored_segmenter: "Segmenter | None" = None  # from a model file, which has no exemplars
+    calibrations: dict[bool, Calibration] = field(default_factory=dict)  # by whether color is used
     segmenters: "dict[tuple[int, float | None], Segmenter]" = field(default_factory=dict)  # by window and pixel size
 
     @classmethod
-    def fit(cls, settings: Settings, references: Sequence[Sample], labels: Array, maps: bool = True) -> "Model":
-        """Without `maps` it keeps no exemplars, and can only classify."""
+    def fit(
+        cls,
+        settings: Settings,
+        references: Sequence[Sample],
+        classes: Array,
+        numbers: Array,
+        related: Array | None = None,
+        maps: bool = True,
+    ) -> "Model":
+        """`numbers` gives each reference's position in `classes`.
+
+        By default, references are related by their groups and files. Without `maps` it keeps no exemplars.
+        """
         if not references:
             raise ValueError("There are no references. Give at least one image of each class.")
         check_neighbor_count(settings.k, len(references))
-        classes, numbers = np.unique(labels, return_inverse=True)
-        spec = InputSpec.of(references, settings.descriptor, labels)
+        spec = InputSpec.of(references, settings.extractor, numbers)
         samples = list(map(spec.convert, references))
         fitted = replace(settings, descriptor=settings.descriptor.fit(samples))
         if settings.scale == "adaptive":
-            based = replace(settings, descriptor=at_base_radius(settings).fit(samples))
+            based = replace(settings, descriptor=at_base_radius(settings).fit(samples), color=None)
             matcher: Matcher = AdaptiveMatcher.fit(based, samples, numbers, classes)
         else:
-            matcher = Matcher.fit(fitted, samples, numbers, classes)
+            matcher = Matcher.fit(fitted, samples, numbers, classes).train()
+        if not matcher.uses_color:
+            fitted, spec = replace(fitted, color=None), replace(spec, color=settings.descriptor.needs_color)
+        maps = maps and isinstance(settings.descriptor, PatternExtractor)
         exemplars = choose_exemplars(samples, numbers, fitted.descriptor.margin) if maps else []
-        return cls(fitted, spec, classes, matcher, exemplars)
+        return cls(
+            fitted, spec, classes, matcher, related_sets(references, []) if related is None else related, exemplars
+        )
 
     @property
     def nbytes(self) -> int:
         return self.matcher.nbytes + sum(exemplar.pixels.nbytes for exemplar in self.exemplars)
 
-    def explain(self, queries: Sequence[Sample], k: int | None = None) -> Iterator[Verdict]:
-        numbers, count = self.matcher.class_numbers, len(self.classes)
-        k = check_neighbor_count(k or self.settings.k, len(numbers))
+    def calibration(self, matcher: Matcher) -> Calibration:
+        """It is worked out when first needed, since a plain prediction does without it."""
+        if matcher.uses_color not in self.calibrations:
+            with _CALIBRATING:
+                known = self.calibrations.get(matcher.uses_color)
+                self.calibrations[matcher.uses_color] = known or calibrate(matcher, self.related)
+        return self.calibrations[matcher.uses_color]
+
+    def explain(self, queries: Sequence[Sample]) -> Iterator[Verdict]:
+        k = check_neighbor_count(self.settings.k, len(self.related))
         length = max(1, _VALUES_AT_ONCE // max(self.matcher.rows.shape))
         for first in range(0, len(queries), length):
             for comparison in self.matcher.compare(list(map(self.spec.convert, queries[first : first + length]))):
-                voters, class_distances = numbers[nearest(comparison.distances, k)], np.full(count, np.inf)
-                np.minimum.at(class_distances, numbers, comparison.distances)
-                votes = np.bincount(voters, minlength=count)
-                yield Verdict(int(vote(voters[None])[0]), votes, class_distances, comparison, self.matcher)
+                yield Verdict(comparison.judged(k)[0], comparison, self, k)
 
     @property
     def map_spec(self) -> InputSpec:
-        """A map has the image's own pixels, so there the references are brought to the image's pixel size."""
-        return replace(self.spec, pixel_size=None)
+        """A map has the image's own pixels, so the exemplars are brought to its pixel size where there are any."""
+        return replace(self.spec, color=False, pixel_size=None if self.exemplars else self.spec.pixel_size)
 
     def texture_map(self, sample: Sample, window: int) -> "TextureMap":
-        size = sample.known_pixel_size
+        size, sample = sample.known_pixel_size, self.map_spec.convert(sample)
         with sample.named_in_errors():
-            pixels = self.map_spec.convert(sample).load()
-        return replace(self.segmenter(window, size).map(pixels), pixel_size=size)
+            pixels = sample.load()
+        texture_map = replace(self.segmenter(window, size).map(pixels), pixel_size=size)
+        return (
+            texture_map.resized(replace(sample, resample_to=None).load().grey.shape)
+            if sample.resample_to
+            else texture_map
+        )
 
     def segmenter(self, window: int, pixel_size: float | None = None) -> "Segmenter":
         from lbpstudio.models.segmentation import Segmenter
 
-        key = window, pixel_size if self.spec.pixel_size else None
-        segmenter = self.segmenters.get(key) or Segmenter.from_exemplars(self.settings, self.exemplars, *key)
+        if self.stored_segmenter is not None:
+            return self.stored_segmenter.at_window(window)
+        key, settings = (window, pixel_size if self.spec.pixel_size else None), self.settings.for_maps
+        segmenter = self.segmenters.get(key) or Segmenter.from_exemplars(settings, self.exemplars, *key)
         self.segmenters = dict([*self.segmenters.items()][-_SEGMENTERS_KEPT:]) | {key: segmenter}
         return segmenter
 

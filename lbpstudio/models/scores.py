@@ -1,17 +1,36 @@
 """An evaluation's outcome for each image, and the figures that sum it up."""
 
 import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from lbpstudio.models.labels import plain
 from lbpstudio.models.neighbors.voting import vote
 from lbpstudio.models.settings import Settings
 from lbpstudio.models.splits import TRAINS, Split
 from lbpstudio.runtime.arrays import Array
 
 _Z95 = 1.959964
+
+
+class HeldOut(NamedTuple):
+    """Each array is layers × images × …"""
+
+    scores: Array  # for each class, and −inf for one with no references
+    neighbors: Array  # the nearest references, as positions among all images; −1 where there are no more
+    distances: Array
+    in_color: bool
+
+
+class GroupResult(NamedTuple):
+    group: str
+    images: int
+    right: int
+    true_class: str  # empty if its images are of several
+    majority: str  # the class that most of them were given
 
 
 def predictions(class_numbers: Array, positions: Array, k: int) -> Array:
@@ -47,23 +66,27 @@ def wilson_interval(right: Array, related: Array) -> tuple[float, float]:
 
 @dataclass(frozen=True, eq=False)
 class Evaluation(Split):
-    """A split, with each image's nearest references outside its own fold."""
+    """A split, with what a model made of each image without having seen it."""
 
     settings: Settings
+    scores: Array
     neighbors: Array
     distances: Array
 
     @classmethod
-    def of(cls, split: Split, settings: Settings, neighbors: Array, distances: Array) -> "Evaluation":
+    def of(cls, split: Split, settings: Settings, held_out: HeldOut) -> "Evaluation":
+        scores, neighbors, distances = (layers[0] for layers in held_out[:3])
         fewest = int((neighbors[split.tested] >= 0).sum(axis=1).min())
         if fewest < settings.k:
             raise ValueError(f"k is {settings.k}, but a split leaves only {fewest} references. Lower k.")
         values = {field.name: getattr(split, field.name) for field in fields(Split)}
-        return cls(**values, settings=settings, neighbors=neighbors, distances=distances)
+        settings = settings if held_out.in_color else replace(settings, color=None)
+        return cls(**values, settings=settings, scores=scores, neighbors=neighbors, distances=distances)
 
     @cached_property
     def predicted(self) -> Array:
-        return predictions(self.truth, self.neighbors, self.settings.k)
+        """−1 for an image that was only a reference."""
+        return np.where(self.tested, self.scores.argmax(axis=1), -1)
 
     @property
     def mistakes(self) -> Array:
@@ -92,12 +115,72 @@ class Evaluation(Split):
         return self._diagonal_over(self.confusion.sum(axis=0))
 
     @property
+    def f1(self) -> Array:
+        return self._diagonal_over((self.confusion.sum(axis=0) + self.confusion.sum(axis=1)) / 2)
+
+    @property
+    def kappa(self) -> float:
+        """Cohen's: the agreement beyond chance."""
+        chance = self.confusion.sum(axis=0) @ self.confusion.sum(axis=1) / self.confusion.sum() ** 2
+        return float((self.accuracy - chance) / (1 - chance)) if chance < 1 else math.nan
+
+    @cached_property
+    def margins(self) -> Array:
+        """Each class's score less the best other's, for the scored images. Unlike scores, they compare across folds."""
+        scores = self.scores[self.scored].clip(-1e6)
+        second, best = np.sort(scores, axis=1)[:, -2:].T[:, :, None]
+        return np.asarray(scores - np.where(scores == best, second, best))
+
+    @cached_property
+    def roc_curves(self) -> dict[Any, tuple[Array, Array]]:
+        """False and true positive rates of each class against the rest, where both were tested."""
+        from sklearn.metrics import roc_curve
+
+        members = self.truth[self.scored, None] == np.arange(len(self.classes))
+        return {
+            name: roc_curve(members[:, number], self.margins[:, number])[:2]
+            for number, name in enumerate(self.classes.tolist())
+            if 0 < members[:, number].mean() < 1
+        }
+
+    @property
+    def auc(self) -> Array:
+        """The area under each class's ROC curve."""
+        curves = self.roc_curves
+        return np.array(
+            [np.trapezoid(*curves[name][::-1]) if name in curves else np.nan for name in self.classes.tolist()]
+        )
+
+    @cached_property
+    def by_group(self) -> list[GroupResult]:
+        members: dict[str, list[int]] = {}
+        for position in np.flatnonzero(self.scored).tolist():
+            if self.samples[position].has_group:
+                members.setdefault(plain(str(self.samples[position].group)), []).append(position)
+        results = []
+        for positions in members.values():
+            truth, predicted = self.truth[positions], self.predicted[positions]
+            counts = np.bincount(predicted, minlength=len(self.classes))
+            totals = self.scores[positions].clip(-1e6).sum(axis=0)  # they settle a tie
+            majority = self.classes[np.where(counts == counts.max(), totals, -np.inf).argmax()]
+            true_class = str(self.classes[truth[0]]) if (truth == truth[0]).all() else ""
+            name, right = str(self.samples[positions[0]].group), int((truth == predicted).sum())
+            results.append(GroupResult(name, len(positions), right, true_class, str(majority)))
+        return results
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """The score as a model file keeps it."""
+        figures = {"accuracy": self.accuracy, "interval": self.interval, "balanced_accuracy": self.balanced_accuracy}
+        return {"summary": self.summary, "images": int(self.confusion.sum()), **figures}
+
+    @property
     def balanced_accuracy(self) -> float:
         return float(np.nanmean(self.recall))
 
     @cached_property
     def accuracy_by_k(self) -> Array:
-        """From k = 1 up."""
+        """Of a vote among the nearest references, from k = 1 up, whatever rule was used."""
         near, truth = self.neighbors[self.scored], self.truth[self.scored]
         return np.array(
             [(predictions(self.truth, near, k + 1) == truth).mean() for k in range((near >= 0).sum(axis=1).min())]
@@ -108,7 +191,8 @@ class Evaluation(Split):
         low, high = self.interval
         return (
             f"Accuracy {self.accuracy:.1%} ({self.confusion.trace():,} of {self.confusion.sum():,}; 95% interval "
-            f"{low:.1%} to {high:.1%}). Balanced {self.balanced_accuracy:.1%}. {self.description}."
+            f"{low:.1%} to {high:.1%}). Balanced {self.balanced_accuracy:.1%}, kappa {self.kappa:.2f}. "
+            f"{self.description}."
         )
 
     @property
@@ -118,6 +202,9 @@ class Evaluation(Split):
     @property
     def caveats(self) -> list[str]:
         notes = [] if self.grouped else ["Without groups, images of one specimen may be matched with each other."]
+        if pure := [group for group in self.by_group if group.true_class and group.images > 1]:
+            right = sum(group.majority == group.true_class for group in pure)
+            notes.append(f"By the majority of their images, {right} of the {len(pure)} groups of one class are right.")
         notes += [f"Not scored: {self.flags.count(flag):,} × {flag}." for flag in sorted(set(self.flags) - {""})]
         if self.grouped and (blank := sum(not sample.has_group for sample in self.samples)):
             notes.append(f"{blank:,} images have no group.")

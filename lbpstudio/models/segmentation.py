@@ -6,7 +6,7 @@ The vote matters at borders, where a window of two textures often looks like a t
 import math
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -19,7 +19,6 @@ from lbpstudio.images.reading import Pixels
 from lbpstudio.images.sample import SAME_SIZE
 from lbpstudio.models.exemplars import Exemplar
 from lbpstudio.models.neighbors.matching import make_table
-from lbpstudio.models.novelty import unlike_limit
 from lbpstudio.models.settings import MAX_CLUSTERS, MAX_WINDOW, MIN_WINDOW, Settings
 from lbpstudio.patterns.descriptor import PatternExtractor
 from lbpstudio.patterns.engine.tiles import cut
@@ -46,12 +45,18 @@ class TextureMap:
     distances: Array  # classes × node rows × node columns
     confidence: Array  # the winner's lead in the vote, from 0 to 1
     unlike: Array  # whether most of the windows there are unlike every reference
-    step: int
+    step: float
     pixel_size: float | None = None
 
     @property
     def nbytes(self) -> int:
         return self.labels.nbytes + self.distances.nbytes + self.confidence.nbytes
+
+    def resized(self, shape: tuple[int, ...]) -> "TextureMap":
+        """For the image that was resampled to give this map."""
+        rows, columns = ((np.arange(new) + 0.5) * old / new for new, old in zip(shape, self.labels.shape, strict=True))
+        labels = self.labels[np.ix_(rows.astype(np.intp), columns.astype(np.intp))]
+        return replace(self, labels=labels, step=self.step * shape[0] / len(self.labels))
 
     def numbered_from_one(self) -> Array:
         """As label images are saved: unsigned, with 0 for what was left out."""
@@ -61,7 +66,7 @@ class TextureMap:
     def unlike_shares(self) -> Array:
         """Of each class's windows."""
         rows, columns = (
-            np.minimum(np.arange(n) * self.step, end - 1)
+            np.minimum(np.arange(n) * self.step, end - 1).astype(np.intp)
             for n, end in zip(self.unlike.shape, self.labels.shape, strict=True)
         )
         labels = self.labels[np.ix_(rows, columns)].ravel() + 1
@@ -92,18 +97,32 @@ def window_step(window: int) -> int:
 class Segmenter:
     """The references' windows for one window size."""
 
-    def __init__(self, descriptor: PatternExtractor, distance: str, step: int, classes: Sequence[Array]) -> None:
+    def __init__(
+        self, descriptor: PatternExtractor, distance: str, step: int, prototypes: Array, numbers: Array, limit: float
+    ) -> None:
+        """`prototypes` are mean window histograms, sorted by their classes, `numbers`."""
+        self.descriptor, self.distance, self.step = descriptor, distance, step
+        self.prototypes, self.numbers, self.limit = prototypes, numbers, limit
+        self._starts = np.searchsorted(numbers, np.arange(numbers.max() + 2))
+        self._table = make_table(prototypes, numbers, distance)
+
+    @classmethod
+    def from_windows(
+        cls, descriptor: PatternExtractor, distance: str, step: int, classes: Sequence[Array]
+    ) -> "Segmenter":
         """`classes` holds each class's window histograms."""
-        self.descriptor, self.step = descriptor, step
         classes = [_thinned(windows, _WINDOWS_KEPT) for windows in classes]
         prototypes = [_means_of(windows, _PROTOTYPES) for windows in classes]
-        self._starts = np.cumsum([0, *map(len, prototypes)])
-        numbers = np.repeat(np.arange(len(classes)), np.diff(self._starts))
-        self._table = make_table(np.concatenate(prototypes), numbers, distance)
-        self.nbytes = self._table.nbytes
+        numbers = np.repeat(np.arange(len(classes)), list(map(len, prototypes)))
+        segmenter = cls(descriptor, distance, step, np.concatenate(prototypes), numbers, math.inf)
         same = np.repeat(np.eye(len(classes), dtype=bool), list(map(len, classes)), axis=0)
-        distances = self._class_distances(np.concatenate(classes))
-        self.limit = unlike_limit(distances[same], np.where(same, np.inf, distances).min(axis=1))
+        distances = segmenter._class_distances(np.concatenate(classes))
+        segmenter.limit = _unlike_limit(distances[same], np.where(same, np.inf, distances).min(axis=1))
+        return segmenter
+
+    def at_window(self, window: int) -> "Segmenter":
+        """The same prototypes for another window, where the references are no longer at hand."""
+        return Segmenter(self.descriptor, self.distance, window_step(window), self.prototypes, self.numbers, self.limit)
 
     @classmethod
     def from_exemplars(
@@ -131,7 +150,7 @@ class Segmenter:
         classes = [
             np.concatenate([windows[n] for n in np.flatnonzero(numbers == number)]) for number in range(len(counts))
         ]
-        return cls(descriptor, settings.distance, step, classes)
+        return cls.from_windows(descriptor, settings.distance, step, classes)
 
     @classmethod
     def from_clusters(cls, descriptor: PatternExtractor, pixels: Pixels, count: int, window: int) -> "Segmenter":
@@ -140,7 +159,7 @@ class Segmenter:
         windows = _sample_windows(descriptor, pixels, step)
         groups = _groups_of(windows, whole_in("the number of textures", count, 2, MAX_CLUSTERS), 8)
         order = np.argsort(-np.bincount(groups), kind="stable")[: len(set(groups.tolist()))]
-        return cls(descriptor, "hellinger", step, [windows[groups == group] for group in order])
+        return cls.from_windows(descriptor, "hellinger", step, [windows[groups == group] for group in order])
 
     def map(self, pixels: Pixels) -> TextureMap:
         windows = Windows(self.descriptor, pixels, self.step)
@@ -170,6 +189,15 @@ class Segmenter:
 
     def _class_distances(self, histograms: Array) -> Array:
         return np.asarray(np.minimum.reduceat(self._table.rough_distances(histograms), self._starts[:-1], axis=1))
+
+
+def _unlike_limit(within: Array, between: Array) -> float:
+    """From each reference window's distance to its own class and to the nearest other class, if there is one.
+
+    To be flagged, a window must be well beyond the spread of a class, and farther than classes usually are apart.
+    """
+    apart = np.median(between) if np.isfinite(between).all() else 0
+    return float(max(1.5 * np.percentile(within, 95), apart)) + 1e-6
 
 
 def _thinned(rows: Array, count: int) -> Array:

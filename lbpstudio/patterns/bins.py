@@ -24,7 +24,7 @@ def example_code(part: Part, label: int) -> int | None:
     """The code that a bin is drawn as; None if it is not a pattern's bin, or is that of all non-uniform ones."""
     if not part.bits or is_catch_all(part, label):
         return None
-    if part.mapping == "none":
+    if part.mapping in ("none", "hf"):
         return label
     if part.mapping in ("min", "dominant"):
         from lbpstudio.patterns.engine.mapping_kernels import smallest_rotation_of_rank

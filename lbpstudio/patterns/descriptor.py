@@ -342,8 +342,8 @@ class Descriptor(PatternExtractor):
         R in pixels, from 0.5 to 64. The histograms of several radii are concatenated. The default is 1, and
         (2, 4, 6, 8) for mrelbp.
     mapping : str, optional
-        How codes become bins: "none", "min", "u2", "riu2", "number", "nearest" or "dominant". The default is riu2
-        where the variant allows it.
+        How codes become bins: "none", "min", "u2", "riu2", "number", "nearest", "dominant" or "hf". The default is
+        riu2 where the variant allows it.
     neighborhood : str, optional
         Where the neighbors lie: "circle" (the default), "square", "ellipse" or "blocks". Census and rank use "window".
     cross_radius : float, optional
@@ -492,9 +492,11 @@ class DescriptorSum(PatternExtractor, Sum):
 
     def with_terms(self, terms: Sequence[Descriptor]) -> "DescriptorSum":
         split = len(self.left.terms)
-        return DescriptorSum(self.left.with_terms(terms[:split]), self.right.with_terms(terms[split:]))
+        return DescriptorSum(self.left.with_terms(terms[:split]), self.right.with_terms(terms[split:]), self.share)
 
     def _stages(self) -> tuple[Stage, ...]:
         return tuple(
-            replace(stage, weight=stage.weight / 2) for stage in self.left.plan.stages + self.right.plan.stages
+            replace(stage, weight=stage.weight * share)
+            for side, share in ((self.left, self.share), (self.right, 1 - self.share))
+            for stage in side.plan.stages
         )

@@ -9,7 +9,11 @@ from dataclasses import dataclass
 class CodeMapping:
     name: str
     title: str
-    bins: Callable[[int], int]  # for a pattern of so many bits
+    bins: Callable[[int], int]  # of the label map, for a pattern of so many bits
+
+
+# These map the histogram, not the labels: `dominant` sorts the counts of `min`, and `hf` transforms those of `none`.
+OF_HISTOGRAMS = ("dominant", "hf")
 
 
 def count_rotation_classes(bits: int) -> int:
@@ -27,5 +31,6 @@ MAPPINGS = {
         CodeMapping("number", "Non-uniform codes join the bin of their commoner bit's count", lambda bits: bits + 1),
         CodeMapping("nearest", "Non-uniform codes join the nearest uniform class", lambda bits: bits + 1),
         CodeMapping("dominant", "The commonest rotation classes, by frequency; learned", count_rotation_classes),
+        CodeMapping("hf", "The power spectrum along each code's rotations (LBP-HF)", lambda bits: 1 << bits),
     )
 }

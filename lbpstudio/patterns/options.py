@@ -12,7 +12,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from lbpstudio.patterns.mappings import MAPPINGS
+from lbpstudio.patterns.fourier import MAX_BITS
+from lbpstudio.patterns.mappings import MAPPINGS, OF_HISTOGRAMS
 from lbpstudio.patterns.neighborhoods import NEIGHBORHOODS
 from lbpstudio.patterns.variants import CONTRASTS, VARIANTS, Variant
 from lbpstudio.runtime.checks import one_of, real_in, whole_in
@@ -116,12 +117,14 @@ def _mapping(settings: Settings) -> Domain:
     if all(variant.parts[name] == "bit" for name in settings["components"] or variant.parts):
         return Domain("none", {"none": MAPPINGS["none"].title}, reason="a single bit has no pattern to map")
     choices = {name: mapping.title for name, mapping in MAPPINGS.items() if name in variant.mappings}
+    if settings["points"] > MAX_BITS and choices.pop("hf", None):
+        return Domain(variant.mappings[0], choices, reason=f"hf needs at most {MAX_BITS} points")
     return Domain(variant.mappings[0], choices, reason=variant.limits)
 
 
 def _joining(settings: Settings, default: str) -> Domain:
-    if settings["mapping"] == "dominant":
-        reason = "dominant sorts each histogram by frequency, so its bins cannot be paired with another part's"
+    if settings["mapping"] in OF_HISTOGRAMS:
+        reason = f"{settings['mapping']} maps a whole histogram, so its bins cannot be paired with another part's"
         return Domain("concatenated", {"concatenated": _JOINS["concatenated"]}, reason=reason)
     return Domain(default, _JOINS)
 

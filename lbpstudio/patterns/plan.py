@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lbpstudio.patterns.filters import Filter
+from lbpstudio.patterns.fourier import count_terms
 from lbpstudio.patterns.mappings import MAPPINGS
 from lbpstudio.patterns.neighborhoods import Offsets
 from lbpstudio.patterns.variants import VARIANTS
@@ -39,6 +40,10 @@ class Part(NamedTuple):
     bins: int
     bits: int = 0  # the width of its pattern; 0 if it is a single bit, a count or a contrast
     mapping: str = "none"
+
+    @property
+    def histogram_bins(self) -> int:
+        return count_terms(self.bits) if self.mapping == "hf" else self.bins
 
 
 @dataclass(frozen=True)
@@ -154,7 +159,7 @@ class Plan:
         for stage, names in zip(self.stages, self.names, strict=True):
             kept = iter(stage.learned.dominant_counts if stage.learned else ())
             for group in stage.groups:
-                axes = [next(kept, part.bins) if part.mapping == "dominant" else part.bins for part in group]
+                axes = [next(kept, part.bins) if part.mapping == "dominant" else part.histogram_bins for part in group]
                 start = sections[-1].bins.stop if sections else 0
                 sections.append(Section(stage, group, tuple(names[p.name] for p in group), (stage.cells, *axes), start))
         return sections

@@ -8,11 +8,11 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from lbpstudio.images.perturbation import KINDS, Perturbation
 from lbpstudio.models.settings import PRESETS, Settings
+from lbpstudio.models.settings_json import settings_from_json, settings_to_json
 from lbpstudio.project.bundled import bundled
 from lbpstudio.project.entries import Entry, LabelledImage
 from lbpstudio.project.project import Project
 from lbpstudio.project.reading import read_files
-from lbpstudio.project.settings_json import settings_from_json, settings_to_json
 from lbpstudio.runtime.checks import one_of, whole_in
 from lbpstudio.runtime.storage import read_text
 
@@ -109,7 +109,8 @@ def _resolved(lesson: _Lesson, folder: Path) -> Lesson:
     steps, image, settings = [], images[0].entry, PRESETS["classic"].settings
     for step in lesson.step:
         image = matching(step.image)[0].entry if step.image else image
-        settings = PRESETS[one_of("preset", step.preset, PRESETS)].settings if step.preset else settings
+        if step.preset:  # in a lesson, `default` keeps meaning the recipe that its text was written about
+            settings = PRESETS[one_of("preset", "fast" if step.preset == "default" else step.preset, PRESETS)].settings
         stored = settings_to_json(settings) | step.classifier
         settings = settings_from_json(stored if step.descriptor is None else stored | {"descriptor": step.descriptor})
         _, part = settings.patterns.find_part(step.part)

@@ -16,9 +16,9 @@ from lbpstudio import __version__
 from lbpstudio.images import regions
 from lbpstudio.images.sample import Sample
 from lbpstudio.models.settings import MAX_WINDOW, MIN_WINDOW
+from lbpstudio.models.settings_json import settings_from_json, settings_to_json
 from lbpstudio.project.entries import Entry, LabelledImage, Origin
 from lbpstudio.project.project import PROJECT_FORMAT, Project
-from lbpstudio.project.settings_json import settings_from_json, settings_to_json
 from lbpstudio.project.splitter import Splitter
 from lbpstudio.runtime.storage import MAX_TEXT_BYTES, read_text, replacing
 
@@ -235,13 +235,15 @@ def _project(file: _File, folder: Path) -> Project:
     ranked = sorted(
         (stored.reference, n) for n, (_, stored) in enumerate(classed) if stored.reference is not None and stored.label
     )
+    settings = settings_from_json(file.settings)
+    settings.patterns  # noqa: B018  (the window can show only LBP descriptors)
     return Project(
         tuple({entry.identity: entry for entry in images}.values()),
         tuple(drawn),
         tuple(LabelledImage(classed[n][0], classed[n][1].label) for _, n in ranked),
         {entry.identity: stored.label for entry, stored in classed},
         file.colors,
-        settings_from_json(file.settings),
+        settings,
         file.preparation.model_dump(exclude_unset=True),
         file.window,
         file.evaluation,

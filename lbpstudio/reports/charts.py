@@ -40,6 +40,15 @@ class Lines(NamedTuple):
     log_x: bool = False
 
 
+class Curves(NamedTuple):
+    """Lines that each have their own x."""
+
+    title: str
+    x_label: str
+    y_label: str
+    series: Mapping[str, tuple[Array, Array]]
+
+
 class Confusion(NamedTuple):
     title: str
     classes: Sequence[str]
@@ -57,7 +66,7 @@ class Scatter(NamedTuple):
     classes: Sequence[str]
 
 
-Chart = Lines | Confusion | Scatter
+Chart = Lines | Curves | Confusion | Scatter
 
 
 def render(chart: Chart, *formats: str) -> list[bytes]:
@@ -72,7 +81,10 @@ def render(chart: Chart, *formats: str) -> list[bytes]:
         if isinstance(chart, Confusion):
             _draw_confusion(axes, chart)
         else:
-            names = _draw_lines(axes, chart) if isinstance(chart, Lines) else _draw_scatter(axes, chart)
+            if isinstance(chart, Curves):
+                names = _draw_curves(axes, chart)
+            else:
+                names = _draw_lines(axes, chart) if isinstance(chart, Lines) else _draw_scatter(axes, chart)
             axes.spines[["top", "right"]].set_visible(False)
             if 1 < len(names) <= 2 * len(SERIES):
                 figure.legend(axes.lines, names, loc="outside right upper", frameon=False)
@@ -95,6 +107,14 @@ def _draw_lines(axes: "Axes", chart: Lines) -> list[str]:
         axes.set_xticks(np.array(chart.x), [f"{x:.3g}" for x in chart.x])
     elif len(chart.x) > 6 and isinstance(chart.x[0], str):
         axes.tick_params("x", labelrotation=60)
+    axes.set(xlabel=chart.x_label, ylabel=chart.y_label)
+    axes.grid(alpha=0.25)
+    return list(chart.series)
+
+
+def _draw_curves(axes: "Axes", chart: Curves) -> list[str]:
+    for position, (x, y) in enumerate(chart.series.values()):
+        axes.plot(x, y, color=SERIES[position % len(SERIES)], linestyle=("-", "--", ":")[position // len(SERIES) % 3])
     axes.set(xlabel=chart.x_label, ylabel=chart.y_label)
     axes.grid(alpha=0.25)
     return list(chart.series)

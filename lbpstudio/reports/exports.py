@@ -11,9 +11,9 @@ import numpy as np
 
 from lbpstudio import __version__
 from lbpstudio.models.settings import Settings
+from lbpstudio.models.settings_json import settings_to_json
 from lbpstudio.patterns.descriptor import PatternExtractor
 from lbpstudio.project.dataset import Dataset
-from lbpstudio.project.settings_json import settings_to_json
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.runtime.storage import replacing
 

@@ -1,7 +1,7 @@
 """Python code and command lines that repeat what the window computed."""
 
-import json
 import os
+import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import fields
@@ -11,7 +11,6 @@ from lbpstudio.images.regions import Labelled, Region
 from lbpstudio.images.sample import Sample
 from lbpstudio.models.settings import Settings
 from lbpstudio.project.entries import Entry, LabelledImage
-from lbpstudio.project.settings_json import descriptor_to_json
 from lbpstudio.project.splitter import Splitter
 
 
@@ -46,6 +45,7 @@ def as_python(
     entries = [entry for entry, _ in (*images, *references)]
     shapes = {type(entry.sample.mask).__name__ for entry in entries if isinstance(entry.sample.mask, Region)}
     names = {"Descriptor", "Sample", "TextureFeatures" if task == "features" else "TextureClassifier"}
+    names |= set(re.findall(r"BrightnessHistogram|ColorHistogram|OpponentPatterns|Sum", repr(settings)))
     names |= {"evaluate"} if task == "evaluate" else set()
     names |= {"Perturbation" for entry in entries if entry.sample.perturbation is not None}
     lines = [f"from lbpstudio import {', '.join(sorted(names))}"]
@@ -80,30 +80,14 @@ def as_python(
     return "\n".join([*lines, f"result = evaluate(model, {arguments[splitter.kind]})", "print(result.summary)", ""])
 
 
-def settings_flags(settings: Settings, classifies: bool) -> list[str]:
-    described = descriptor_to_json(settings.descriptor)
-    values = {"descriptor": json.dumps(described, separators=(",", ":"))} if "sum" in described else described
-    if classifies:
-        values |= {field.name: getattr(settings, field.name) for field in fields(settings)[1:]}
-    flags = []
-    for name, value in values.items():
-        flag = "--" + name.replace("_", "-")
-        if value is not None and value is not False:
-            text = ",".join(map(str, value)) if isinstance(value, tuple) else value
-            flags.append(flag if value is True else f"{flag}={text}")
-    return flags
-
-
-def as_command(task: str, settings: Settings, project: Path, splitter: Splitter) -> str:
-    """The images, their classes and regions come from the saved project, and the settings are spelled out."""
-    words = ["lbpstudio", task, str(project.absolute()), *settings_flags(settings, task != "features")]
-    if task == "evaluate":
-        words += {
-            "test": [f"--references={project.absolute()}"],
-            "leave-one-out": ["--leave-one-out"],
-            "folds": [f"--folds={splitter.folds}", f"--seed={splitter.seed}"],
-        }[splitter.kind]
-    words += ["-o", {"features": "features.csv", "classify": "results.csv", "evaluate": "evaluation"}[task]]
-    if os.name == "nt":  # PowerShell's quoting
-        return " ".join(word if word.isalpha() else "'" + word.replace("'", "''") + "'" for word in words)
-    return shlex.join(words)
+def as_command(task: str, project: Path) -> str:
+    """The saved project brings the images, their classes and regions, and the settings."""
+    output = {"features": "features.csv", "classify": "results.csv", "evaluate": "evaluation"}[task]
+    path = str(project.absolute())
+    if os.name != "nt":
+        path = shlex.quote(path)
+    elif re.fullmatch(r"[\w:\\ .()-]+", path):  # Windows' two shells both take these literally in double quotes
+        path = f'"{path}"'
+    else:
+        raise ValueError(f"Windows' shells would misread a character in {path}. Save the project under a plainer path.")
+    return f"lbpstudio {task} {path} -o {output}"

@@ -50,6 +50,10 @@ class PerPixelRadius(Extractor):
     def length(self) -> int:
         return self.descriptor.length
 
+    @property
+    def grey_units(self) -> set[str]:
+        return self.descriptor.grey_units
+
     def feature_names(self, channels: Sequence[object] = (None,)) -> list[str]:
         return self.descriptor.feature_names(channels)
 

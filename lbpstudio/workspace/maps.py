@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from lbpstudio.experiments.train import fit_model
+from lbpstudio.experiments.fitting import fit_model
 from lbpstudio.models.settings import Settings
 from lbpstudio.project.dataset import Dataset
 from lbpstudio.project.entries import Entry, LabelledImage
@@ -45,13 +45,13 @@ def or_plain(make: Callable[..., TextureView], entry: Entry, *arguments: object)
 
 
 def class_map(entry: Entry, settings: Settings, references: Sequence[LabelledImage], window: int) -> TextureView:
-    model, dataset, _ = fit_model(Dataset((), tuple(references)), replace(settings, k=1))
+    model, dataset, _ = fit_model(Dataset((), tuple(references)), settings.for_maps)
     view = _view(entry, model.texture_map(entry.sample, window), list(map(str, model.classes)))
     return view._replace(problem="\n".join(dataset.problems[:3]))
 
 
 def likeness_map(entry: Entry, region: Entry, settings: Settings, window: int) -> TextureView:
-    plain = Settings(settings.descriptor, "hellinger")
+    plain = Settings(settings.for_maps.descriptor, "hellinger")
     model, *_ = fit_model(Dataset((), (LabelledImage(region, "region"),)), plain)
     texture_map = model.texture_map(entry.sample, window)
     distances = texture_map.distances[0]
@@ -66,6 +66,6 @@ def likeness_map(entry: Entry, region: Entry, settings: Settings, window: int) -
 def cluster_map(entry: Entry, settings: Settings, count: int, window: int) -> TextureView:
     from lbpstudio.models.segmentation import Segmenter
 
-    pixels, descriptor = entry.sample.load(), settings.patterns.fit([entry.sample])
+    pixels, descriptor = entry.sample.load(), settings.for_maps.patterns.fit([entry.sample])
     texture_map = Segmenter.from_clusters(descriptor, pixels, count, window).map(pixels)
     return _view(entry, texture_map, [f"Texture {number + 1}" for number in range(len(texture_map.distances))])

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from lbpstudio.experiments.classify import Prediction, predict
-from lbpstudio.experiments.train import fit_model
+from lbpstudio.experiments.fitting import fit_model
 from lbpstudio.models.settings import Settings
 from lbpstudio.project.dataset import Dataset
 from lbpstudio.project.entries import Entry, LabelledImage
@@ -46,7 +46,7 @@ class ScaleView(NamedTuple):
 def explain(entry: Entry, settings: Settings, references: Sequence[LabelledImage]) -> Explanation:
     model, dataset, _ = fit_model(Dataset((), tuple(references)), settings)
     verdict = next(model.explain([entry.sample]))
-    comparison, matcher = verdict.comparison, verdict.matcher
+    comparison, matcher = verdict.comparison, model.matcher
 
     def scale_of(number: int) -> str:
         if comparison.radii is not None and comparison.held is not None:
@@ -56,10 +56,10 @@ def explain(entry: Entry, settings: Settings, references: Sequence[LabelledImage
         members = matcher.class_numbers == number
         return f"{comparison.zooms[members][comparison.distances[members].argmin()]:.2f}×"
 
-    order = sorted(range(len(model.classes)), key=lambda n: (n != verdict.winner, verdict.class_distances[n]))
+    order = sorted(range(len(model.classes)), key=lambda n: -verdict.scores[n])
     size = model.spec.convert(entry.sample).resample_to
     return Explanation(
-        predict(LabelledImage(entry, ""), verdict, model, dataset),
+        predict(LabelledImage(entry, ""), verdict, dataset),
         [
             RankedClass(str(model.classes[n]), float(verdict.class_distances[n]), int(verdict.votes[n]), scale_of(n))
             for n in order

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from lbpstudio.experiments.train import fit_descriptor, fit_model
+from lbpstudio.experiments.fitting import fit_descriptor, fit_model
 from lbpstudio.features.extractor import cached_features
 from lbpstudio.images.pages import Undecided
 from lbpstudio.images.perturbation import full_range
@@ -136,9 +136,9 @@ def adapted_descriptor(entry: Entry, settings: Settings, references: Sequence[La
     from lbpstudio.models.neighbors.adaptive import AdaptiveMatcher
 
     verdict = next(fit_model(Dataset((), tuple(references)), settings)[0].explain([entry.sample]))
-    assert isinstance(verdict.matcher, AdaptiveMatcher)
+    assert isinstance(verdict.comparison.matcher, AdaptiveMatcher)
     assert verdict.comparison.radii is not None
-    return verdict.matcher.descriptor_at(verdict.comparison.radii[verdict.winner])
+    return verdict.comparison.matcher.descriptor_at(verdict.comparison.radii[verdict.winner])
 
 
 def fitted(
@@ -146,7 +146,7 @@ def fitted(
 ) -> tuple[PatternExtractor, Sample]:
     """The descriptor with what it learns from the references, and the sample in their grey units."""
     if not descriptor.needs_fit:
-        return descriptor, sample
+        return descriptor.fit([sample]), sample
     descriptor, spec, _ = fit_descriptor(Dataset((), tuple(references)), descriptor)
     return descriptor, replace(sample, units=spec.units)
 

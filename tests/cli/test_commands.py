@@ -42,7 +42,7 @@ def test_one_bad_file_is_reported_and_the_rest_are_done(run, tmp_path, texture):
     shutil.copytree(TISSUE / "tumor", tmp_path / "set")
     (tmp_path / "set" / "empty.png").touch()
     tifffile.imwrite(tmp_path / "set" / "stack.tif", np.stack([texture] * 2))
-    for command in (["features"], ["scale"], ["classify", "-r", TISSUE]):
+    for command in (["features"], ["scale"], ["classify", "--preset", "fast", "-r", TISSUE]):
         output = run(*command, "set", "gone.png", "-o", "out.csv", status=1)
         assert all(
             words in output for words in ("empty.png: the file is empty", "holds 2 pages", "gone.png does not exist")
@@ -99,7 +99,7 @@ def test_classify_and_scale_give_the_librarys_numbers(run):
 def test_names_stay_text_in_spreadsheets_and_pages(run, tmp_path):
     for name, source in (("=1+1", "tumor"), ("<script>$a_{$", "empty")):
         shutil.copytree(TISSUE / source, tmp_path / "set" / name)
-    assert "6 of 6" in run("evaluate", "set", "--leave-one-out", "-o", "report")
+    assert "6 of 6" in run("evaluate", "set", "--preset", "fast", "--leave-one-out", "-o", "report")
     assert {row["predicted"] for row in rows("report/predictions.csv")} == {"'=1+1", "<script>$a_{$"}
     page = (tmp_path / "report" / "report.html").read_text()
     assert "<script>" not in page
@@ -137,7 +137,9 @@ def test_the_rotation_table_stands_beside_the_papers(run):
 def test_commands_need_no_qt_and_two_run_at_once_with_no_writable_home(tmp_path):
     script = "import sys; sys.modules['PySide6'] = None; from lbpstudio.cli.main import main; main()"
     environment = os.environ | {"HOME": os.devnull, "XDG_CACHE_HOME": os.devnull, "DISPLAY": ""}
-    commands = [[sys.executable, "-c", script, "evaluate", TISSUE, "-o", tmp_path / name] for name in "ab"]
+    commands = [
+        [sys.executable, "-c", script, "evaluate", TISSUE, "--preset=fast", "-o", tmp_path / name] for name in "ab"
+    ]
     assert [process.wait() for process in [subprocess.Popen(words, env=environment) for words in commands]] == [0, 0]
     assert (tmp_path / "a" / "predictions.csv").read_text() == (tmp_path / "b" / "predictions.csv").read_text()
 
@@ -146,3 +148,37 @@ def test_every_command_is_told_from_a_path_and_has_help(run):
     assert tuple(command.callback.__name__ for command in app.registered_commands) == COMMANDS
     for name in COMMANDS:
         assert "Usage" in run(name, "--help")
+
+
+def test_a_trained_model_classifies_and_maps_without_its_images(run, tmp_path):
+    for name in ("lympho", "stroma"):
+        shutil.copytree(TISSUE / name, tmp_path / "set" / name)
+    assert "Trained in color on 6 references of 2 classes. Accuracy" in run("train", "set", "-o", "a.lbpmodel")
+    run("classify", TISSUE, "-r", "set", "-o", "references.csv")
+    shutil.rmtree(tmp_path / "set")
+    assert "Not scored: 6 × is a copy of a reference" in run(
+        "classify", TISSUE, "--model", "a.lbpmodel", "-o", "model.csv"
+    )
+    for column in ("predicted", "unlike_references"):
+        assert [row[column] for row in rows("model.csv")] == [row[column] for row in rows("references.csv")]
+    run("segment", TILES[-4], "--model", "a.lbpmodel", "-o", "maps")
+    assert float(rows("maps/areas.csv")[1]["share"]) > 0.5
+    assert "its own references and settings" in run(
+        "classify", TISSUE, "-m", "a.lbpmodel", "-k", 3, "-o", "b.csv", status=2
+    )
+
+
+def test_features_keep_their_columns_and_color_adds_more(run):
+    run("features", TILES[0], "-o", "a.csv")
+    run("features", TILES[0], "--color", "-o", "b.csv")
+    assert list(rows("a.csv")[0])[5:] == Descriptor("clbp", radius=(1, 2, 4, 7), smooth=True).feature_names()
+    assert len(rows("b.csv")[0]) == 5 + 800 + 288 + 245
+
+
+def test_a_report_has_curves_groups_and_methods(run, tmp_path):
+    run("evaluate", TISSUE, "--group-pattern", r"-(\d)", "--preset", "fast", "--rule", "logistic", "-o", "out")
+    assert [row["images"] for row in rows("out/groups.csv")] == ["8"] * 3
+    assert all(0 <= float(row[name]) <= 1 for row in rows("out/classes.csv") for name in ("f1", "auc"))
+    assert (tmp_path / "out" / "roc-curves.svg").exists()
+    page = (tmp_path / "out" / "report.html").read_text("utf-8")
+    assert all(words in page for words in ("kappa", "Guo, Zhang and Zhang 2010", "logistic regression", "3-fold"))

@@ -10,7 +10,7 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QApplication, QDialog
 
 from lbpstudio import TextureClassifier
-from lbpstudio.experiments.train import fit_model
+from lbpstudio.experiments.fitting import fit_model
 from lbpstudio.gui.controls import ChoiceControl, NumberControl, RadiiControl, SwitchControl
 from lbpstudio.project.bundled import bundled
 from lbpstudio.project.entries import unzip

@@ -56,7 +56,7 @@ def test_a_sweeps_row_is_adopted(tissue_app):
     app = tissue_app
     app.bring_up("Sweep")
     app.click(app.sweep.run)
-    assert len(app.sweep.model.rows) == 18
+    assert len(app.sweep.model.rows) == 19
     assert "Nested estimate" in app.sweep.summary.text()
     app.sweep.table.selectRow(4)
     app.click(app.sweep.adopt)

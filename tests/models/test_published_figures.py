@@ -51,8 +51,8 @@ def test_rotation_table_against_an_independent_implementation(right_on_sipi, des
     assert np.abs(np.subtract(found, expected)).max() <= 1
 
 
-def test_default_preset_on_turned_images(right_on_sipi):
-    assert (right_on_sipi(TextureClassifier.preset()) - 13) / 78 >= 0.97
+def test_fast_preset_on_turned_images(right_on_sipi):
+    assert (right_on_sipi(TextureClassifier.preset("fast")) - 13) / 78 >= 0.97
 
 
 @pytest.mark.slow
@@ -75,5 +75,5 @@ def test_outex_table(outex, descriptor, published):
 
 
 @pytest.mark.slow
-def test_default_preset_on_outex(outex):
-    assert TextureClassifier.preset().fit(*outex[0]).score(*outex[1]) >= 0.995
+def test_fast_preset_on_outex(outex):
+    assert TextureClassifier.preset("fast").fit(*outex[0]).score(*outex[1]) >= 0.995

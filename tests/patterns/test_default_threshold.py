@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from lbpstudio.project.settings_json import descriptor_from_json, descriptor_to_json
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 
@@ -12,7 +13,6 @@ from lbpstudio.images.regions import Rectangle
 from lbpstudio.patterns.chunks import WholeImage, measure
 from lbpstudio.patterns.inspection import inspect_patch
 from lbpstudio.project.bundled import bundled
-from lbpstudio.project.settings_json import descriptor_from_json, descriptor_to_json
 
 DEFAULTS = {"ltp": 5, "centralized": 1, "fuzzy": 5}
 each_variant = pytest.mark.parametrize("variant", DEFAULTS)

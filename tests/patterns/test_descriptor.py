@@ -61,7 +61,7 @@ def test_the_docstring_names_every_setting_and_choice():
         ({"variant": "centralized", "points": 7}, "must be even"),
         ({"variant": "centralized", "mapping": "riu2"}, "do not form a circle"),
         ({"variant": "clbp", "components": ("sine",)}, "Unknown part"),
-        ({"variant": "clbp", "mapping": "dominant", "join": "joint"}, "sorts each histogram"),
+        ({"variant": "clbp", "mapping": "dominant", "join": "joint"}, "maps a whole histogram"),
         ({"angle": 30}, "needs neighborhood='ellipse'"),
         ({"denoise": "median", "denoise_size": 4}, "must be odd"),
         ({"grid": 3}, r"\(rows, columns\)"),

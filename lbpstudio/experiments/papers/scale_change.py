@@ -77,8 +77,11 @@ def right_by_k(model: TextureClassifier, data: ScaledSet, largest_k: int) -> Arr
     """Whether each query is classified rightly: queries × k, from 1 up."""
     model.fit(*data.chosen(data.is_reference))
     queries, classes = data.chosen(~data.is_reference)
-    voters = model.model_.matcher.class_numbers[model.kneighbors(queries, largest_k)[1]]
-    winners = np.transpose([vote(voters[:, :k]) for k in range(1, largest_k + 1)])
+    verdicts = list(model.explain(queries))
+    voters = model.model_.matcher.class_numbers[[verdict.ranking(largest_k) for verdict in verdicts]]
+    winners = np.transpose(
+        [[verdict.winner for verdict in verdicts]] + [vote(voters[:, : k + 1]) for k in range(1, largest_k)]
+    )
     return np.asarray(model.classes_[winners] == classes[:, None])
 
 
@@ -95,7 +98,7 @@ def methods() -> dict[str, TextureClassifier]:
                 single, "intersection", scale="adaptive", scale_method=method
             )
     models["lbp, per-pixel"] = TextureClassifier(Descriptor(mapping="none"), "intersection", scale="per-pixel")
-    return models | {f"{name} preset": TextureClassifier.preset(name) for name in ("default", "robust")}
+    return models | {f"{name} preset": TextureClassifier.preset(name) for name in ("default", "fast", "robust")}
 
 
 def scale(labelled: Sequence[LabelledImage]) -> list[Block]:
@@ -145,7 +148,7 @@ def scale(labelled: Sequence[LabelledImage]) -> list[Block]:
                 {n: c for n, c in curves.items() if n.startswith(starts)},
             )
             for title, starts in (
-                ("LBP and the presets", ("lbp", "default", "robust")),
+                ("LBP and the presets", ("lbp", "default", "fast", "robust")),
                 ("LTP and fuzzy LBP", ("ltp", "fuzzy")),
             )
         ),

@@ -1,33 +1,45 @@
-"""The distances from queries to each reference, with every image described at the same radius."""
+"""Queries against the references' features: the distance to each reference, and each class's score."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 
+from lbpstudio.features.color import WithColor
 from lbpstudio.features.extractor import check_table_size
 from lbpstudio.images.sample import Sample
 from lbpstudio.models.neighbors.augmented import QUERY_COPIES, REFERENCE_COPIES, Copies, Copy, describe_copies
 from lbpstudio.models.neighbors.distances import ReferenceTable
-from lbpstudio.models.neighbors.whitening import WhitenedTable
-from lbpstudio.models.novelty import unlike_limit
+from lbpstudio.models.neighbors.voting import nearest_by_class, vote_scores
+from lbpstudio.models.neighbors.whitening import CosineTable, WhitenedTable
+from lbpstudio.models.rules import Judgement, Rule, fit_rule
 from lbpstudio.models.settings import Settings
-from lbpstudio.runtime.arrays import Array, evenly_spaced
+from lbpstudio.runtime.arrays import Array
 from lbpstudio.runtime.tasks import parallel_map
-
-_PROBES = 128  # references whose distances to the others say what is usual
 
 
 class Comparison(NamedTuple):
     """One query against all references."""
 
     distances: Array  # to each reference
+    matcher: "Matcher"  # for a grey query of a color model, the one without color
+    judgement: Judgement | None = None  # a trained rule's, with a value for each class
     radii: Array | None = None  # adaptive: the query's radius for each class, at its estimated scale
     held: Array | None = None  # adaptive: for each class, whether a radius did not fit and was held at the limit
-    zooms: Array | None = None  # augmented: how much larger the query's texture is than each reference's
+    zooms: Array | None = None  # with copies: how much larger the query's texture is than each reference's
+
+    def judged(self, k: int) -> tuple[Array, Array, Array]:
+        """The fields of a `Judgement`, from the nearest references where the rule gives none."""
+        numbers = self.matcher.class_numbers
+        scores, within, between = self.judgement or Judgement(vote_scores(self.distances, numbers, k))
+        if within is None or between is None:
+            within = between = nearest_by_class(self.distances, numbers)
+        return scores, within, between
 
 
 def make_table(histograms: Array, class_numbers: Array, distance: str) -> ReferenceTable | WhitenedTable:
+    histograms = histograms.astype(np.float64, copy=False)
     return WhitenedTable(histograms, class_numbers) if distance == "learned" else ReferenceTable(histograms, distance)
 
 
@@ -40,39 +52,119 @@ class Matcher:
         self.rows, self.owners, self.octaves = rows, owners, octaves
         self.starts = np.searchsorted(owners, np.arange(len(class_numbers)))
         self.notes: list[str] = []  # doubts about the references
+        self.rule: Rule | None = None
+        self._table: ReferenceTable | WhitenedTable | CosineTable | None = None
 
     @classmethod
     def fit(cls, settings: Settings, references: list[Sample], class_numbers: Array, classes: Array) -> Self:
+        from lbpstudio.models.neighbors.varied import describe_views, views_for
+
+        extractor, views = settings.extractor, views_for(len(references))
         copies = REFERENCE_COPIES if settings.scale == "augmented" else (Copy(),)
-        check_table_size(settings.descriptor, len(references) * len(copies) * len(references[0].channels))
-        rows, octaves = zip(*_describe(settings, references, copies), strict=True)
+        count = len(views) + 1 if settings.scale == "varied" else len(copies)
+        check_table_size(extractor, len(references) * count * len(references[0].channels))
+
+        def describe(sample: Sample) -> Copies:
+            if settings.scale == "varied":
+                return describe_views(extractor, sample, views)
+            return describe_copies(extractor, sample, copies)
+
+        described, notes = parallel_map(describe, references), []
+        rows = [one.rows for one in described]
+        if isinstance(extractor, WithColor) and (grey := sum(row.shape[1] != extractor.length for row in rows)):
+            rows, settings = [_grey_part(extractor, row) for row in rows], replace(settings, color=None)
+            if grey < len(rows):
+                notes.append(f"Color is not used, since {grey:,} of the {len(rows):,} references have none.")
         owners = np.repeat(np.arange(len(references)), list(map(len, rows)))
-        return cls(settings, class_numbers, np.concatenate(rows), owners, np.concatenate(octaves))
+        matcher = cls(
+            settings, class_numbers, np.concatenate(rows), owners, np.concatenate([c.octaves for c in described])
+        )
+        matcher.notes = notes
+        return matcher
+
+    def train(self) -> Self:
+        """Fit the rule, unless one was restored from a file, and lay out the references for the distance."""
+        from lbpstudio.models.subspaces import SubspaceRule
+
+        settings, numbers, points = self.settings, self.class_numbers[self.owners], None
+        if self.rule is None and not settings.votes and settings.rule == "auto":
+            self.rule, points = SubspaceRule.fit(self.rows, self.owners, numbers)
+        elif self.rule is None and not settings.votes:
+            self.rule = fit_rule(settings.rule, self.rows, numbers)
+        if isinstance(self.rule, SubspaceRule):
+            self._table = CosineTable(self.rule.embed, self.rule.embed(self.rows)[0] if points is None else points)
+        else:
+            self._table = make_table(self.rows, numbers, settings.distance)
+        return self
 
     @property
     def nbytes(self) -> int:
-        return 2 * self.rows.nbytes
+        return 2 * self.rows.nbytes + sum(
+            getattr(value, "nbytes", 0) for value in getattr(self.rule, "__dict__", {}).values()
+        )
+
+    @property
+    def uses_color(self) -> bool:
+        return isinstance(self.settings.extractor, WithColor)
 
     @cached_property
-    def table(self) -> ReferenceTable | WhitenedTable:
-        return make_table(self.rows, self.class_numbers[self.owners], self.settings.distance)
+    def without_color(self) -> "Matcher":
+        """It answers the grey queries of a color model. It is trained when it is first used."""
+        extractor = self.settings.extractor
+        assert isinstance(extractor, WithColor)
+        rows = _grey_part(extractor, self.rows)
+        return Matcher(replace(self.settings, color=None), self.class_numbers, rows, self.owners, self.octaves)
 
-    @cached_property
-    def unlike_limit(self) -> float:
-        probes = evenly_spaced(len(self.class_numbers), _PROBES)
-        distances = np.minimum.reduceat(self.table.distances(self.rows[self.starts[probes]]), self.starts, axis=1)
-        distances[np.arange(len(probes)), probes] = np.inf
-        same = self.class_numbers[probes, None] == self.class_numbers
-        return unlike_limit(*(distances.min(axis=1, where=where, initial=np.inf) for where in (same, ~same)))
+    def of_references(self, chosen: Array) -> "Matcher":
+        """The same for some of the references, with their classes numbered anew."""
+        kept, numbers = chosen[self.owners], np.unique(self.class_numbers[chosen], return_inverse=True)[1]
+        owners = (np.cumsum(chosen) - 1)[self.owners[kept]]
+        return Matcher(self.settings, numbers, self.rows[kept], owners, self.octaves[kept])
 
     def compare(self, queries: list[Sample]) -> list[Comparison]:
-        augmented = self.settings.scale == "augmented"
-        described = _describe(self.settings, queries, QUERY_COPIES if augmented else (Copy(),))
-        distances = self.table.distances(np.concatenate([copies.rows for copies in described]))
-        if not augmented:
-            return [Comparison(row) for row in distances]
-        blocks = np.split(distances, np.cumsum([len(copies.rows) for copies in described])[:-1])
-        return [self._best_copies(block, copies.octaves) for block, copies in zip(blocks, described, strict=True)]
+        from lbpstudio.models.neighbors.varied import describe_query
+
+        settings, extractor = self.settings, self.settings.extractor
+
+        def describe(query: Sample) -> Copies:
+            if settings.scale == "varied":
+                return describe_query(extractor, settings.descriptor, query)
+            return describe_copies(extractor, query, QUERY_COPIES if settings.scale == "augmented" else (Copy(),))
+
+        described = parallel_map(describe, queries)
+        grey = [self.uses_color and query.rows.shape[1] != extractor.length for query in described]
+        answers = {
+            is_grey: iter(
+                (self.without_color if is_grey else self).compare_features(
+                    [query for query, kind in zip(described, grey, strict=True) if kind == is_grey]
+                )
+            )
+            for is_grey in set(grey)
+        }
+        return [next(answers[is_grey]) for is_grey in grey]
+
+    def compare_features(self, queries: list[Copies]) -> list[Comparison]:
+        if self._table is None:
+            return self.train().compare_features(queries)
+        rows = np.concatenate([query.rows for query in queries])
+        distances, judgement = self._table.distances(rows), None if self.rule is None else self.rule.judge(rows)
+        comparisons, first = [], 0
+        for query in queries:
+            block = distances[first : first + len(query.rows)]
+            if self.settings.scale in ("augmented", "varied"):
+                comparison = self._best_copies(block, query.octaves)
+            else:
+                comparison = Comparison(block[0], self)
+            if (
+                judgement is not None
+            ):  # each class scores with the copy that suits it, but is as far as the image itself
+                scores, *others = judgement
+                best = scores[first : first + len(query.rows)].max(axis=0)
+                single = Judgement(best, *(None if values is None else values[first] for values in others))
+                comparison = comparison._replace(judgement=single)
+            comparisons.append(comparison)
+            first += len(query.rows)
+        return comparisons
 
     def _best_copies(self, distances: Array, query_octaves: Array) -> Comparison:
         """`distances` is the query's copies × the rows. A reference counts once, with its nearest copy."""
@@ -80,8 +172,9 @@ class Matcher:
         nearest = np.minimum.reduceat(by_row, self.starts)
         tied = np.flatnonzero(by_row == nearest[self.owners])
         best = tied[np.searchsorted(tied, self.starts)]
-        return Comparison(nearest, zooms=2 ** (self.octaves[best] - query_octaves[distances[:, best].argmin(axis=0)]))
+        zooms = 2 ** (self.octaves[best] - query_octaves[distances[:, best].argmin(axis=0)])
+        return Comparison(nearest, self, zooms=zooms)
 
 
-def _describe(settings: Settings, samples: list[Sample], copies: tuple[Copy, ...]) -> list[Copies]:
-    return parallel_map(lambda sample: describe_copies(settings.extractor, sample, copies), samples)
+def _grey_part(extractor: WithColor, rows: Array) -> Array:
+    return rows[:, : extractor.left.length] / extractor.share if rows.shape[1] == extractor.length else rows

@@ -4,6 +4,8 @@ The square roots of the histograms are centered and whitened by their pooled wit
 the angle between them. With augmented references, that covariance is mostly the effect of zoom, blur and rotation.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from lbpstudio.runtime.arrays import Array, evenly_spaced
@@ -12,6 +14,18 @@ from lbpstudio.runtime.arrays import Array, evenly_spaced
 _SHRINKAGE = 5
 _NEGLIGIBLE = 0.02  # a direction whose variance is below this share of the shrinkage is left as it is
 _MAX_ROWS = 4096  # of more references, an even sample gives the covariance
+
+
+class CosineTable:
+    """The distance where a trained rule has already whitened the features."""
+
+    def __init__(self, embed: Callable[[Array], tuple[Array, Array]], points: Array) -> None:
+        self._embed, self._points = embed, points
+
+    def distances(self, queries: Array) -> Array:
+        distances = 1 - (self._embed(queries)[0] @ self._points.T).astype(np.float64)
+        distances[distances < 1e-5] = 0  # what single precision leaves of a perfect match
+        return np.asarray(distances)
 
 
 class WhitenedTable:

@@ -163,7 +163,7 @@ def _min(codes: Array, bits: int) -> None:
     _rank(codes, bits, *_rotation_index(bits))
 
 
-_QUICK = {"none": lambda codes, bits: None, "u2": _u2, "riu2": _riu2, "number": _number}
+_QUICK = dict.fromkeys(("none", "hf"), lambda codes, bits: None) | {"u2": _u2, "riu2": _riu2, "number": _number}
 _COSTLY: dict[str, Callable[[Array, int], None]] = {
     "min": _min,
     "dominant": _min,  # its labels are those of `min`; only the histogram is sorted and cut

@@ -11,6 +11,8 @@ from lbpstudio.patterns.engine.mapping_kernels import apply_mapping, mapping_tab
 from lbpstudio.patterns.engine.rules import RULES, View
 from lbpstudio.patterns.engine.tiles import Tile
 from lbpstudio.patterns.errors import TooSmall
+from lbpstudio.patterns.fourier import power_spectrum
+from lbpstudio.patterns.mappings import OF_HISTOGRAMS
 from lbpstudio.patterns.plan import CONTRAST, Part, Plan
 from lbpstudio.patterns.variants import VARIANTS
 from lbpstudio.runtime.arrays import Array
@@ -107,20 +109,22 @@ def count_softly(view: View, part: Part, keys: Array | None, key_count: int, cou
 def histogram(plan: Plan, counts: Array) -> Array:
     """Normalize counts. A stage's weight is split equally among its sections and their non-empty cells."""
     layout = plan.layout
-    counts, cell_lengths = keep_dominant(plan, counts), layout.cell_lengths
+    counts, cell_lengths = map_histograms(plan, counts), layout.cell_lengths
     totals = np.add.reduceat(counts, cell_lengths.cumsum() - cell_lengths)
     filled = np.bincount(layout.cell_sections, totals > 0)[layout.cell_sections]
     return np.asarray(counts / np.repeat(np.where(totals > 0, totals, 1) * filled / layout.cell_weights, cell_lengths))
 
 
-def keep_dominant(plan: Plan, counts: Array) -> Array:
-    """Sort the sections of `dominant` by frequency and cut them, along the last axis."""
-    if not any(stage.is_dominant for stage in plan.stages):
+def map_histograms(plan: Plan, counts: Array) -> Array:
+    """Sort and cut the sections of `dominant`, and transform those of `hf`, along the last axis."""
+    if not any(section.parts[0].mapping in OF_HISTOGRAMS for section in plan.sections):
         return counts
     kept = []
     for section, first, stop in zip(plan.sections, plan.layout.edges, plan.layout.edges[1:], strict=False):
         by_cell = counts[..., first:stop].reshape(*counts.shape[:-1], section.shape[0], -1)
         if section.parts[0].mapping == "dominant":
             by_cell = np.sort(by_cell)[..., ::-1][..., : section.shape[1]]
+        elif section.parts[0].mapping == "hf":
+            by_cell = power_spectrum(by_cell)
         kept.append(by_cell.reshape(*counts.shape[:-1], -1))
     return np.concatenate(kept, axis=-1)

@@ -14,7 +14,7 @@ from lbpstudio.images.reading import Pixels
 from lbpstudio.patterns.descriptor import PatternExtractor, join_channels
 from lbpstudio.patterns.engine.rules import MEASURES, View
 from lbpstudio.patterns.engine.run import Run, views
-from lbpstudio.patterns.engine.tallying import count_softly, joint_keys, keep_dominant
+from lbpstudio.patterns.engine.tallying import count_softly, joint_keys, map_histograms
 from lbpstudio.patterns.engine.tiles import NORMAL_DEVIATION, NORMAL_MEAN, Tile, cut
 from lbpstudio.patterns.plan import Plan
 from lbpstudio.runtime.arrays import Array, Box
@@ -68,7 +68,7 @@ class Windows:
             _sum_windows(
                 tallies, rows - cells.top, columns - cells.left, first, _weights(self.plan), running, totals, shares
             )
-            by_channel.append(keep_dominant(self.plan, shares))
+            by_channel.append(map_histograms(self.plan, shares))
         if any(stage.is_dominant for stage in self.plan.stages):
             by_channel = [shares / np.maximum(shares.sum(axis=2, keepdims=True), 1e-30) for shares in by_channel]
         return join_channels(by_channel), totals / (SPAN * self.step) ** 2

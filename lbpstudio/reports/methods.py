@@ -1,0 +1,80 @@
+"""A paragraph that says how a score was obtained, for the methods section of a paper."""
+
+from lbpstudio import __version__
+from lbpstudio.features.color import BrightnessHistogram, ColorHistogram
+from lbpstudio.features.extractor import Extractor, Sum
+from lbpstudio.models.scores import Evaluation
+from lbpstudio.models.settings import Settings
+from lbpstudio.patterns.descriptor import Descriptor
+from lbpstudio.patterns.opponent import OpponentPatterns
+from lbpstudio.patterns.variants import VARIANTS
+
+_SCALES = {
+    "fixed": "",
+    "adaptive": "The radii followed each image's estimated scale (Hegenbart and Uhl 2014).",
+    "augmented": "Each reference was also described zoomed, blurred and turned.",
+    "varied": "Each reference was also described zoomed, blurred, turned and under simulated changes of light.",
+    "per-pixel": "Each pixel's radius was its own strongest scale (after Li et al. 2012).",
+}
+_HISTOGRAMS = {ColorHistogram: "a histogram of color", BrightnessHistogram: "a histogram of relative brightness"}
+_RULES = {
+    "auto": "the nearest class subspace (after Oja 1983) blended with ridge regression (Hoerl and Kennard 1970), on "
+    "the features' whitened square roots",
+    "logistic": "logistic regression on the features' square roots (scikit-learn; Pedregosa et al. 2011)",
+    "svm": "a linear support vector machine (Cortes and Vapnik 1995; scikit-learn) on the features' square roots",
+}
+
+
+def methods_paragraph(evaluation: Evaluation) -> str:
+    settings, scored = evaluation.settings, int(evaluation.scored.sum())
+    features = "; ".join(_phrases(settings.extractor if settings.scale != "per-pixel" else settings.descriptor))
+    together = "Images of one group, parts of one file" if evaluation.grouped else "Parts of one file"
+    sentences = [
+        f"Texture was analyzed with LBP Studio {__version__}. Each image was described by {features}.",
+        _SCALES[settings.scale],
+        f"Images were assigned to {len(evaluation.classes)} classes by {_rule(settings)}.",
+        f"Accuracy was measured on {scored:,} images {_testing(evaluation)}.",
+        f"{together} and copies of one picture were never on both sides of a split, and everything that is learned was "
+        "learned from the training side alone.",
+        "The 95% interval is Wilson's (1927), on the effective number of independent images (Kish 1965). Agreement "
+        "beyond chance is Cohen's kappa (1960), and each ROC curve sets one class against the rest.",
+    ]
+    return " ".join(filter(None, sentences))
+
+
+def _phrases(extractor: Extractor) -> list[str]:
+    if isinstance(extractor, Sum):
+        return _phrases(extractor.left) + _phrases(extractor.right)
+    if isinstance(extractor, OpponentPatterns):
+        return [f"{phrase} on the opponent color channels" for phrase in _phrases(extractor.descriptor)]
+    if not isinstance(extractor, Descriptor):
+        return [_HISTOGRAMS.get(type(extractor), repr(extractor))]
+    variant, radii = VARIANTS[extractor.variant], ", ".join(f"{radius:g}" for radius in extractor.radii)
+    details = [f"P = {extractor.points}", f"R = {radii}", f"mapping {extractor.mapping}"]
+    if extractor.mapping == "hf":
+        details[-1] = "Fourier features after Ahonen et al. 2009"
+    if extractor.components:
+        details.append(f"parts {', '.join(extractor.components)}")
+    if extractor.threshold:
+        details.append(f"threshold {extractor.threshold:g}")
+    if extractor.contrast:
+        details.append(f"with the contrast measure {extractor.contrast}")
+    if extractor.smooth:
+        details.append("Gaussian support")
+    return [f"histograms of the operator “{variant.title}” ({variant.citation}; {', '.join(details)})"]
+
+
+def _rule(settings: Settings) -> str:
+    if not isinstance(settings.rule, str):
+        return f"{settings.rule!r} of scikit-learn (Pedregosa et al. 2011), on the features' square roots"
+    if settings.votes:
+        voters = "the nearest reference" if settings.k == 1 else f"a vote of the {settings.k} nearest references"
+        return f"{voters} under the {settings.distance} distance"
+    return _RULES[settings.rule]
+
+
+def _testing(evaluation: Evaluation) -> str:
+    if evaluation.method == "test set":
+        return f"of a test set, with {(~evaluation.tested).sum():,} others as the references"
+    kind = "leave-one-out" if evaluation.method == "leave-one-out" else f"stratified {evaluation.folds.max() + 1}-fold"
+    return f"by {kind} cross-validation"
