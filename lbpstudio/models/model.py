@@ -70,9 +70,8 @@ class Verdict(NamedTuple):
     @property
     def novelty(self) -> float:
         """How unlike every reference it is. The model's false-alarm rate puts the threshold at 1."""
-        _, within, between = self.comparison.judged(self.k)
-        calibration = self.model.calibration(self.comparison.matcher)
-        return calibration.novelty(within, between, self.model.settings.false_alarm_rate)
+        limit = self.model.calibration(self.comparison.matcher).limit(self.model.settings.false_alarm_rate)
+        return float(self.comparison.strangeness.min() / limit)
 
     @property
     def unlike(self) -> bool:
@@ -143,7 +142,7 @@ class Model:
         length = max(1, _VALUES_AT_ONCE // max(self.matcher.rows.shape))
         for first in range(0, len(queries), length):
             for comparison in self.matcher.compare(list(map(self.spec.convert, queries[first : first + length]))):
-                yield Verdict(comparison.judged(k)[0], comparison, self, k)
+                yield Verdict(comparison.class_scores(k), comparison, self, k)
 
     @property
     def map_spec(self) -> InputSpec:

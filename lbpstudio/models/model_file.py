@@ -138,13 +138,12 @@ def _model(description: _Description, arrays: dict[str, Array]) -> Model:
         matcher = AdaptiveMatcher(based, numbers, rows, arrays["levels"].reshape(len(classes)))
     model = Model(settings, spec, classes, matcher, np.arange(len(numbers)), [], description.window, description.test)
     for prefix, part in _matchers(matcher).items():
-        sharpness, typical, ratios, separation = (arrays[f"{prefix}.{name}"] for name in Calibration._fields)
-        calibration = Calibration(float(sharpness), typical.reshape(len(classes)), ratios.ravel(), float(separation))
-        model.calibrations[part.uses_color] = calibration
+        sharpness, usual, separation = (arrays[f"{prefix}.{name}"] for name in Calibration._fields)
+        model.calibrations[part.uses_color] = Calibration(float(sharpness), usual.ravel(), float(separation))
         if not settings.votes:
             kind = SubspaceRule if settings.rule == "auto" else LinearRule
             part.rule = kind(*(arrays[f"{prefix}.{field.name}"] for field in fields(kind)))
-            scores = part.rule.judge(part.rows[:1]).scores
+            scores = part.rule.scores(part.rows[:1])
             if scores.shape != (1, len(classes)) or not np.isfinite(scores).all():
                 raise ValueError("its rule does not fit its classes")
     if "map.prototypes" in arrays:

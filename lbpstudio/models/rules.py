@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -12,17 +12,10 @@ from lbpstudio.runtime.arrays import Array
 _LOGISTIC_C, _SVM_C = 100.0, 10.0
 
 
-class Judgement(NamedTuple):
-    """Each is queries × classes. A rule without distances of its own leaves them to the nearest references."""
-
-    scores: Array
-    within: Array | None = None  # to set against the distances of a class's own members
-    between: Array | None = None  # to set against the distances between classes
-
-
 class Rule(ABC):
     @abstractmethod
-    def judge(self, rows: Array) -> Judgement: ...
+    def scores(self, rows: Array) -> Array:
+        """Images × classes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,22 +23,22 @@ class LinearRule(Rule):
     weights: Array  # features × classes
     bias: Array
 
-    def judge(self, rows: Array) -> Judgement:
-        return Judgement(roots(rows) @ self.weights + self.bias)
+    def scores(self, rows: Array) -> Array:
+        return np.asarray(roots(rows) @ self.weights + self.bias)
 
 
 @dataclass(frozen=True, eq=False)
 class EstimatorRule(Rule):
     estimator: Any
 
-    def judge(self, rows: Array) -> Judgement:
+    def scores(self, rows: Array) -> Array:
         estimator, points = self.estimator, roots(rows)
         if hasattr(estimator, "predict_proba"):
-            return Judgement(np.log(estimator.predict_proba(points) + 1e-3))
+            return np.asarray(np.log(estimator.predict_proba(points) + 1e-3))
         if hasattr(estimator, "decision_function"):
             values = estimator.decision_function(points)
-            return Judgement(values if values.ndim == 2 else np.column_stack([-values, values]))
-        return Judgement((estimator.predict(points)[:, None] == estimator.classes_).astype(float))
+            return np.asarray(values if values.ndim == 2 else np.column_stack([-values, values]))
+        return np.asarray((estimator.predict(points)[:, None] == estimator.classes_).astype(float))
 
 
 def roots(rows: Array) -> Array:

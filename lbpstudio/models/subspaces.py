@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lbpstudio.models.rules import Judgement, Rule, roots
+from lbpstudio.models.rules import Rule, roots
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.runtime.tasks import check_cancelled
 
@@ -48,16 +48,10 @@ class SubspaceRule(Rule):
         """Points of length 1, and the lengths that they had."""
         return _embed(roots(rows.astype(np.float32, copy=False)), self.center, self.projection)
 
-    def judge(self, rows: Array) -> Judgement:
-        points, lengths = self.embed(rows)
-        subspaces = zip(self.class_centers, self.directions, strict=True)
+    def scores(self, rows: Array) -> Array:
+        points, subspaces = self.embed(rows)[0], zip(self.class_centers, self.directions, strict=True)
         residuals = np.column_stack([_residual(points, *subspace) for subspace in subspaces])
-        # A far image was also a long one, so its distances get that length back.
-        return Judgement(
-            points @ self.weights - np.log(residuals),
-            residuals * lengths[:, None],
-            residuals * np.sqrt(lengths)[:, None],
-        )
+        return np.asarray(points @ self.weights - np.log(residuals))
 
 
 def _embed(values: Array, center: Array, projection: Array) -> tuple[Array, Array]:

@@ -107,7 +107,7 @@ def as_npy(values):
         ("rows.npy", lambda _: as_npy(np.array([print], object)), "damaged"),
         ("rows.npy", lambda content: content[:-99], "damaged"),
         ("grey.weights.npy", lambda _: as_npy(np.zeros((3, 3))), "damaged"),
-        ("grey.ratios.npy", lambda _: None, "damaged"),
+        ("grey.usual.npy", lambda _: None, "damaged"),
     ],
 )
 def test_a_damaged_or_newer_file_is_refused_by_name(tmp_path, name, change, message):

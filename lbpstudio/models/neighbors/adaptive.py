@@ -94,7 +94,7 @@ class AdaptiveMatcher(Matcher):
             histograms = np.array([query.histograms[base_of[number]] for query in adapted])
             distances[:, self.class_numbers == number] = table.distances(histograms)
         return [
-            Comparison(row, self, radii=query.radii[base_of], held=query.held[base_of])
+            Comparison(row, self, row, radii=query.radii[base_of], held=query.held[base_of])
             for row, query in zip(distances, adapted, strict=True)
         ]
 

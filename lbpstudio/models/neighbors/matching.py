@@ -11,9 +11,9 @@ from lbpstudio.features.extractor import check_table_size
 from lbpstudio.images.sample import Sample
 from lbpstudio.models.neighbors.augmented import QUERY_COPIES, REFERENCE_COPIES, Copies, Copy, describe_copies
 from lbpstudio.models.neighbors.distances import ReferenceTable
-from lbpstudio.models.neighbors.voting import nearest_by_class, vote_scores
+from lbpstudio.models.neighbors.voting import vote_scores
 from lbpstudio.models.neighbors.whitening import CosineTable, WhitenedTable
-from lbpstudio.models.rules import Judgement, Rule, fit_rule
+from lbpstudio.models.rules import Rule, fit_rule
 from lbpstudio.models.settings import Settings
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.runtime.tasks import parallel_map
@@ -24,18 +24,14 @@ class Comparison(NamedTuple):
 
     distances: Array  # to each reference
     matcher: "Matcher"  # for a grey query of a color model, the one without color
-    judgement: Judgement | None = None  # a trained rule's, with a value for each class
+    strangeness: Array  # how unlike each reference it is
+    scores: Array | None = None  # a trained rule's, for each class
     radii: Array | None = None  # adaptive: the query's radius for each class, at its estimated scale
     held: Array | None = None  # adaptive: for each class, whether a radius did not fit and was held at the limit
     zooms: Array | None = None  # with copies: how much larger the query's texture is than each reference's
 
-    def judged(self, k: int) -> tuple[Array, Array, Array]:
-        """The fields of a `Judgement`, from the nearest references where the rule gives none."""
-        numbers = self.matcher.class_numbers
-        scores, within, between = self.judgement or Judgement(vote_scores(self.distances, numbers, k))
-        if within is None or between is None:
-            within = between = nearest_by_class(self.distances, numbers)
-        return scores, within, between
+    def class_scores(self, k: int) -> Array:
+        return vote_scores(self.distances, self.matcher.class_numbers, k) if self.scores is None else self.scores
 
 
 def make_table(histograms: Array, class_numbers: Array, distance: str) -> ReferenceTable | WhitenedTable:
@@ -53,7 +49,7 @@ class Matcher:
         self.starts = np.searchsorted(owners, np.arange(len(class_numbers)))
         self.notes: list[str] = []  # doubts about the references
         self.rule: Rule | None = None
-        self._table: ReferenceTable | WhitenedTable | CosineTable | None = None
+        self._table: ReferenceTable | CosineTable | None = None
 
     @classmethod
     def fit(cls, settings: Settings, references: list[Sample], class_numbers: Array, classes: Array) -> Self:
@@ -147,33 +143,32 @@ class Matcher:
         if self._table is None:
             return self.train().compare_features(queries)
         rows = np.concatenate([query.rows for query in queries])
-        distances, judgement = self._table.distances(rows), None if self.rule is None else self.rule.judge(rows)
+        if isinstance(self._table, CosineTable):
+            distances, lengths = self._table.distances_and_lengths(rows)
+        else:
+            distances, lengths = self._table.distances(rows), np.ones(len(rows))
+        scores = None if self.rule is None else self.rule.scores(rows)
         comparisons, first = [], 0
         for query in queries:
-            block = distances[first : first + len(query.rows)]
+            copies = slice(first, first + len(query.rows))
+            nearest, zooms = distances[first], None
             if self.settings.scale in ("augmented", "varied"):
-                comparison = self._best_copies(block, query.octaves)
-            else:
-                comparison = Comparison(block[0], self)
-            if (
-                judgement is not None
-            ):  # each class scores with the copy that suits it, but is as far as the image itself
-                scores, *others = judgement
-                best = scores[first : first + len(query.rows)].max(axis=0)
-                single = Judgement(best, *(None if values is None else values[first] for values in others))
-                comparison = comparison._replace(judgement=single)
-            comparisons.append(comparison)
-            first += len(query.rows)
+                nearest, zooms = self._best_copies(distances[copies], query.octaves)
+            # Varied copies reach so far that other textures lie among them, so only the references themselves count.
+            # A cosine also hides how far out a query lies, which is all that tells it from a single class.
+            strangeness = distances[first, self.starts] if self.settings.scale == "varied" else nearest
+            best = None if scores is None else scores[copies].max(axis=0)
+            comparisons.append(Comparison(nearest, self, strangeness * np.sqrt(lengths[first]), best, zooms=zooms))
+            first = copies.stop
         return comparisons
 
-    def _best_copies(self, distances: Array, query_octaves: Array) -> Comparison:
-        """`distances` is the query's copies × the rows. A reference counts once, with its nearest copy."""
+    def _best_copies(self, distances: Array, query_octaves: Array) -> tuple[Array, Array]:
+        """From the query's copies × the rows to each reference's nearest copy and the zoom that it tells."""
         by_row = distances.min(axis=0)
         nearest = np.minimum.reduceat(by_row, self.starts)
         tied = np.flatnonzero(by_row == nearest[self.owners])
         best = tied[np.searchsorted(tied, self.starts)]
-        zooms = 2 ** (self.octaves[best] - query_octaves[distances[:, best].argmin(axis=0)])
-        return Comparison(nearest, self, zooms=zooms)
+        return nearest, 2 ** (self.octaves[best] - query_octaves[distances[:, best].argmin(axis=0)])
 
 
 def _grey_part(extractor: WithColor, rows: Array) -> Array:

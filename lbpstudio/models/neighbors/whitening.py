@@ -17,18 +17,25 @@ _MAX_ROWS = 4096  # of more references, an even sample gives the covariance
 
 
 class CosineTable:
-    """The distance where a trained rule has already whitened the features."""
+    """References as points of length 1, and the function that gives a query's point and the length that it had."""
 
     def __init__(self, embed: Callable[[Array], tuple[Array, Array]], points: Array) -> None:
         self._embed, self._points = embed, points
 
     def distances(self, queries: Array) -> Array:
-        distances = 1 - (self._embed(queries)[0] @ self._points.T).astype(np.float64)
-        distances[distances < 1e-5] = 0  # what single precision leaves of a perfect match
-        return np.asarray(distances)
+        """1 − cosine: queries × references."""
+        return self.distances_and_lengths(queries)[0]
+
+    def distances_and_lengths(self, queries: Array) -> tuple[Array, Array]:
+        points, lengths = self._embed(queries)
+        distances = 1 - (points @ self._points.T).astype(np.float64, copy=False)
+        distances[distances < 100 * np.finfo(self._points.dtype).eps] = 0  # what rounding leaves of a perfect match
+        return distances, lengths
+
+    rough_distances = distances
 
 
-class WhitenedTable:
+class WhitenedTable(CosineTable):
     def __init__(self, histograms: Array, class_numbers: Array) -> None:
         roots = np.sqrt(histograms)
         self._center = roots.mean(axis=0)
@@ -38,24 +45,13 @@ class WhitenedTable:
         if len(residuals) > _MAX_ROWS:
             residuals = residuals[evenly_spaced(len(residuals), _MAX_ROWS)]
         self._directions, self._damping = _principal_damping(residuals)
-        self._references = self._embed(histograms)
+        super().__init__(self._whiten, self._whiten(histograms)[0])
 
-    @property
-    def nbytes(self) -> int:
-        return self._references.nbytes + self._directions.nbytes
-
-    def distances(self, queries: Array) -> Array:
-        """1 − cosine: queries × references."""
-        distances: Array = 1 - self._embed(queries) @ self._references.T
-        distances[distances < 1e-12] = 0  # what rounding leaves of a perfect match
-        return distances
-
-    rough_distances = distances
-
-    def _embed(self, histograms: Array) -> Array:
+    def _whiten(self, histograms: Array) -> tuple[Array, Array]:
         points = np.sqrt(histograms) - self._center
         points -= (points @ self._directions * self._damping) @ self._directions.T
-        return np.asarray(points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-12))
+        lengths = np.maximum(np.linalg.norm(points, axis=1), 1e-12)
+        return points / lengths[:, None], lengths
 
 
 def _principal_damping(residuals: Array) -> tuple[Array, Array]:
