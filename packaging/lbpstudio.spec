@@ -35,10 +35,13 @@ analysis = Analysis(
     pathex=[str(ROOT)],
     datas=[
         *((str(ROOT / folder), f"lbpstudio/{folder}") for folder in ("resources", "docs")),
+        *((str(ROOT / "lbpstudio/gui/theme" / files), "lbpstudio/gui/theme") for files in ("*.qss", "*.svg")),
+        *collect_data_files("lucide"),
         # From 0.27, scikit-image reads these stubs on import, and PyInstaller's hooks do not know them.
         *collect_data_files("_skimage2", includes=["**/__init__.pyi"]),
     ],
     hiddenimports=[
+        "lucide",
         *MODULES,
         *CODEC_MODULES,
         "matplotlib.backends.backend_agg",

@@ -6,7 +6,6 @@ from tempfile import TemporaryDirectory
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QApplication
 
-from lbpstudio.gui.panels.lesson import LessonPanel
 from lbpstudio.gui.self_test import settle
 from lbpstudio.gui.window import MainWindow
 from lbpstudio.images.regions import Brush, Ellipse, Rectangle, Stroke
@@ -17,9 +16,8 @@ from lbpstudio.workspace import edits
 PICTURES = Path(__file__).resolve().parent.parent / "docs" / "pictures"
 
 
-def take(window, name, *titles):
-    for title in titles:
-        window.bring_up(title)
+def take(window, name, page):
+    window.go(page)
     for _ in range(3):  # painting asks for thumbnails
         settle(window)
         picture = window.grab()
@@ -31,15 +29,14 @@ def main(folder):
     window.showNormal()
     window.resize(1366, 768)
     settle(window)
-    window.reset_layout()
     workspace = window.workspace
     window.opener.open_samples("tissue")
     settle(window)
     workspace.show(next(entry for entry in workspace.images if entry.name == "lympho-3.png"))
-    take(window, "explore")
+    take(window, "explore", "explore")
     edits.prepare(workspace, None, channel=("hematoxylin", "eosin"))
     workspace.set_splitter(kind="leave-one-out")
-    take(window, "evaluate", "Evaluate", "Prepare")
+    take(window, "evaluate", "classify")
 
     workspace.start(Project())
     window.opener.open([bundled("samples", "mosaic.png")])
@@ -50,13 +47,13 @@ def main(folder):
         workspace.current,
         [(Rectangle(40, 15, 180, 100), "brick"), (stroke, "grass"), (Ellipse(215, 230, 150, 140), "gravel")],
     )
-    take(window, "texture-map", "Texture map", "Regions", "Descriptor")
+    take(window, "texture-map", "map")
 
     workspace.start(Project())
     window.start_lesson(bundled_lessons()[1])
     settle(window)
-    window.panel(LessonPanel).go(2)
-    take(window, "lesson", "Inspector", "Perturb")
+    window.page.lesson.go(2)
+    take(window, "lesson", "learn")
     window.close()
 
 

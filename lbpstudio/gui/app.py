@@ -14,7 +14,6 @@ from platformdirs import user_state_path
 from PySide6.QtCore import QSettings, QTimer
 from PySide6.QtWidgets import QApplication
 
-from lbpstudio.gui.appearance import THEMES, set_theme
 from lbpstudio.gui.window import MainWindow
 from lbpstudio.workspace.warm_up import warm_up
 
@@ -26,8 +25,6 @@ _log = logging.getLogger("lbpstudio")
 def start(paths: Sequence[Path], preferences: QSettings, state: Path) -> MainWindow:
     """Show the window, and only then load what computing needs. `state` is the folder for backups and the log."""
     sys.setswitchinterval(_SWITCH_SECONDS)
-    if (theme := preferences.value("theme")) in list(THEMES):
-        set_theme(str(theme))
     window = MainWindow(preferences, state / "recovery")
     window.show()
     window.session.offer_recovery()

@@ -111,7 +111,7 @@ class Exporter(QObject):
         )
 
     def label_map(self) -> None:
-        entry, settings, position = self._workspace.shown, self._workspace.settings, self._workspace.part
+        entry, settings, position = self._workspace.shown, self._workspace.operator, self._workspace.part
 
         def write(dataset: Dataset, path: Path) -> None:
             assert entry is not None

@@ -9,8 +9,8 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPalette, QRegion
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QGraphicsView, QLabel, QWidget
 
-from lbpstudio.gui.canvas import Canvas
-from lbpstudio.gui.plots import Plot
+from lbpstudio.gui.canvas.canvas import Canvas
+from lbpstudio.gui.widgets.plots import Plot
 from lbpstudio.reports.charts import Chart, render
 from lbpstudio.runtime.storage import replacing
 

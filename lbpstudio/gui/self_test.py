@@ -7,10 +7,9 @@ from PySide6.QtCore import QEventLoop, QSettings
 from PySide6.QtWidgets import QApplication
 
 from lbpstudio.gui import figures
+from lbpstudio.gui.classify.page import ClassifyPage
 from lbpstudio.gui.help_viewer import show_manual
-from lbpstudio.gui.panels.histogram import HistogramPanel
-from lbpstudio.gui.panels.lesson import LessonPanel
-from lbpstudio.gui.panels.results import ResultsPanel
+from lbpstudio.gui.learn.page import LearnPage
 from lbpstudio.gui.window import MainWindow
 from lbpstudio.project.bundled import bundled_lessons
 
@@ -22,7 +21,7 @@ def settle(window: MainWindow) -> None:
     deadline = time.monotonic() + _TIMEOUT_SECONDS
     while True:
         QApplication.processEvents(QEventLoop.ProcessEventsFlag.AllEvents)
-        if not window.runner.busy and all(panel.settled for panel in window.live_panels):
+        if not window.runner.busy and all(panel.settled for panel in window.live_views):
             return
         if time.monotonic() > deadline:
             raise TimeoutError("The window is still computing.")
@@ -35,17 +34,22 @@ def try_window(folder: Path) -> str:
     try:
         window.show()
         window.opener.open_samples("tissue")
-        window.bring_up("Results")
+        page = window.go("classify")
+        assert isinstance(page, ClassifyPage)
         settle(window)
-        results = window.panel(ResultsPanel)
+        results = page.results
         summary, rows = results.summary.text(), results.model.rows
         if len(rows) != len(window.workspace.images) or not rows or any(row.error for row in rows):
-            raise RuntimeError(f"The samples were not classified. {results.notice.text()}")
-        window.bring_up("Histogram")
+            raise RuntimeError(f"The samples were not classified. {results.message}")
+        for page_id in window.page_kinds:
+            window.go(page_id)
+            settle(window)
         window.start_lesson(bundled_lessons()[0])
         settle(window)
-        figures.save(window.panel(HistogramPanel).figure() or [], folder / "histogram.svg")
-        if window.panel(LessonPanel).lesson is None or "LBP Studio" not in show_manual(window).browser.toPlainText():
+        learn = window.page
+        assert isinstance(learn, LearnPage)
+        figures.save(learn.view("Histogram").figure() or [], folder / "histogram.svg")
+        if learn.lesson.lesson is None or "LBP Studio" not in show_manual(window).browser.toPlainText():
             raise RuntimeError("The lessons or the manual are missing.")
         if window.windowIcon().pixmap(32).isNull():
             raise RuntimeError("Qt cannot draw the icon.")

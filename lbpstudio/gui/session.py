@@ -9,7 +9,7 @@ from itertools import count
 from pathlib import Path
 
 from PySide6.QtCore import QLockFile, QObject, QTimer
-from PySide6.QtWidgets import QFileDialog, QMainWindow, QMessageBox
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from lbpstudio.gui.exporting import ask_where
 from lbpstudio.gui.jobs import JobQueue, JobRunner
@@ -17,7 +17,7 @@ from lbpstudio.gui.opening import Opener
 from lbpstudio.gui.widgets import Banner
 from lbpstudio.project.project import PROJECT_SUFFIX, Project
 from lbpstudio.runtime.outputs import digest_of
-from lbpstudio.workspace.state import Change, Workspace
+from lbpstudio.workspace.state import Change, Step, Workspace
 
 _BACKUP_MS = 3000
 _Button = QMessageBox.StandardButton
@@ -42,7 +42,7 @@ class Session(QObject):
 
     def __init__(
         self,
-        window: QMainWindow,
+        window: QWidget,
         workspace: Workspace,
         runner: JobRunner,
         opener: Opener,
@@ -169,7 +169,7 @@ class Session(QObject):
             if self._workspace.project is not before:  # edited meanwhile
                 self.relink(folder)
                 return
-            self._workspace.commit("relinking", result[0])
+            self._workspace.commit(Step.RELINK, result[0])
             self._report_missing(result[1])
 
         self._queue.add("Looking for the images", search, relinked)

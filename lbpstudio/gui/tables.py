@@ -75,13 +75,14 @@ class RowsModel(QAbstractTableModel, Generic[Item]):
 class _Table(QTableView):
     def event(self, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.Polish, QEvent.Type.FontChange):
-            self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 5)
+            self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 10)
         return super().event(event)
 
 
 def table_view(model: QAbstractTableModel, name: str) -> QTableView:
-    view = configured(_Table(), accessibleName=name, showGrid=False, alternatingRowColors=True, wordWrap=False)
+    view = configured(_Table(), accessibleName=name, showGrid=False, wordWrap=False)
     view.setModel(model)
+    view.setIconSize(QSize(20, 20))
     view.setTabKeyNavigation(False)
     view.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
     view.verticalHeader().hide()

@@ -5,16 +5,16 @@ from collections.abc import Hashable
 from cachetools import LRUCache
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QIcon, QImage, QPixmap
-from PySide6.QtWidgets import QApplication, QStyle
 
+from lbpstudio.gui import theme
 from lbpstudio.gui.jobs import JobRunner, describe_error
 from lbpstudio.images.regions import Region
 from lbpstudio.project.entries import Entry
 from lbpstudio.runtime.tasks import check_cancelled
 from lbpstudio.workspace.views import thumbnail
 
-SIDE = 64
-_KEPT = 2000  # about 32 MB
+SIDE = 176  # enough for a list at 2× scale
+_KEPT = 500  # about 60 MB
 _BATCH, _BACKLOG = 8, 200
 
 
@@ -57,7 +57,7 @@ class Thumbnails(QObject):
         for entry, picture in drawn:
             self._wanted.pop(_key(entry), None)
             if isinstance(picture, str):
-                warning = QApplication.style().standardIcon(QStyle.StandardPixmap.SP_MessageBoxWarning)
+                warning = theme.icon("triangle-alert", "amber", 32)
                 self._made[_key(entry)] = warning, picture
             else:
                 icon = QIcon(QPixmap.fromImage(picture))
@@ -78,5 +78,6 @@ def _draw(entry: Entry) -> QImage | str:
         shades = thumbnail(entry.amended(skip_background=False).sample, SIDE)
     except (ValueError, OSError, MemoryError) as error:
         return describe_error(error)
-    picture = QImage(shades.data, len(shades), len(shades), len(shades), QImage.Format.Format_Grayscale8).copy()
+    kind = QImage.Format.Format_RGB888 if shades.ndim == 3 else QImage.Format.Format_Grayscale8
+    picture = QImage(shades.data, len(shades), len(shades), shades.strides[0], kind).copy()
     return picture.scaled(SIDE, SIDE, mode=Qt.TransformationMode.SmoothTransformation)

@@ -1,14 +1,54 @@
-"""The main window: the shell with its menus."""
+"""The main window: the shell with its workspaces and menus."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSettings
 
-from lbpstudio.gui.menus import build_menus
-from lbpstudio.gui.shell import Shell
+from lbpstudio.gui.classify.page import ClassifyPage
+from lbpstudio.gui.compare.page import ComparePage
+from lbpstudio.gui.explore.page import ExplorePage
+from lbpstudio.gui.home.page import HomePage
+from lbpstudio.gui.learn.page import LearnPage
+from lbpstudio.gui.map.page import MapPage
+from lbpstudio.gui.measure.page import MeasurePage
+from lbpstudio.gui.shell.menus import menus
+from lbpstudio.gui.shell.shell import Shell
+from lbpstudio.workspace.state import Change
+
+if TYPE_CHECKING:
+    from lbpstudio.project.lessons import Lesson
+
+PAGES = (HomePage, ExplorePage, ComparePage, ClassifyPage, MapPage, MeasurePage, LearnPage)
 
 
 class MainWindow(Shell):
     def __init__(self, preferences: QSettings, backups: Path) -> None:
-        super().__init__(preferences, backups)
-        build_menus(self)
+        super().__init__(preferences, backups, PAGES)
+        for menu in menus(self):
+            self.commands.add_menu(self.menu_bar, menu)
+        self.commands.refresh()
+        self.opener.lesson_wanted.connect(self.start_lesson)
+        self.workspace.listen(Change.IMAGES, self._leave_home)
+
+    def _leave_home(self) -> None:
+        """Images with several of each class are a study. Others are to be looked at."""
+        images = self.workspace.images
+        page = self.page
+        if images and (page.id == HomePage.id or (isinstance(page, LearnPage) and page.lesson.lesson is None)):
+            classes = set(map(self.workspace.class_of, images)) - {""}
+            self.go(ClassifyPage.id if 1 < len(classes) <= len(images) / 2 else ExplorePage.id)
+
+    def start_lesson(self, path: Path) -> None:
+        def read() -> "Lesson":
+            from lbpstudio.project.lessons import read_lesson
+
+            return read_lesson(path)
+
+        def begin(lesson: "Lesson") -> None:
+            if self.session.may_discard():
+                page = self.go(LearnPage.id)
+                assert isinstance(page, LearnPage)
+                page.lesson.begin(lesson)
+
+        self.exporter.queue.add("Reading the lesson", read, begin)

@@ -24,11 +24,12 @@ class Project:
     references: tuple[LabelledImage, ...] = ()
     classes: Mapping[Hashable, str] = field(default_factory=dict)  # by identity
     colors: Mapping[str, str] = field(default_factory=dict)  # by class, where the user chose one
-    settings: Settings = PRESETS["default"].settings
+    settings: Settings = PRESETS["default"].settings  # the recipe
     preparation: Mapping[str, Any] = field(default_factory=lambda: {"skip_background": True})  # for new images' samples
     window: int = 48
     splitter: Splitter = FIVE_FOLDS
     sources: tuple[Path, ...] = ()  # the class lists that its images came from
+    operator: Settings = PRESETS["classic"].settings  # for looking at one image
 
     @property
     def notes(self) -> tuple[str, ...]:

@@ -92,6 +92,7 @@ class _File(_Model):
     version: Literal[1, 2]
     written_by: str = ""
     settings: dict[str, Any]
+    operator: dict[str, Any] | None = None  # format 1 has one set of settings for both
     preparation: _Preparation
     window: int = Field(ge=MIN_WINDOW, le=MAX_WINDOW)
     evaluation: Splitter
@@ -143,6 +144,7 @@ def save_project(project: Project, path: Path) -> None:
         "version": FORMAT_VERSION,
         "written_by": __version__,
         "settings": settings_to_json(project.settings),
+        "operator": settings_to_json(project.operator),
         "preparation": dict(project.preparation),
         "window": project.window,
         "evaluation": project.splitter._asdict(),
@@ -248,4 +250,5 @@ def _project(file: _File, folder: Path) -> Project:
         file.window,
         file.evaluation,
         tuple(map(absolute, file.class_lists)),
+        operator=settings_from_json(file.operator or file.settings),
     ).with_one_spelling()

@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
-from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +10,8 @@ from lbpstudio.models.labels import one_spelling
 from lbpstudio.project.dataset import Dataset
 from lbpstudio.project.entries import Entry, LabelledImage
 from lbpstudio.project.project import Project
-from lbpstudio.reports.charts import SERIES
-from lbpstudio.workspace.state import Workspace
+from lbpstudio.workspace.colors import color_each
+from lbpstudio.workspace.state import Step, Workspace
 
 
 def _adopted(project: Project, labelled: Iterable[LabelledImage]) -> list[LabelledImage]:
@@ -66,11 +65,11 @@ def add_images(workspace: Workspace, dataset: Dataset) -> None:
         project = with_references(project, training)
     if dataset.split:
         project = replace(project, splitter=project.splitter._replace(kind="test"))
-    workspace.commit("opening", project.with_one_spelling(), added[0].entry)
+    workspace.commit(Step.OPEN, project.with_one_spelling(), added[0].entry)
 
 
 def apply_paired_masks(workspace: Workspace) -> None:
-    workspace.commit("preparation", workspace.project.with_entries(Entry.with_paired_mask))
+    workspace.commit(Step.PREPARE, workspace.project.with_entries(Entry.with_paired_mask))
 
 
 def remove_images(workspace: Workspace, entries: Iterable[Entry]) -> None:
@@ -79,7 +78,7 @@ def remove_images(workspace: Workspace, entries: Iterable[Entry]) -> None:
     kept = {entry.identity for entry, _ in project.references}
     images = tuple(entry for entry in project.images if entry.image not in gone)
     regions = tuple(entry for entry in project.regions if entry.image not in gone or entry.identity in kept)
-    workspace.commit("closing images", _tidied(replace(project, images=images, regions=regions)))
+    workspace.commit(Step.CLOSE, _tidied(replace(project, images=images, regions=regions)))
     if workspace.current is not None and workspace.current.image in gone:
         workspace.show(images[0] if images else None)
 
@@ -100,7 +99,7 @@ def split_into_pages(workspace: Workspace, stack: Entry, pages: Sequence[int]) -
     listed = [page for entry in project.images for page in (added if entry.identity == stack.identity else [entry])]
     images = tuple({entry.identity: entry for entry in (*listed, *added)}.values())
     classes = {entry.identity: label for entry in added} | {**project.classes}
-    workspace.commit("opening pages", replace(project, images=images, classes=classes), added[0])
+    workspace.commit(Step.OPEN_PAGES, replace(project, images=images, classes=classes), added[0])
 
 
 def _relabelled(project: Project, labelled: Iterable[LabelledImage]) -> Project:
@@ -113,7 +112,7 @@ def _relabelled(project: Project, labelled: Iterable[LabelledImage]) -> Project:
 
 def set_classes(workspace: Workspace, labelled: Iterable[LabelledImage]) -> None:
     """In the image list, the regions and the references alike."""
-    workspace.commit("classes", _relabelled(workspace.project, labelled))
+    workspace.commit(Step.CLASSES, _relabelled(workspace.project, labelled))
 
 
 def with_references(project: Project, references: Sequence[LabelledImage]) -> Project:
@@ -125,13 +124,13 @@ def with_references(project: Project, references: Sequence[LabelledImage]) -> Pr
 
 def add_references(workspace: Workspace, references: Sequence[LabelledImage], sources: Iterable[Path] = ()) -> None:
     project = with_references(_with_sources(workspace.project, sources), [item for item in references if item.label])
-    workspace.commit("adding references", project.with_one_spelling())
+    workspace.commit(Step.ADD_REFERENCES, project.with_one_spelling())
 
 
 def remove_references(workspace: Workspace, entries: Iterable[Entry]) -> None:
     project, gone = workspace.project, {entry.identity for entry in entries}
     references = tuple(item for item in project.references if item.entry.identity not in gone)
-    workspace.commit("removing references", _tidied(replace(project, references=references)))
+    workspace.commit(Step.REMOVE_REFERENCES, _tidied(replace(project, references=references)))
 
 
 def prepare(workspace: Workspace, only: Entry | None, **changes: Any) -> None:
@@ -141,7 +140,7 @@ def prepare(workspace: Workspace, only: Entry | None, **changes: Any) -> None:
         lambda entry: entry.amended(**changes) if only is None or entry.image == only.image else entry
     )
     preparation = project.preparation if only else {**project.preparation, **changes}
-    workspace.commit("preparation", replace(project, preparation=preparation), gesture=(only and only.image, *changes))
+    workspace.commit(Step.PREPARE, replace(project, preparation=preparation), gesture=(only and only.image, *changes))
 
 
 def add_regions(
@@ -157,7 +156,7 @@ def add_regions(
     added = _in_known_spelling(project, added)
     project = _relabelled(replace(project, regions=(*project.regions, *(entry for entry, _ in added))), added)
     project = replace(project, references=(*project.references, *(item for item in added if item.label)))
-    workspace.commit("adding a region", project, added[-1].entry, gesture)
+    workspace.commit(Step.ADD_REGION, project, added[-1].entry, gesture)
 
 
 def change_region(workspace: Workspace, changed: Entry, gesture: Hashable = None) -> None:
@@ -167,21 +166,21 @@ def change_region(workspace: Workspace, changed: Entry, gesture: Hashable = None
     references = tuple(
         item._replace(entry=changed) if item.entry.identity == changed.identity else item for item in project.references
     )
-    workspace.commit("changing a region", replace(project, regions=regions, references=references), gesture=gesture)
+    workspace.commit(Step.CHANGE_REGION, replace(project, regions=regions, references=references), gesture=gesture)
 
 
 def remove_regions(workspace: Workspace, entries: Iterable[Entry]) -> None:
     project, gone = workspace.project, {entry.identity for entry in entries}
     regions = tuple(item for item in project.regions if item.identity not in gone)
     references = tuple(item for item in project.references if item.entry.identity not in gone)
-    workspace.commit("removing a region", _tidied(replace(project, regions=regions, references=references)))
+    workspace.commit(Step.REMOVE_REGION, _tidied(replace(project, regions=regions, references=references)))
 
 
 def set_color(workspace: Workspace, label: str, color: str) -> None:
-    workspace.commit("color", replace(workspace.project, colors={**workspace.project.colors, label: color}))
+    workspace.commit(Step.COLOR, replace(workspace.project, colors={**workspace.project.colors, label: color}))
 
 
 def class_colors(project: Project) -> dict[str, str]:
     """In order of first use, so that adding a class changes no other's color."""
     labels = dict.fromkeys([*(label for _, label in project.references), *map(project.class_of, project.regions)])
-    return dict(zip(filter(None, labels), cycle(SERIES), strict=False)) | {**project.colors}
+    return color_each(filter(None, labels)) | {**project.colors}

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
-from enum import Flag, auto
+from enum import Enum, Flag, auto
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,7 +15,31 @@ from lbpstudio.project.project import Project
 from lbpstudio.runtime.cache import ResultCache
 
 _UNDO_STEPS = 100
-_HANDWORK = ("classes", "preparation")  # commits with these titles count as unsaved work
+
+
+class Step(Enum):
+    """A kind of step that can be undone. Its value is its name in the Edit menu."""
+
+    OPEN = "opening"
+    OPEN_PAGES = "opening pages"
+    CLOSE = "closing images"
+    RELINK = "relinking"
+    CLASSES = "classes"
+    COLOR = "color"
+    PREPARE = "preparation"
+    ADD_REFERENCES = "adding references"
+    REMOVE_REFERENCES = "removing references"
+    ADD_REGION = "adding a region"
+    CHANGE_REGION = "changing a region"
+    REMOVE_REGION = "removing a region"
+    RECIPE = "change of recipe"
+    OPERATOR = "change of operator"
+    WINDOW = "window size"
+    SPLITTER = "evaluation"
+    LESSON = "lesson step"
+
+
+_HANDWORK = (Step.CLASSES, Step.PREPARE)  # these count as unsaved work
 
 
 class Change(Flag):
@@ -23,7 +47,9 @@ class Change(Flag):
     REGIONS = auto()
     CLASSES = auto()  # the known classes of images and regions, and their colors
     REFERENCES = auto()
-    DESCRIPTOR = auto()
+    OPERATOR = auto()  # its descriptor
+    MATCHING = auto()  # the rest of the operator, or whether the class card uses the recipe instead
+    DESCRIPTOR = auto()  # of the recipe
     CLASSIFIER = auto()  # distance, k and the handling of scale
     WINDOW = auto()
     SPLITTER = auto()
@@ -46,6 +72,14 @@ class Side(NamedTuple):
     part: int
 
 
+class Pinned(NamedTuple):
+    """Side A of a comparison. What is None follows side B, without its perturbation."""
+
+    entry: Entry | None = None
+    descriptor: PatternExtractor | None = None
+    part: int = 0
+
+
 class Workspace:
     """Changed only through its methods, on one thread. Its values are immutable and can be handed to jobs."""
 
@@ -61,10 +95,11 @@ class Workspace:
         self.perturbation = Perturbation()
         self.part = 0  # the position, among the descriptor's parts, of the one on show
         self.bins: frozenset[int] = frozenset()  # the labels of that part that are lit
-        self.pinned: Side | None = None
+        self.pinned = Pinned()
+        self.class_by_recipe = False  # whether the class of the image on show comes from the recipe
         self.cache = ResultCache()
-        self.past: deque[tuple[str, Project]] = deque(maxlen=_UNDO_STEPS)
-        self.future: list[tuple[str, Project]] = []
+        self.past: deque[tuple[Step, Project]] = deque(maxlen=_UNDO_STEPS)
+        self.future: list[tuple[Step, Project]] = []
         self._gesture: Hashable = None
         self._listeners: list[tuple[Change, Callable[[], None]]] = []
 
@@ -96,8 +131,17 @@ class Workspace:
         return self.project.settings
 
     @property
+    def operator(self) -> Settings:
+        return self.project.operator
+
+    @property
     def descriptor(self) -> PatternExtractor:
-        return self.settings.patterns
+        """The one whose label maps are on show."""
+        return self.operator.patterns
+
+    @property
+    def class_settings(self) -> Settings:
+        return self.settings if self.class_by_recipe else self.operator
 
     @property
     def subject(self) -> Entry | None:
@@ -128,20 +172,20 @@ class Workspace:
         self.future.clear()
         self.path, self._saved, self._gesture = path, project, None
         self._handmade, self.generation = not saved, self.generation + 1
-        self.current, self.region, self.pinned, self.perturbation = None, None, None, Perturbation()
+        self.current, self.region, self.pinned, self.perturbation = None, None, Pinned(), Perturbation()
         self._install(project, project.images[0] if project.images else None, Change.CURRENT | Change.PINNED)
 
     def mark_saved(self, project: Project, path: Path | None) -> None:
         self._saved, self.path, self._handmade = project, path, False
         self._announce(Change.HISTORY)
 
-    def commit(self, title: str, project: Project, show: Entry | None = None, gesture: Hashable = None) -> None:
+    def commit(self, step: Step, project: Project, show: Entry | None = None, gesture: Hashable = None) -> None:
         """One step that can be undone. Commits in a row with the same `gesture`, such as a drag's, are one step."""
         if project != self.project:
             if gesture is None or gesture != self._gesture:
-                self.past.append((title, self.project))
+                self.past.append((step, self.project))
             self.future.clear()
-            self._gesture, self._handmade = gesture, self._handmade or title in _HANDWORK
+            self._gesture, self._handmade = gesture, self._handmade or step in _HANDWORK
             self._install(project, show)
         elif show is not None:
             self.show(show)
@@ -152,10 +196,10 @@ class Workspace:
     def redo(self) -> None:
         self._travel(self.future, self.past)
 
-    def _travel(self, source: "deque[tuple[str, Project]] | list[tuple[str, Project]]", target: Any) -> None:
+    def _travel(self, source: "deque[tuple[Step, Project]] | list[tuple[Step, Project]]", target: Any) -> None:
         if source:
-            title, project = source.pop()
-            target.append((title, self.project))
+            step, project = source.pop()
+            target.append((step, self.project))
             self._gesture = None
             self._install(project, None if self.images or not project.images else project.images[0])
 
@@ -169,14 +213,16 @@ class Workspace:
             (Change.CLASSES, old.classes is not project.classes or old.colors != project.colors),
             (Change.WINDOW, old.window != project.window),
             (Change.SPLITTER, old.splitter != project.splitter),
-            (Change.DESCRIPTOR, old.settings.descriptor != self.descriptor),
-            (Change.CLASSIFIER, replace(old.settings, descriptor=self.descriptor) != self.settings),
+            (Change.DESCRIPTOR, old.settings.descriptor != self.settings.descriptor),
+            (Change.CLASSIFIER, replace(old.settings, descriptor=self.settings.descriptor) != self.settings),
+            (Change.OPERATOR, old.operator.descriptor != self.operator.descriptor),
+            (Change.MATCHING, replace(old.operator, descriptor=self.operator.descriptor) != self.operator),
         ):
             change |= flag if differs else Change(0)
-        if change & Change.DESCRIPTOR:
+        if change & Change.OPERATOR:
             before, after = (
                 [part for _, part in settings.patterns.plan.parts.values()]
-                for settings in (old.settings, self.settings)
+                for settings in (old.operator, self.operator)
             )
             self.part = self.part if [part.name for part in before] == [part.name for part in after] else 0
             if before != after:
@@ -239,30 +285,52 @@ class Workspace:
         self._announce(Change.BINS)
 
     @property
-    def side(self) -> Side | None:
-        return Side(self.subject, self.descriptor, self.part) if self.subject else None
+    def sides(self) -> tuple[Side, Side] | None:
+        """A and B."""
+        if self.subject is None or self.current is None:
+            return None
+        entry, descriptor, part = self.pinned
+        first = Side(entry or self.current, self.descriptor, self.part)
+        if descriptor is not None:
+            first = Side(first.entry, descriptor, min(part, len(descriptor.parts) - 1))
+        return first, Side(self.subject, self.descriptor, self.part)
 
     def pin(self) -> None:
-        self.pinned = self.side
+        """Make side A what is on show."""
+        self.set_pinned(entry=self.subject, descriptor=self.descriptor, part=self.part)
+
+    def set_pinned(self, **changes: Any) -> None:
+        self.pinned = self.pinned._replace(**changes)
         self._announce(Change.PINNED)
+
+    def classify_by_recipe(self, by_recipe: bool) -> None:
+        self.class_by_recipe = by_recipe
+        self._announce(Change.MATCHING)
 
     # Settings
 
     def configure(self, **changes: Any) -> None:
-        """Change fields of the settings."""
+        """Change fields of the recipe."""
         self.commit(
-            "settings", replace(self.project, settings=replace(self.settings, **changes)), gesture=tuple(changes)
+            Step.RECIPE, replace(self.project, settings=replace(self.settings, **changes)), gesture=tuple(changes)
         )
 
     def adopt(self, settings: Settings) -> None:
-        self.commit("settings", replace(self.project, settings=settings))
+        self.commit(Step.RECIPE, replace(self.project, settings=settings))
+
+    def configure_operator(self, **changes: Any) -> None:
+        project = replace(self.project, operator=replace(self.operator, **changes))
+        self.commit(Step.OPERATOR, project, gesture=(Step.OPERATOR, *changes))
+
+    def adopt_operator(self, settings: Settings) -> None:
+        self.commit(Step.OPERATOR, replace(self.project, operator=settings))
 
     def set_window(self, side: int) -> None:
-        self.commit("window size", replace(self.project, window=side), gesture="window")
+        self.commit(Step.WINDOW, replace(self.project, window=side), gesture="window")
 
     def set_splitter(self, **changes: Any) -> None:
         self.commit(
-            "evaluation",
+            Step.SPLITTER,
             replace(self.project, splitter=self.project.splitter._replace(**changes)),
             gesture=tuple(changes),
         )

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -13,6 +14,7 @@ from lbpstudio.images.pages import Undecided
 from lbpstudio.images.perturbation import full_range
 from lbpstudio.images.reading import Pixels
 from lbpstudio.images.sample import Sample
+from lbpstudio.images.units import levels_per_unit
 from lbpstudio.models.settings import Settings
 from lbpstudio.patterns.descriptor import PatternExtractor
 from lbpstudio.patterns.plan import CONTRAST, Part, Stage
@@ -35,9 +37,10 @@ _PIXELS_AT_ONCE = 1 << 20
 class ImageView(NamedTuple):
     entry: Entry
     pixels: Pixels
-    shades: Array  # uint8, for display only
+    shades: Array  # uint8, for display only; rows × columns × 3 if in color
     span: float  # from the lowest finite value to the highest
     pixel_size: float | None  # as shown, after any zoom
+    has_color: bool = False
 
 
 class MapView(NamedTuple):
@@ -106,29 +109,52 @@ def to_shades(values: Array, low: float, high: float) -> Array:
     return shades
 
 
-def image_view(entry: Entry, stretch: bool) -> ImageView:
-    sample = entry.sample
-    pixels, size = sample.load(), sample.perturbed_pixel_size
+def _in_color(sample: Sample) -> Sample | None:
+    """The sample with its file's colors, if it has any. A grey file is converted in no way, so it has no notes."""
+    plain = replace(sample, mask=None, crop=None, skip_background=False, perturbation=None, resample_to=None)
+    if not plain.load().notes:
+        return None
+    with suppress(Undecided):
+        if replace(plain, channel=None, color=True).load().rgb is not None:
+            return replace(sample, channel=None, color=True)
+    return None
+
+
+def _stored(sample: Sample, context: int | None = None) -> Array:
+    pixels = sample.load(context)
+    return pixels.grey if pixels.rgb is None else pixels.rgb
+
+
+def image_view(entry: Entry, stretch: bool, in_color: bool = True) -> ImageView:
+    pixels, colored = entry.sample.load(), _in_color(entry.sample)
+    shown = colored if colored and in_color else entry.sample
+    shades, (low, high) = _stored(shown), finite_range(pixels.grey)
+    if shown.perturbation and not stretch and shades.dtype != np.uint8:
+        # Against the original's range, or a change of exposure would not show.
+        shades = to_shades(shades, *full_range(_stored(replace(shown, perturbation=None))))
+    elif stretch or shades.dtype != np.uint8:
+        shades = to_shades(shades, *finite_range(shades, stretch))
+    return ImageView(entry, pixels, shades, high - low, entry.sample.perturbed_pixel_size, colored is not None)
+
+
+def grey_units(entry: Entry) -> tuple[float, float]:
+    """The image's span of values, and its 8-bit levels per unit."""
+    pixels = entry.sample.load()
     low, high = finite_range(pixels.grey)
-    if pixels.grey.dtype == np.uint8 and not stretch:
-        return ImageView(entry, pixels, pixels.grey, high - low, size)
-    limits = finite_range(pixels.grey, stretch) if stretch else (low, high)
-    if sample.perturbation and not stretch:  # against the original's range, or a change of exposure would not show
-        limits = full_range(entry.amended(perturbation=None).sample.load().grey)
-    return ImageView(entry, pixels, to_shades(pixels.grey, *limits), high - low, size)
+    return high - low, levels_per_unit(pixels)
 
 
 def thumbnail(sample: Sample, side: int) -> Array:
-    """The central square, averaged down to between `side` and twice that."""
+    """The central square in its own colors, at no more than four times `side`."""
     try:
-        grey = sample.load(0).grey
+        values = _stored(_in_color(sample) or sample, 0)
     except Undecided as several:
         return thumbnail(replace(sample, **{several.noun: 0}), side)  # type: ignore[arg-type]
-    crop = min(grey.shape)
-    step = max(1, crop // (4 * side))
-    top, left = ((length - crop) // 2 for length in grey.shape)
-    square = grey[top : top + crop : step, left : left + crop : step]
-    return square.copy() if grey.dtype == np.uint8 else to_shades(square, *finite_range(square))
+    crop = min(values.shape[:2])
+    step = max(1, crop // (2 * side))
+    top, left = ((length - crop) // 2 for length in values.shape[:2])
+    square = values[top : top + crop : step, left : left + crop : step]
+    return square.copy() if values.dtype == np.uint8 else to_shades(square, *finite_range(square))
 
 
 def adapted_descriptor(entry: Entry, settings: Settings, references: Sequence[LabelledImage]) -> PatternExtractor:

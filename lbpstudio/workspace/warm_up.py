@@ -10,9 +10,8 @@ from lbpstudio.patterns.variants import CONTRASTS, VARIANTS
 def warm_up() -> None:
     """In the order that a first session needs them. On a first launch this compiles; later it reads the cache."""
     image = np.random.default_rng(0).integers(0, 256, (40, 40), np.uint8)
-    first = Descriptor("clbp", smooth=True)
-    first.labels(image)
-    first.histogram(image)
+    Descriptor().labels(image)
+    Descriptor().histogram(image)
 
     from lbpstudio.scale.estimate import estimate_scale
 

@@ -67,7 +67,7 @@ def wait(condition):
 
 
 def at_rest(window):
-    wait(lambda: not window.runner.busy and all(panel.settled for panel in window.live_panels))
+    wait(lambda: not window.runner.busy and all(panel.settled for panel in window.live_views))
 
 
 @contextmanager
@@ -118,9 +118,8 @@ def time_first_launch():
 
 def time_slider():
     """from a change to the painted result, with the other panels live"""
+
     from lbpstudio import Descriptor, Perturbation
-    from lbpstudio.gui.panels.classification import ClassificationPanel
-    from lbpstudio.gui.panels.viewer import Viewer
     from lbpstudio.models.settings import PRESETS
 
     def measure(window, change, panel):
@@ -132,11 +131,13 @@ def time_slider():
 
     with running() as (window, folder):
         workspace, image = window.workspace, photograph(2048)
-        workspace.adopt(PRESETS["classic"].settings)
+        workspace.adopt_operator(PRESETS["classic"].settings)
         show(window, folder / "large.npy", image)
         gc.collect()
         taken, stall = measure(
-            window, lambda n: workspace.configure(descriptor=Descriptor(radius=1 + n / 10)), window.panel(Viewer).map
+            window,
+            lambda n: workspace.configure_operator(descriptor=Descriptor(radius=1 + n / 10)),
+            window.page.viewer.map,
         )
         row(
             "radius on 2048²: times as fast as scikit-image",
@@ -147,7 +148,7 @@ def time_slider():
             stall,
         )
 
-        workspace.adopt(PRESETS["default"].settings)
+        workspace.adopt_operator(PRESETS["default"].settings)
         window.opener.open_samples("tissue")
         show(window, folder / "small.npy", image := photograph(512))
         peer = seconds(partial(peer_recipe, image))
@@ -158,7 +159,7 @@ def time_slider():
             taken, stall = measure(
                 window,
                 lambda n, values=values: workspace.perturb(Perturbation(**values(n))),
-                window.panel(ClassificationPanel),
+                window.page.class_card,
             )
             row(
                 f"{name} to class on 512²: multiple of scikit-image's three maps",

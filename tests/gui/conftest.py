@@ -17,7 +17,7 @@ def launch(qtbot, qapp, tmp_path):
         )
         windows.append(window)
         window.showNormal()
-        window.resize(1366, 740)
+        window.resize(1366, 768)
         qtbot.waitExposed(window)
         return Driver(window, qtbot)
 
@@ -38,11 +38,12 @@ def app(launch):
 
 @pytest.fixture
 def photo_app(app):
-    app.click(app.window.welcome.photographs)
+    app.click(app.window.page.samples_shown["photographs"])
     return app
 
 
 @pytest.fixture
 def tissue_app(app):
-    app.click(app.window.welcome.tissue)
+    app.click(app.window.page.samples_shown["tissue"])
+    app.bring_up("viewer")
     return app

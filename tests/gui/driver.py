@@ -1,12 +1,28 @@
 """Works the window as a user does, through its widgets, and waits for it to settle."""
 
+from operator import attrgetter
+
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
-from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication, QDialog, QLineEdit, QMenu
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QApplication, QDialog, QLineEdit
 
 from lbpstudio.gui.self_test import settle
 
 LEFT, NO_KEYS = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+
+
+VIEWS = {
+    **{
+        name: ("explore", name)
+        for name in ("viewer", "images", "operator", "histogram", "scale", "class_card", "inspector")
+    },
+    **{name: ("classify", name) for name in ("results", "evaluate", "sweep", "references")},
+    **{name: ("compare", name) for name in ("comparison", "invariance")},
+    **{name: ("map", name) for name in ("texture_map", "regions")},
+    "perturb": ("compare", "perturbation.sliders"),
+    "measure": ("measure", "table"),
+    "lesson": ("learn", "lesson"),
+}
 
 
 class Driver:
@@ -14,17 +30,22 @@ class Driver:
         self.window, self.qtbot, self.workspace = window, qtbot, window.workspace
 
     def __getattr__(self, name):
-        """A panel, by its title: app.texture_map."""
-        return self.window.slots["Explore" if name == "viewer" else name.replace("_", " ").capitalize()].panel
+        """A view, by its name in VIEWS: app.texture_map."""
+        page, attribute = VIEWS[name]
+        return attrgetter(attribute)(self.window.page_of(page))
 
-    def bring_up(self, *titles):
-        for title in titles:
-            self.window.bring_up(title)
-        self.settle()
+    def bring_up(self, *names):
+        """Go to each view's workspace, and to its tab."""
+        for name in names:
+            page, view = self.window.go(VIEWS[name][0]), getattr(self, name)
+            if name in ("class_card", "inspector"):
+                page.tabs.setCurrentIndex(int(name == "inspector"))
+            elif name in ("results", "evaluate", "sweep"):
+                page.tabs.setCurrentWidget(view)
+            self.settle()
 
-    def command(self, name, menu=None):
-        within = self.window.menuBar().findChild(QMenu, menu) if menu else self.window.menuBar()
-        within.findChild(QAction, name).trigger()
+    def command(self, command_id):
+        self.window.commands.run(command_id)
         self.settle()
 
     def save_as(self, path, start):
@@ -55,7 +76,9 @@ class Driver:
         self.settle()
 
     def draw(self, tool, *pixels, canvas=None):
-        self.window.tool_bar.choices[tool].trigger()
+        if canvas is None and not self.viewer.isVisible():
+            self.bring_up("viewer")
+        self.viewer.tool_bar.choices[tool].click()
         self.drag(canvas or self.viewer.image.canvas, *pixels)
 
     def wait(self, condition):
@@ -68,21 +91,25 @@ class Driver:
         self.qtbot.mouseClick(widget, LEFT, pos=QPoint(8, widget.height() // 2))
         self.settle()
 
-    def choose(self, chooser, text):
-        position = chooser.findText(text)
+    def choose(self, chooser, choice):
+        position = chooser.findData(choice)
         assert position >= 0
         assert chooser.isEnabled()
         chooser.setCurrentIndex(position)
         chooser.activated.emit(position)
-        chooser.textActivated.emit(text)
+        chooser.textActivated.emit(chooser.itemText(position))
         self.settle()
 
+    def chip(self, name, page="explore"):
+        """The controls behind a chip."""
+        return self.window.page_of(page).chips[name].content
+
     def control(self, name):
-        return self.descriptor.controls[name]
+        return self.operator.options[name]
 
     def set(self, **choices):
-        for name, text in choices.items():
-            self.choose(self.control(name).chooser, text)
+        for name, choice in choices.items():
+            self.choose(self.control(name).chooser, choice)
 
     def type(self, field, text, enter=False):
         field.selectAll()
@@ -109,7 +136,7 @@ class Driver:
         self.settle()
 
     def use_all_as_references(self):
-        self.click(self.images.reference_button)
+        self.command("references.choose")
         self.accept()
 
     def hover(self, canvas, row, column):

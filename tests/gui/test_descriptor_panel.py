@@ -4,12 +4,11 @@ import tifffile
 from PySide6.QtCore import Qt
 
 from lbpstudio import Descriptor
-from lbpstudio.gui.panels.compare import ComparePanel
 from lbpstudio.patterns.variants import VARIANTS
 
 
 def test_a_default_threshold_is_shown_in_the_units_of_the_image_and_stays_a_default(app, tmp_path, texture):
-    app.choose(app.descriptor.preset, "classic")
+    app.choose(app.operator.preset, "classic")
     app.set(variant="ltp")
     spin = app.control("threshold").spin
     for name, image, shown in (("bytes.tif", texture, 5), ("fractions.tif", texture / 255, 5 / 255)):
@@ -18,10 +17,10 @@ def test_a_default_threshold_is_shown_in_the_units_of_the_image_and_stays_a_defa
         app.qtbot.keyClick(spin, Qt.Key.Key_Return)
         assert spin.value() == pytest.approx(shown, rel=1e-5)
         assert app.workspace.descriptor == Descriptor("ltp")
-        assert not app.descriptor.notice.text()
+        assert not app.operator.problem.text()
     app.type(spin, "0.5", enter=True)
     assert app.workspace.descriptor == Descriptor("ltp", threshold=0.5)
-    app.click(app.descriptor.default_threshold)
+    app.click(app.operator.default_threshold)
     assert app.workspace.descriptor == Descriptor("ltp")
 
 
@@ -32,7 +31,7 @@ def test_normalize_is_disabled_where_it_has_no_effect(app):
         ({"contrast": "var"}, True),
         ({"variant": "ltp"}, True),
     ):
-        app.workspace.configure(descriptor=Descriptor(**settings))
+        app.workspace.configure_operator(descriptor=Descriptor(**settings))
         assert app.control("normalize").isEnabled() == enabled
 
 
@@ -46,7 +45,7 @@ def test_normalize_is_disabled_where_it_has_no_effect(app):
     ids=repr,
 )
 def test_every_variant_can_be_chosen_and_going_back_restores_the_settings(app, start):
-    app.workspace.configure(descriptor=start)
+    app.workspace.configure_operator(descriptor=start)
     for name in VARIANTS:
         app.set(variant=name)
         assert app.workspace.descriptor.variant == name
@@ -59,14 +58,14 @@ def test_every_variant_can_be_chosen_and_going_back_restores_the_settings(app, s
 
 def test_compare_draws_a_difference_only_where_the_bins_agree(photo_app):
     app = photo_app
-    app.window.bring_up("Compare")
+    app.bring_up("comparison")
     app.settle()
-    panel = app.window.panel(ComparePanel)
+    panel = app.comparison
 
     def curve_count():
         return sum(isinstance(item, pg.PlotCurveItem) for item in panel.plot.getPlotItem().items)
 
-    assert (curve_count(), panel.notice.text()) == (3, "")
-    app.choose(app.descriptor.preset, "classic")
+    assert (curve_count(), panel.message) == (3, "")
+    app.choose(app.window.page.operator_a.content.preset, "default")
     assert curve_count() == 2
-    assert "different bins" in panel.notice.text()
+    assert "different bins" in panel.message

@@ -11,10 +11,11 @@ from PySide6.QtWidgets import QApplication, QDialog
 
 from lbpstudio import TextureClassifier
 from lbpstudio.experiments.fitting import fit_model
-from lbpstudio.gui.controls import ChoiceControl, NumberControl, RadiiControl, SwitchControl
+from lbpstudio.gui.views.controls import ChoiceControl, NumberControl, RadiiControl, SwitchControl
 from lbpstudio.project.bundled import bundled
 from lbpstudio.project.entries import unzip
 from tests.benchmarks.measuring import memory
+from tests.gui.driver import VIEWS
 
 
 class Walk:
@@ -31,7 +32,7 @@ class Walk:
 
     def pick(self, chooser):
         if chooser.isEnabled() and chooser.count():
-            self.app.choose(chooser, chooser.itemText(self.random.randrange(chooser.count())))
+            self.app.choose(chooser, chooser.itemData(self.random.randrange(chooser.count())))
 
     def open(self):
         self.app.drop(self.random.choice(self.sources))
@@ -44,14 +45,18 @@ class Walk:
         self.app.images.list.actions()[-1].trigger()
 
     def references(self):
-        (self.app.images.reference_button if self.random.random() < 0.8 else self.app.references.remove_button).click()
+        (
+            self.app.window.page_of("classify").reference_button
+            if self.random.random() < 0.8
+            else self.app.references.remove_button
+        ).click()
         for dialog in self.app.window.findChildren(QDialog):
             if dialog.isVisible():
                 dialog.accept()
 
     def parameter(self):
         control = self.random.choice(
-            [own for own in self.app.descriptor.controls.values() if not own.isHidden() and own.isEnabled()]
+            [own for own in self.app.operator.options.values() if not own.isHidden() and own.isEnabled()]
         )
         if isinstance(control, ChoiceControl):
             self.pick(control.chooser)
@@ -62,15 +67,11 @@ class Walk:
 
     def choose(self):
         app = self.app
-        choosers = app.descriptor.preset, app.classification.distance, app.classification.scale, app.viewer.map.part
-        self.pick(
-            self.random.choice(
-                (*choosers, app.histogram.mode, app.texture_map.mode, app.evaluate.kind, app.inspector.source)
-            )
-        )
+        choosers = app.operator.preset, app.chip("matching").distance, app.chip("matching").scale, app.viewer.map.part
+        self.pick(self.random.choice((*choosers, app.histogram.mode, app.evaluate.kind, app.inspector.source)))
 
     def prepare(self):
-        panel = self.app.prepare
+        panel = self.app.chip("preparation")
         self.random.choice(
             [
                 panel.background.click,
@@ -82,27 +83,25 @@ class Walk:
         )()
 
     def perturb(self):
-        slider = self.random.choice(list(self.app.perturb.controls.values())).slider
+        slider = self.random.choice(list(self.app.perturb.sliders.values())).slider
         slider.setValue(
             self.random.randrange(slider.maximum())
         ) if self.random.random() < 0.4 else self.app.perturb.reset.click()
 
     def draw(self):
-        canvas = self.app.texture_map.canvas if self.app.window.page == "Texture map" else self.app.viewer.image.canvas
+        canvas = self.app.texture_map.canvas if self.app.window.page.id == "map" else self.app.viewer.image.canvas
         points = [[self.random.uniform(0, length) for length in canvas.shape[::-1]] for _ in range(3)]
-        self.app.draw(self.random.choice(list(self.app.window.tool_bar.choices)), *points, canvas=canvas)
+        self.app.draw(self.random.choice(list(self.app.viewer.tool_bar.choices)), *points, canvas=canvas)
         self.app.qtbot.keyClick(
             canvas, self.random.choice([Qt.Key.Key_Return, Qt.Key.Key_Space, Qt.Key.Key_Delete, Qt.Key.Key_Up])
         )
 
     def look(self):
-        self.app.bring_up(self.random.choice([*self.app.window.slots, *["Explore"] * 6]))
+        self.app.bring_up(self.random.choice([*VIEWS, *["viewer"] * 6]))
 
     def command(self):
         self.app.command(
-            self.random.choice(
-                ["Undo", "Undo", "Redo", "Cancel computing", "Save project", "Classify all", "Zoom in", "Fit image"]
-            )
+            self.random.choice(["undo", "undo", "redo", "cancel", "project.save", "classify", "zoom.in", "zoom.fit"])
         )
 
     def run(self, steps):
@@ -129,12 +128,12 @@ class Walk:
     def check(self):
         """Once the window is at rest, what it shows is what a fresh computation gives."""
         app, workspace = self.app, self.app.workspace
-        app.bring_up("Explore", "Histogram", "Classification")
-        for panel in app.window.live_panels:
+        app.bring_up("viewer", "histogram", "class_card")
+        for panel in app.window.live_views:
             if panel.retry.isVisible():
                 panel.retry.click()
         self.settle()
-        assert not [panel.notice.text() for panel in app.window.live_panels if "Unexpected" in panel.notice.text()]
+        assert not [panel.message for panel in app.window.live_views if "Unexpected" in panel.message]
         assert "Unexpected" not in app.window.banner.notice.text()
         for panel in (app.viewer.image, app.viewer.map):
             assert panel.result is None or panel.result.entry is workspace.shown
@@ -143,16 +142,16 @@ class Walk:
                 term.settings for term in workspace.descriptor.terms
             ]
             assert np.array_equal(view.shares, view.descriptor.histogram(workspace.subject.sample))
-        if (found := app.classification.result) is not None and workspace.settings.scale == "fixed":
-            model = TextureClassifier(**vars(workspace.settings))
-            model.fit(*unzip(fit_model(workspace.project.dataset(), workspace.settings)[1].references))
+        if (found := app.class_card.result) is not None and workspace.operator.scale == "fixed":
+            model = TextureClassifier(**vars(workspace.operator))
+            model.fit(*unzip(fit_model(workspace.project.dataset(), workspace.operator)[1].references))
             assert found.row.predicted == model.predict([workspace.subject.sample])[0]
 
 
 def test_a_short_walk_that_closes_in_the_middle_of_a_job(app, tmp_path, texture, caplog):
     walk = Walk(app, tmp_path, texture, 0)
     walk.run(250)
-    app.command("Photographs")
+    app.command("samples.photographs")
     assert app.window.runner.busy
     assert not [record for record in caplog.records if record.name.startswith("lbpstudio")]
 

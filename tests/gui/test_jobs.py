@@ -61,4 +61,4 @@ def test_a_cancelled_panel_stays_stale_and_can_start_again(photo_app, monkeypatc
     assert panel.badge.isVisible()
     app.click(panel.retry)
     assert not panel.stale
-    assert not panel.notice.isVisible()
+    assert not panel.message

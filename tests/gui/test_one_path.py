@@ -45,7 +45,7 @@ def study(app, tmp_path, photographs):
     edits.add_regions(
         workspace, workspace.images[1], [(Ellipse(20, 20, 120, 100), "brick"), (Rectangle(9, 9, 70, 70), "")]
     )
-    app.save_as(tmp_path / "study", lambda: app.command("Save project"))
+    app.save_as(tmp_path / "study", lambda: app.command("project.save"))
     return tmp_path / "study.lbpstudio"
 
 
@@ -72,7 +72,7 @@ def test_every_workflow_gives_one_table(app, study, tmp_path):
         assert [row["group"] for row in window] == list("011123" + "0123" * 2)
         assert [row["region"] for row in window[:4]] == ["", "", "Region 1", "Region 2"]
 
-    app.bring_up("Evaluate")
+    app.bring_up("evaluate")
     app.save_as(tmp_path / "window.html", app.evaluate.export.click)
     result = evaluate(dataset, settings, app.workspace.project.splitter)
     result.save(tmp_path / "python")
@@ -82,7 +82,7 @@ def test_every_workflow_gives_one_table(app, study, tmp_path):
         window, *others = (table(tmp_path / folder / name) for folder in ("window.html.files", "command", "python"))
         assert others == [window, window]
 
-    app.bring_up("Texture map")
+    app.bring_up("texture_map")
     app.save_as(tmp_path / "map.tif", app.texture_map.export.click)
     command("segment", "maps-command")
     segment(dataset, settings, folder=tmp_path / "maps-python")
@@ -90,7 +90,7 @@ def test_every_workflow_gives_one_table(app, study, tmp_path):
     assert areas == table(tmp_path / "maps-python" / "areas.csv")
     assert table(tmp_path / "map.tif.areas.csv") == [row for row in areas if row["file"] == app.workspace.current.where]
 
-    app.bring_up("Sweep")
+    app.bring_up("sweep")
     app.click(app.sweep.run)
     grid = Grid([Descriptor(name) for name in ("lbp", "ltp", "clbp")], [1, 2, 3], ["chi2", "hellinger"])
     assert app.sweep.result.table == sweep(dataset, settings, grid).table

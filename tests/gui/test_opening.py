@@ -30,10 +30,11 @@ def test_a_split_is_shown_and_its_masks_apply_at_a_click(app, make, tmp_path):
     assert "2 classes (a, b) from the folders" in banner.notice.text()
     assert (len(workspace.references), workspace.project.splitter.kind) == (2, "test")
     app.click(banner.buttons[0])
+    app.bring_up("viewer")
     assert app.viewer.image.result.pixels.mask.sum() == 40 * 40
     assert workspace.references[0].entry.sample.mask.endswith("1_mask.png")
     assert "2 masks applied" in workspace.project.notes[0]
-    for title in ("Texture map", "Evaluate", "Compare", "Explore", "Scale", "Regions"):
+    for title in ("texture_map", "evaluate", "comparison", "viewer", "scale", "regions"):
         app.bring_up(title)
     app.draw("rectangle", (25, 25), (55, 55))
     assert len(workspace.project.regions) == 1

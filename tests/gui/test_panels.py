@@ -7,36 +7,38 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QAbstractButton, QAbstractSpinBox, QApplication, QComboBox, QSlider
 
 from lbpstudio import Descriptor, Perturbation
-from lbpstudio.gui.colors import label_colors
+from lbpstudio.gui.theme.palettes import label_colors
 from lbpstudio.patterns.variants import VARIANTS
+from lbpstudio.workspace.colors import color_each
 
 
 def test_every_variant_shows_its_controls_formula_parts_and_histograms(photo_app):
     app, window = photo_app, photo_app.window
-    app.choose(app.descriptor.preset, "classic")
+    app.choose(app.operator.preset, "classic")
     for name, variant in VARIANTS.items():
         app.set(variant=name)
         descriptor = app.workspace.descriptor
         assert descriptor == Descriptor(name)
         assert app.control("threshold").isVisible() == (variant.threshold is not None)
         assert app.control("mapping").isEnabled() == (len(variant.mappings) > 1)
-        assert variant.citation in app.descriptor.citation.text()
+        assert variant.citation in app.operator.citation.text()
         for position in range(len(descriptor.parts)):
             if position:
-                app.choose(app.viewer.map.part, app.viewer.map.part.itemText(position))
+                app.choose(app.viewer.map.part, app.viewer.map.part.itemData(position))
             expected = descriptor.labels(app.workspace.current.sample, position)
             assert np.array_equal(app.viewer.map.result.values, expected)
-        for mode in [app.histogram.mode.itemText(n) for n in range(app.histogram.mode.count())]:
+        for mode in [app.histogram.mode.itemData(n) for n in range(app.histogram.mode.count())]:
             app.choose(app.histogram.mode, mode)
-            assert app.histogram.heat.isVisible() == (mode == "Joint") != app.histogram.bars.isVisible()
+            assert app.histogram.heat.isVisible() == (mode == "joint") != app.histogram.bars.isVisible()
         assert not window.grab().isNull()
 
 
 def test_a_learning_descriptor_asks_for_references(photo_app):
     app, _window = photo_app, photo_app.window
+    app.choose(app.operator.preset, "default")
     app.set(contrast="var")
-    assert "references" in app.histogram.notice.text()
-    app.choose(app.viewer.map.part, "contrast, R = 1")
+    assert "references" in app.histogram.message
+    app.choose(app.viewer.map.part, "3")
     assert app.viewer.map.result.values.dtype == np.float64
     app.use_all_as_references()
     assert app.viewer.map.result.values.max() == 15
@@ -44,17 +46,17 @@ def test_a_learning_descriptor_asks_for_references(photo_app):
 
 
 def test_terms_are_added_edited_and_removed(photo_app):
-    app, panel = photo_app, photo_app.descriptor
+    app, panel = photo_app, photo_app.operator
     first = app.workspace.descriptor
-    app.click(panel.add_button)
+    panel.add_term.trigger()
     app.set(variant="ltp")
     app.type(app.control("radius").field, "1.5; 3", enter=True)
     app.type(app.control("threshold").spin, "2,5", enter=True)
     assert app.workspace.descriptor == first + Descriptor("ltp", radius=(1.5, 3), threshold=2.5)
     app.type(app.control("radius").field, "99", enter=True)
-    assert "0.5 to 64" in panel.notice.text()
+    assert "0.5 to 64" in panel.problem.text()
     assert app.control("radius").field.text() == "1.5, 3"
-    panel.tabs.tabCloseRequested.emit(1)
+    panel.remove_term.trigger()
     assert app.workspace.descriptor == first
 
 
@@ -72,9 +74,9 @@ def test_zoom_is_linked_and_the_readout_explains_a_pixel(app, tmp_path, texture)
     image = texture / 1
     image[20, 30] = np.nan
     tifffile.imwrite(tmp_path / "a.tif", image)
-    app.choose(app.descriptor.preset, "classic")
+    app.choose(app.operator.preset, "classic")
     app.drop(tmp_path / "a.tif")
-    left, right, readout = app.viewer.image.canvas, app.viewer.map.canvas, app.window.status.readout
+    left, right, readout = app.viewer.image.canvas, app.viewer.map.canvas, app.viewer.image.facts
     row, column = np.argwhere(Descriptor().labels(texture)[1:, 1:] == 9)[0] + 1
     app.hover(right, row, column)
     assert readout.text() == f"x {column}   y {row}   value {image[row, column]}   label 9 non-uniform"
@@ -104,10 +106,10 @@ def test_one_bad_file_is_reported_and_the_rest_go_on(photo_app, tmp_path):
     (tmp_path / "<b>broken.png").write_text("not a picture")
     app.drop(tmp_path / "<b>broken.png", tmp_path / "missing.png")
     assert "missing.png does not exist" in window.banner.notice.text()
-    assert "<b>broken.png: it is not a PNG" in app.viewer.image.notice.text()
+    assert "<b>broken.png: it is not a PNG" in app.viewer.image.message
     assert app.viewer.map.result is None
-    app.click(app.classification.all_button)
-    assert app.results.summary.text() == "3 of 3 right (100.0%). All are references. 1 failed."
+    app.bring_up("results")
+    assert app.results.summary.text() == "3 classified. Not scored: 3 × is also a reference. 1 failed."
 
 
 def test_references_from_a_dropped_folder_can_be_corrected(app, tmp_path, texture):
@@ -120,6 +122,7 @@ def test_references_from_a_dropped_folder_can_be_corrected(app, tmp_path, textur
     app.accept()
     assert [label for _, label in app.workspace.references] == ["ash", "oak", "oak", "oak"]
     assert not app.workspace.images
+    app.bring_up("references")
     app.click(app.references.remove_button)
     assert not app.workspace.references
 
@@ -142,34 +145,40 @@ def test_paste_stretch_and_close(app, texture):
     assert np.array_equal(app.viewer.image.result.pixels.grey, texture)
     assert app.viewer.image.result.shades.max() == 255 > texture.max()
     assert app.histogram.result.shares is shares
-    app.command("Close all images")
-    assert app.window.welcome.isVisible()
+    app.command("images.close")
+    assert not app.viewer.isVisible()
 
 
 def test_every_panel_fits_a_small_screen_and_every_control_has_a_tooltip(tissue_app):
     window = tissue_app.window
-    for title, slot in window.slots.items():
-        tissue_app.bring_up(title)
+    for title in window.page_kinds:
+        slot = window.go(title)
+        tissue_app.settle()
         assert window.minimumSizeHint().width() <= 1366
         assert window.minimumSizeHint().height() <= 715, title
         for kind in (QAbstractButton, QComboBox, QSlider, QAbstractSpinBox):
             for widget in slot.findChildren(kind):
-                assert not widget.isVisible() or widget.toolTip() or widget.parent().toolTip(), (title, widget)
+                assert (
+                    not widget.isVisible()
+                    or widget.toolTip()
+                    or widget.parent().toolTip()
+                    or widget.parent().parent().toolTip()
+                ), (title, widget)
 
 
 def test_the_scale_panel_and_the_map_follow_adaptive_radii(photo_app):
     app = photo_app
-    app.choose(app.descriptor.preset, "classic")
+    app.choose(app.operator.preset, "classic")
     app.use_all_as_references()
-    app.choose(app.classification.scale, "adaptive")
+    app.choose(app.chip("matching").scale, "adaptive")
     assert sorted(app.scale.result.base_scales) == ["brick", "grass", "gravel"]
     assert app.viewer.image.circle.rect().width() == pytest.approx(2 * app.scale.result.estimate.scale)
     app.workspace.perturb(Perturbation(zoom=2))
     app.click(app.viewer.map.adapted)
-    radius = float(app.classification.classes.rows[0].scale)
+    radius = float(app.class_card.classes.rows[0].scale)
     assert radius == pytest.approx(6, rel=0.25)
     assert app.viewer.map.result.stage.radius == pytest.approx(radius, rel=0.01)
-    app.choose(app.viewer.map.part, "strongest scale σ")
+    app.choose(app.viewer.map.part, "scale")
     assert app.viewer.map.result.values.max() <= 34
     app.images.list.selectAll()
     app.settle()
@@ -179,14 +188,14 @@ def test_the_scale_panel_and_the_map_follow_adaptive_radii(photo_app):
 def test_a_flat_image_has_a_plainly_unreliable_scale(app, tmp_path):
     np.save(tmp_path / "flat.npy", np.full((64, 64), 7))
     app.drop(tmp_path / "flat.npy")
-    assert app.scale.notice.text() == "Unreliable. The image is flat, so it has no scale."
+    assert app.scale.message == "Unreliable. The image is flat, so it has no scale."
     assert not app.viewer.image.circle.isVisible()
 
 
 def test_only_the_part_in_view_of_a_large_image_is_labelled(app, tmp_path, photographs):
     image = np.tile(photographs["gravel"], (9, 8))
     np.save(tmp_path / "large.npy", image)
-    app.window.docks["Scale"].hide()
+    app.scale.hide()
     app.drop(tmp_path / "large.npy")
     expected, view = app.workspace.descriptor.labels(image), app.viewer.map.result
     assert np.array_equal(view.values, expected[::3, ::3])
@@ -196,3 +205,70 @@ def test_only_the_part_in_view_of_a_large_image_is_labelled(app, tmp_path, photo
     assert view.values.size < image.size / 50
     assert np.array_equal(view.values, expected[view.box.slices])
     assert app.viewer.image.canvas.picture.image.size < image.size / 50
+
+
+def test_image_and_map_cover_a_third_of_a_small_screen(photo_app):
+    app = photo_app
+    areas = [card.canvas.picture_area for card in (app.viewer.image, app.viewer.map)]
+    assert areas[0].size() == areas[1].size()
+    assert sum(area.width() * area.height() for area in areas) >= 1366 * 768 / 3
+    for widget in (app.histogram, app.scale, *map(app.control, ("variant", "points", "radius", "threshold"))):
+        assert widget.visibleRegion().boundingRect() == widget.rect()
+
+
+def test_tissue_keeps_its_colors_whatever_is_analyzed(tissue_app):
+    app, card = tissue_app, tissue_app.viewer.image
+    app.choose(app.chip("preparation").channel, "hematoxylin, eosin")
+    assert np.array_equal(card.result.shades, np.asarray(Image.open(app.workspace.current.sample.path))[..., :3])
+    app.click(card.channels.buttons["analyzed"])
+    assert card.result.shades.ndim == 2
+    assert card.result.shades.max() > 200
+
+
+def test_a_swipe_shows_the_image_on_the_left_and_the_map_on_the_right(photo_app):
+    app, canvas = photo_app, photo_app.viewer.map.canvas
+    app.click(app.viewer.mode.buttons["swipe"])
+    app.workspace.show(app.workspace.images[1])
+    app.settle()
+    shot, middle = canvas.grab().toImage(), canvas.rect().center()
+    left, right = ([shot.pixelColor(middle.x() + by, y).saturation() for y in range(50, 90)] for by in (-40, 40))
+    assert max(left) == 0 < min(right)
+    assert app.viewer.image.result.entry is app.workspace.current
+
+
+def test_the_operator_and_the_recipe_are_apart_until_one_is_sent(photo_app):
+    app, recipe = photo_app, photo_app.workspace.settings
+    app.set(variant="ltp")
+    assert app.workspace.settings == recipe
+    app.command("operator.to_recipe")
+    assert app.workspace.settings.patterns == Descriptor("ltp")
+    app.command("undo")
+    app.command("recipe.to_operator")
+    assert app.workspace.operator == recipe
+
+
+def test_a_perturbation_has_its_chip_only_where_it_acts(photo_app):
+    app = photo_app
+    app.workspace.perturb(Perturbation(rotation=30))
+    showing = {name for name in app.window.page_kinds if "perturbation" in app.window.go(name).chips}
+    assert showing == {"explore", "compare", "learn"}
+    chip = app.window.go("explore").chips["perturbation"]
+    assert (chip.isVisible(), chip.text()) == (True, "Rotation 30°")
+    app.click(chip.clear_button)
+    assert not app.workspace.perturbation
+    assert not chip.isVisible()
+
+
+def test_measure_has_a_row_for_each_image_and_region(photo_app):
+    app = photo_app
+    app.draw("rectangle", (20, 20), (220, 220))
+    app.bring_up("measure")
+    assert app.measure.model.rowCount() == 4
+    app.click(app.measure.kind.buttons["features"])
+    assert app.measure.model.columnCount() > app.workspace.settings.patterns.length
+
+
+def test_many_classes_have_distinct_colors():
+    colors = color_each(map(str, range(60)))
+    assert len(set(colors.values())) == 60
+    assert color_each(["0", "1"]).items() <= colors.items()

@@ -13,7 +13,7 @@ from tests.gui.driver import LEFT
 
 @pytest.fixture
 def mosaic_app(app):
-    app.command("A mosaic to map")
+    app.command("samples.mosaic.png")
     return app
 
 
@@ -33,9 +33,9 @@ def test_each_tool_draws_and_a_drag_is_one_step_to_undo(mosaic_app, qtbot):
     assert tuple(vars(shapes(app)[0]).values()) == pytest.approx((20, 20, 100, 80), abs=3)
     assert app.regions.model.rowCount() == 4
     for left in (3, 2, 1, 0):
-        app.command("Undo")
+        app.command("undo")
         assert len(shapes(app)) == left
-    app.command("Redo")
+    app.command("redo")
     assert len(shapes(app)) == 1
 
 
@@ -43,7 +43,7 @@ def test_the_panels_follow_a_region_while_it_is_dragged(mosaic_app, qtbot):
     app, canvas = mosaic_app, mosaic_app.viewer.image.canvas
     app.draw("rectangle", (20, 20), (120, 120))
     before, scale = app.histogram.result.shares, app.scale.result.estimate.scale
-    app.window.tool_bar.choices["select"].trigger()
+    app.viewer.tool_bar.choices["select"].click()
     app.drag(canvas, (70, 70), (290, 300), release=False)
     (moved,) = shapes(app)
     assert (moved.x, moved.y) == pytest.approx((240, 250), abs=4)
@@ -56,7 +56,7 @@ def test_the_panels_follow_a_region_while_it_is_dragged(mosaic_app, qtbot):
 
 def test_marked_examples_give_a_map_that_is_exported(mosaic_app, tmp_path):
     app = mosaic_app
-    app.bring_up("Texture map")
+    app.bring_up("texture_map")
     panel = app.texture_map
     for corners in (((20, 10), (200, 110)), ((10, 280), (130, 480)), ((220, 230), (360, 370))):
         app.draw("rectangle", *corners, canvas=panel.canvas)
@@ -66,9 +66,9 @@ def test_marked_examples_give_a_map_that_is_exported(mosaic_app, tmp_path):
     assert np.array_equal(read_image(tmp_path / "map.tif"), panel.result.texture_map.labels + 1)
     rows = list(csv.DictReader((tmp_path / "map.tif.areas.csv").read_text().splitlines()))
     assert sum(int(row["pixels"]) for row in rows) == 512 * 512
-    app.choose(panel.mode, "More like this")
+    app.click(panel.mode.buttons["likeness"])
     assert panel.result.likeness[37, 36] > 200 > 60 > panel.result.likeness[6, 50]
-    app.choose(panel.mode, "Clusters")
+    app.click(panel.mode.buttons["clusters"])
     panel.count.setValue(2)
     app.settle()
     assert panel.result.texture_map.labels[[50, 480], [450, 300]].tolist() == [1, 0]
@@ -93,24 +93,23 @@ def test_a_bar_is_hatched_reported_and_put_back(app, tmp_path, photographs):
     image = np.vstack([photographs["gravel"], np.zeros((60, 512), np.uint8)])
     tifffile.imwrite(tmp_path / "a.tif", image, imagej=True, resolution=(4, 4), metadata={"unit": "um"})
     app.drop(tmp_path / "a.tif")
-    app.bring_up("Prepare")
     assert "information bar left out (60 rows), 0.25 µm a pixel" in app.viewer.image.facts.text()
     assert app.viewer.image.canvas.hatching.isVisible()
     assert "µm" in app.scale.caption.text()
-    app.click(app.prepare.background)
+    app.chip("preparation").background.click()
+    app.settle()
     assert app.viewer.image.result.pixels.mask is None
-    app.type(app.prepare.crop[1], "60", enter=True)
-    app.type(app.prepare.pixel_size, "500 nm", enter=True)
+    app.type(app.chip("preparation").crop[1], "60", enter=True)
+    app.type(app.chip("preparation").pixel_size, "500 nm", enter=True)
     assert app.viewer.image.facts.text() == "512×512, 8-bit, 0.5 µm a pixel"
 
 
 def test_channels_are_chosen_for_the_whole_set(tissue_app):
     app = tissue_app
-    app.bring_up("Prepare")
-    app.choose(app.prepare.channel, "hematoxylin, eosin")
-    assert len(app.histogram.result.shares) == 1600
-    assert app.classification.result.row.is_reference
-    app.choose(app.histogram.mode, "All bins")
+    app.choose(app.chip("preparation").channel, "hematoxylin, eosin")
+    assert len(app.histogram.result.shares) == 20
+    assert app.class_card.result.row.is_reference
+    app.choose(app.histogram.mode, "whole")
 
 
 def test_known_pixel_sizes_reach_areas_and_comparisons(app, tmp_path, photographs):
@@ -125,14 +124,14 @@ def test_known_pixel_sizes_reach_areas_and_comparisons(app, tmp_path, photograph
     app.workspace.show(app.workspace.images[0])
     app.workspace.pin()
     app.workspace.show(app.workspace.images[1])
-    app.bring_up("Compare")
-    assert [side.labels.shape for side in app.compare.result.sides] == [(256, 256), (512, 512)]
+    app.bring_up("comparison")
+    assert [side.labels.shape for side in app.comparison.result.sides] == [(256, 256), (512, 512)]
 
 
 def test_a_file_of_unrelated_channels_asks_which(app, tmp_path, texture):
     tifffile.imwrite(tmp_path / "a.tif", np.stack([texture, ~texture]), imagej=True, metadata={"axes": "CYX"})
     app.drop(tmp_path / "a.tif")
-    assert app.viewer.image.notice.text().startswith("This file holds 2 channels")
+    assert app.viewer.image.message.startswith("This file holds 2 channels")
     app.viewer.image.page.setValue(1)
     app.click(app.viewer.image.page_button)
     assert np.array_equal(app.viewer.image.result.pixels.grey, ~texture)

@@ -11,24 +11,26 @@ from tests.gui.driver import LEFT
 def test_the_rotation_experiment(app):
     app.drop(data_sets.find("data/sipi-rotated"))
     assert app.images.model.rowCount() == 91
-    app.choose(app.descriptor.preset, "classic")
+    app.command("operator.to_recipe")
+    app.bring_up("viewer")
     app.type(app.images.filter, ".000")
-    app.click(app.images.reference_button)
+    app.command("references.choose")
     assert "Images: 13. Classes: 13, namely bark, brick" in app.dialog().summary.text()
     app.accept()
-    app.choose(app.classification.distance, "ordinal")
-    app.click(app.classification.all_button)
+    app.choose(app.chip("matching", "classify").distance, "ordinal")
+    app.bring_up("results")
     assert app.results.summary.text().startswith("67 of 78 right")
     assert "80 of 91 right" in app.results.summary.text()
-    app.choose(app.classification.distance, "kl")
+    app.choose(app.chip("matching", "classify").distance, "kl")
     assert "82 of 91 right" in app.results.summary.text()
-    assert app.classification.verdict.text() == "bark (is a reference)"
+    app.bring_up("class_card")
+    assert (app.class_card.verdict.text(), app.class_card.remark.text()) == ("bark", "is a reference")
     assert f"σ = {estimate_scale(app.workspace.current.sample).scale:.2f}" in app.scale.caption.text()
 
 
 def test_map_and_histogram_follow_the_slider_before_it_is_released(photo_app, qtbot):
     app, _window = photo_app, photo_app.window
-    app.choose(app.descriptor.preset, "classic")
+    app.choose(app.operator.preset, "classic")
     slider, image, radii = app.control("radius").slider, read_image(app.workspace.current.sample.path), []
     middle = slider.height() // 2
     qtbot.mousePress(slider, LEFT, pos=QPoint(10, middle))
@@ -49,13 +51,15 @@ def test_map_and_histogram_follow_the_slider_before_it_is_released(photo_app, qt
 
 def test_the_bundled_tissue_is_classified_at_once_and_references_follow_the_descriptor(app):
     window = app.window
-    app.click(window.welcome.tissue)
+    app.click(window.page.samples_shown["tissue"])
     assert app.references.summary.text() == "16 in 8 classes"
-    app.click(app.classification.all_button)
+    app.bring_up("results")
     before = [row.distance for row in app.results.model.rows]
     assert len(before) == 24
-    assert app.classification.nearest.rows[0].reference.entry.name == "adipose-1.png"
-    app.set(mapping="u2")
+    app.bring_up("class_card")
+    assert app.class_card.nearest.rows[0].name == "adipose-1.png"
+    app.bring_up("results")
+    app.choose(app.chip("recipe", "classify").options["mapping"].chooser, "u2")
     assert [row.distance == 0 for row in app.results.model.rows] == [True, True, False] * 8
     assert [row.distance for row in app.results.model.rows] != before
     app.results.table.selectRow(5)
@@ -64,5 +68,5 @@ def test_the_bundled_tissue_is_classified_at_once_and_references_follow_the_desc
 
 def test_the_results_get_room_for_their_columns(tissue_app):
     app = tissue_app
-    app.click(app.classification.all_button)
-    app.wait(lambda: app.results.width() > 1.5 * app.scale.width())
+    app.bring_up("results")
+    assert app.results.width() > app.window.width() / 2

@@ -3,6 +3,7 @@ import json
 import shlex
 import shutil
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from lbpstudio.cli.commands import app as command_line
 from lbpstudio.gui.app import catch_exceptions
 from lbpstudio.patterns.descriptor import PatternExtractor
 from lbpstudio.project.bundled import bundled
+from lbpstudio.project.project import Project
 from lbpstudio.project.project_file import load_project
 from tests.gui.driver import LEFT
 
@@ -22,7 +24,7 @@ Button = QMessageBox.StandardButton
 
 def test_a_cell_of_the_confusion_matrix_opens_its_images(tissue_app, qtbot, tmp_path):
     app = tissue_app
-    app.bring_up("Evaluate")
+    app.bring_up("evaluate")
     panel = app.evaluate
     assert "3 folds, seed 0, no groups" in panel.summary.text()
     evaluation = panel.result.evaluation
@@ -43,18 +45,18 @@ def test_a_cell_of_the_confusion_matrix_opens_its_images(tissue_app, qtbot, tmp_
 
 def test_changing_k_or_the_distance_describes_nothing_again(tissue_app, monkeypatch):
     app = tissue_app
-    app.bring_up("Evaluate")
+    app.bring_up("evaluate")
     before = app.evaluate.result.evaluation.distances
     monkeypatch.setattr(PatternExtractor, "describe", lambda *_: pytest.fail("described again"))
-    app.choose(app.classification.distance, "kl")
-    app.classification.k.setValue(3)
+    app.choose(app.chip("matching", "classify").distance, "kl")
+    app.chip("matching", "classify").k.setValue(3)
     app.settle()
     assert not np.array_equal(app.evaluate.result.evaluation.distances, before)
 
 
 def test_a_sweeps_row_is_adopted(tissue_app):
     app = tissue_app
-    app.bring_up("Sweep")
+    app.bring_up("sweep")
     app.click(app.sweep.run)
     assert len(app.sweep.model.rows) == 19
     assert "Nested estimate" in app.sweep.summary.text()
@@ -62,12 +64,12 @@ def test_a_sweeps_row_is_adopted(tissue_app):
     app.click(app.sweep.adopt)
     chosen = app.sweep.model.rows[4]
     assert app.workspace.settings == chosen.settings
-    app.bring_up("Evaluate")
+    app.bring_up("evaluate")
     assert app.evaluate.result.evaluation.accuracy == chosen.accuracy
 
 
-def copied(app, name, menu):
-    app.command(name, menu)
+def copied(app, command):
+    app.command(command)
     text = QApplication.clipboard().text()
     QApplication.clipboard().clear()
     return text
@@ -79,39 +81,40 @@ def test_copied_code_gives_the_windows_numbers(tissue_app, tmp_path, monkeypatch
     monkeypatch.chdir(tmp_path)
     app.draw("brush", (40, 40), (100, 90))
     if preset == "sum":
-        app.click(app.descriptor.add_button)
+        app.operator.add_term.trigger()
         app.set(contrast="var")
-        app.choose(app.prepare.channel, "eosin")
-        app.classification.k.setValue(3)
+        app.command("operator.to_recipe")
+        app.choose(app.chip("preparation").channel, "eosin")
+        app.chip("matching", "classify").k.setValue(3)
         app.workspace.set_splitter(kind="leave-one-out", groups="pattern", pattern=r"-(\d)")
-    app.save_as(tmp_path / "it's a study", lambda: app.command("Save project"))
+    app.save_as(tmp_path / "it's a study", lambda: app.command("project.save"))
     app.save_as(tmp_path / "window.npz", app.window.exporter.features)
-    app.bring_up("Results", "Evaluate", "Results")
-    app.bring_up("Evaluate")
+    app.bring_up("results", "evaluate", "results")
+    app.bring_up("evaluate")
 
     def run(name):
         scope = {}
-        exec(copied(app, name, "Copy as Python"), scope)
-        outcome = CliRunner().invoke(command_line, shlex.split(copied(app, name, "Copy as command"))[1:])
+        exec(copied(app, f"python.{name}"), scope)
+        outcome = CliRunner().invoke(command_line, shlex.split(copied(app, f"command.{name}"))[1:])
         assert outcome.exit_code == 0, outcome.output
         return scope["result"], outcome.output
 
-    features, _ = run("Features of all images")
+    features, _ = run("features")
     assert np.array_equal(features, np.load(tmp_path / "window.npz")["features"])
     assert np.array_equal(
         features, np.loadtxt("features.csv", delimiter=",", skiprows=1, usecols=range(5, 5 + features.shape[1]))
     )
-    predicted, _ = run("Classification of all images")
+    predicted, _ = run("classify")
     rows = list(csv.DictReader((tmp_path / "results.csv").read_text().splitlines()))
     assert predicted.tolist() == [row["predicted"] for row in rows] == [row.predicted for row in app.results.model.rows]
     assert [float(row["distance"]) for row in rows] == [row.distance for row in app.results.model.rows]
-    evaluation, output = run("Evaluation")
+    evaluation, output = run("evaluate")
     assert evaluation.summary == app.evaluate.result.evaluation.summary in output
 
 
 def test_a_label_map_is_exported_whole(photo_app, tmp_path):
     app = photo_app
-    app.choose(app.descriptor.preset, "classic")
+    app.choose(app.operator.preset, "classic")
     app.set(mapping="none")
     app.type(app.control("points").spin, "16", enter=True)
     app.save_as(tmp_path / "labels.npy", app.window.exporter.label_map)
@@ -126,10 +129,10 @@ def test_work_is_not_lost_without_asking_and_moved_images_are_found(app, tmp_pat
     app.use_all_as_references()
     app.answering(Button.Cancel, app.window.close)
     assert app.window.isVisible()
-    app.save_as(tmp_path / "study", lambda: app.command("Save project"))
+    app.save_as(tmp_path / "study", lambda: app.command("project.save"))
     assert app.window.windowTitle().startswith("study")
     app.draw("ellipse", (20, 20), (100, 100))
-    app.answering(Button.Save, lambda: app.command("New project"))
+    app.answering(Button.Save, lambda: app.command("project.new"))
     assert not app.workspace.images
     (tmp_path / "tiles").rename(tmp_path / "moved")
     app.drop(tmp_path / "study.lbpstudio")
@@ -137,7 +140,8 @@ def test_work_is_not_lost_without_asking_and_moved_images_are_found(app, tmp_pat
     app.window.session.relink(tmp_path / "moved")
     app.settle()
     assert not app.window.banner.isVisible()
-    assert app.classification.result.row.is_reference
+    app.bring_up("class_card")
+    assert app.class_card.result.row.is_reference
     assert len(app.workspace.project.regions) == 1
 
 
@@ -185,7 +189,7 @@ def test_an_unexpected_exception_is_logged_and_shown(tissue_app, tmp_path, monke
 
 
 def test_an_experiment_runs_from_the_menu(app, tmp_path):
-    app.command("Radius (Nava et al.)")
+    app.command("reproduce.radius")
     app.dialog().output.setText(str(tmp_path / "radius"))
     app.accept()
     assert "Right of 21" in app.dialog().findChild(QTextBrowser).toPlainText()
@@ -204,11 +208,11 @@ def test_a_save_that_ends_late_does_not_claim_the_next_project(tissue_app, tmp_p
 
 def test_two_windows_on_one_project_lose_neithers_work(tissue_app, launch, tmp_path):
     first, second = tissue_app, launch()
-    first.save_as(tmp_path / "study v1.2", lambda: first.command("Save project"))
+    first.save_as(tmp_path / "study v1.2", lambda: first.command("project.save"))
     second.drop(tmp_path / "study v1.2.lbpstudio")
     for app, tool in ((first, "ellipse"), (second, "rectangle"), (second, "rectangle")):
         app.draw(tool, (20, 20), (60 + 20 * len(app.workspace.project.regions), 100))
-        app.command("Save project")
+        app.command("project.save")
     assert "Your work is in study v1.2 (2).lbpstudio" in second.window.banner.notice.text()
     saved = {file.stem: load_project(file).regions for file in tmp_path.glob("*.lbpstudio")}
     assert {name: type(regions[0].sample.mask).__name__ for name, regions in saved.items()} == {
@@ -227,3 +231,13 @@ def test_an_export_gets_its_suffix_and_never_replaces_an_input(app, tmp_path, te
     app.settle()
     assert "one of the inputs" in app.window.banner.notice.text()
     assert np.array_equal(np.load(tmp_path / "image.npy"), texture)
+
+
+def test_the_operator_is_saved_and_a_released_project_has_its_settings_in_both(photo_app, tmp_path):
+    app, path = photo_app, tmp_path / "study.lbpstudio"
+    app.set(variant="ltp")
+    app.save_as(path, lambda: app.command("project.save"))
+    project = load_project(path)
+    assert (project.operator, project.settings) == (app.workspace.operator, app.workspace.settings)
+    released = load_project(Path(__file__).parents[1] / "project" / "format-1.lbpstudio")
+    assert released.operator == released.settings != Project().operator

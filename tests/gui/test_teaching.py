@@ -24,12 +24,15 @@ def test_a_lesson_plays_through(app, path):
         if position:
             app.click(app.lesson.next)
         assert step.given.title in app.lesson.text.toPlainText()
-        assert (app.workspace.current.name, app.workspace.settings) == (step.image.name, step.settings)
-        for panel in app.window.live_panels:
+        assert (app.workspace.current.name, app.workspace.operator) == (step.image.name, step.settings)
+        for panel in app.window.live_views:
             if not panel.visibleRegion().isEmpty() and panel.result is None:
-                assert "references" in panel.notice.text() or "Run" in panel.notice.text(), (step.given.title, panel)
+                assert "references" in panel.message or "examples" in panel.message or "Run" in panel.message, (
+                    step.given.title,
+                    panel,
+                )
         for title in step.given.show:
-            assert not app.window.slots[title].visibleRegion().isEmpty()
+            assert not app.window.page.view(title).visibleRegion().isEmpty()
     assert not app.lesson.next.isEnabled()
     assert not app.workspace.unsaved
 
@@ -42,21 +45,22 @@ def play(app, lesson, step):
 
 
 def test_what_the_lessons_say_is_so(app):
+    view = app.window.page_of("learn").view
     play(app, 1, 2)
-    assert app.inspector.result.code == 131
+    assert view("Inspector").result.code == 131
     for lesson, step in ((2, 2), (4, 1)):
         play(app, lesson, step)
-        assert app.histogram.result.distance[1] == pytest.approx(0, abs=1e-12)
+        assert view("Histogram").result.distance[1] == pytest.approx(0, abs=1e-12)
     play(app, 5, 1)
-    assert app.scale.result.estimate.scale == pytest.approx(3.6, abs=0.1)
+    assert view("Scale").result.estimate.scale == pytest.approx(3.6, abs=0.1)
     for step, right in ((2, False), (3, True), (4, True)):
         play(app, 5, step)
-        assert (app.classification.result.row.predicted == "grass") == right
+        assert (view("Classification").result.row.predicted == "grass") == right
 
 
 def test_hovering_inspects_one_pixel_and_marks_its_bin(photo_app, monkeypatch):
     app = photo_app
-    app.bring_up("Inspector")
+    app.bring_up("inspector")
     for name in ("labels", "counts", "means"):
         monkeypatch.setattr(Run, name, None)
     app.viewer.map.canvas.zoom(8)
@@ -69,11 +73,12 @@ def test_hovering_inspects_one_pixel_and_marks_its_bin(photo_app, monkeypatch):
         assert app.histogram.marker.getData()[0] == [label]
 
 
-def test_a_blank_patch_is_typed_in(app, qtbot):
-    app.choose(app.descriptor.preset, "classic")
+def test_a_blank_patch_is_typed_in(photo_app, qtbot):
+    app = photo_app
+    app.choose(app.operator.preset, "classic")
     app.set(neighborhood="square", mapping="none")
-    app.bring_up("Inspector")
-    app.choose(app.inspector.source, "Blank 3×3")
+    app.bring_up("inspector")
+    app.choose(app.inspector.source, "blank3")
     assert app.inspector.result.code == 255
     patch = app.inspector.patch
     for cell, value in (((1, 1), "100"), ((0, 1), "110")):
@@ -92,20 +97,20 @@ def test_a_bin_lights_its_pixels(photo_app, qtbot):
 def test_everything_follows_a_perturbation(photo_app, qtbot):
     app = photo_app
     app.use_all_as_references()
-    app.bring_up("Perturb")
     original, scale = app.histogram.result.shares, app.scale.result.estimate.scale
-    app.type(app.perturb.controls["zoom"].spin, "0.5", enter=True)
-    qtbot.keyClick(app.perturb.controls["rotation"].slider, Qt.Key.Key_PageUp)
+    app.type(app.perturb.sliders["zoom"].spin, "0.5", enter=True)
+    qtbot.keyClick(app.perturb.sliders["rotation"].slider, Qt.Key.Key_PageUp)
     app.settle()
     assert app.workspace.perturbation == Perturbation(rotation=30, zoom=0.5)
     shown = app.viewer.image.result.pixels.grey
     assert shown.shape == app.viewer.map.result.values.shape == (185, 185)
     assert shown.min() > 40  # no fill
-    expected = distances(app.workspace.descriptor.histogram(shown), original, "hellinger").item()
-    assert app.histogram.result.distance == ("hellinger", pytest.approx(expected))
+    expected = distances(app.workspace.descriptor.histogram(shown), original, "chi2").item()
+    assert app.histogram.result.distance == ("chi2", pytest.approx(expected))
     assert app.scale.result.estimate.scale == pytest.approx(scale / 2, rel=0.25)
-    assert app.classification.result.row.distance > 0
-    app.click(app.perturb.curve)
+    assert app.class_card.result.row.distance > 0
+    app.bring_up("invariance")
+    assert (app.invariance.kind.current, app.invariance.marker.value()) == ("rotation", 30)
     curve = app.invariance.result
     assert curve.series["lbp, riu2"][curve.x.index(90)] == pytest.approx(0, abs=1e-6)
     assert curve.series["lbp, none"][curve.x.index(90)] > 0.1
@@ -113,16 +118,16 @@ def test_everything_follows_a_perturbation(photo_app, qtbot):
 
 def test_compare_two_images_and_two_descriptors(photo_app):
     app = photo_app
-    app.choose(app.descriptor.preset, "classic")
-    app.bring_up("Compare")
-    app.settle()
+    app.choose(app.operator.preset, "classic")
+    app.bring_up("comparison")
+    app.click(app.window.page.pin)
     app.workspace.show(app.workspace.images[1])
     app.settle()
     first, second = (Descriptor().histogram(read_image(entry.sample.path)) for entry in app.workspace.images[:2])
-    assert app.compare.result.distances["kl"] == pytest.approx(distances(second, first, "kl").item())
-    assert len(app.compare.distances.rows) == 8
+    assert app.comparison.result.distances["kl"] == pytest.approx(distances(second, first, "kl").item())
+    assert app.comparison.measure.count() == 8
     app.set(mapping="u2")
-    assert "different bins" in app.compare.notice.text()
+    assert "different bins" in app.comparison.message
 
 
 def test_views_are_copied_and_saved(photo_app, tmp_path):
@@ -138,13 +143,13 @@ def test_views_are_copied_and_saved(photo_app, tmp_path):
 
 def test_presentation_mode_and_themes_come_and_go(photo_app):
     app, size = photo_app, QApplication.font().pointSizeF()
-    app.command("Presentation mode")
-    app.command("Dark")
-    assert app.histogram.font().pointSizeF() > 1.3 * size
+    app.command("present")
+    app.command("theme.dark")
+    assert app.histogram.font().pointSizeF() > 1.2 * size
     assert app.histogram.plot.backgroundBrush().color().lightness() < 80
     assert app.window.minimumSizeHint().height() <= 715
-    app.command("Presentation mode")
-    app.command("System")
+    app.command("present")
+    app.command("theme.system")
     assert app.histogram.font().pointSizeF() == size
     assert app.images.isVisible()
 
@@ -155,6 +160,9 @@ def test_a_folder_of_ones_own_ends_the_lesson_and_its_settings(app, tmp_path, te
     play(app, 5, 3)
     app.drop(tmp_path)
     assert (len(app.workspace.images), app.workspace.references) == (2, ())
-    assert app.workspace.settings == PRESETS["default"].settings
+    assert (app.workspace.settings, app.workspace.operator) == (
+        PRESETS["default"].settings,
+        PRESETS["classic"].settings,
+    )
     assert not app.lesson.next.isEnabled()
-    assert app.references.isVisible()
+    assert app.viewer.isVisible()

@@ -1,0 +1,1 @@
+"""Zoomable pictures, and what is drawn on them."""

@@ -1,0 +1,315 @@
+"""Drawing, selecting and moving regions on a canvas."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QObject, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QPainterPath, QPainterPathStroker, QPolygonF
+from PySide6.QtWidgets import QGraphicsPathItem
+
+from lbpstudio.gui.canvas.canvas import Canvas
+from lbpstudio.gui.jobs import JobRunner
+from lbpstudio.gui.theme.palettes import pen
+from lbpstudio.images.regions import Brush, Ellipse, Labelled, Point, Polygon, Rectangle, Region, Stroke
+from lbpstudio.project.entries import Entry
+from lbpstudio.workspace import edits
+from lbpstudio.workspace.state import Change, Workspace
+
+SELECT = "select"
+TOOLS = {
+    SELECT: "Pan, pin a pixel, or select and move a region (V)",
+    "rectangle": "Drag a rectangle (R)",
+    "ellipse": "Drag an ellipse (E)",
+    "polygon": "Click the corners; double-click or Enter closes it (P)",
+    "brush": "Paint a region. Shift erases, and [ and ] change the size (B)",
+}
+UNCLASSED = "#ffdd44"
+_GRIP = 7  # screen pixels
+
+
+class Tools(QObject):
+    """What the next stroke draws, on whichever canvas."""
+
+    changed = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.tool, self.radius = SELECT, 12
+        self.label = ""  # the class of new regions
+
+    def set(self, **values: object) -> None:
+        vars(self).update(values)
+        self.changed.emit()
+
+
+def outline(shape: Region) -> QPainterPath:
+    path = QPainterPath()
+    if isinstance(shape, Rectangle):
+        (path.addEllipse if isinstance(shape, Ellipse) else path.addRect)(
+            QRectF(shape.x, shape.y, shape.width, shape.height)
+        )
+    elif isinstance(shape, Polygon):
+        path.addPolygon(QPolygonF([QPointF(*corner) for corner in shape.corners]))
+        path.closeSubpath()
+    elif isinstance(shape, Brush):
+        for points, radius, erases in shape.strokes:
+            line, pen = QPainterPath(), QPainterPathStroker()
+            line.addPolygon(
+                QPolygonF([QPointF(x + 0.5, y + 0.5) for x, y in (*points, (points[-1][0] + 0.01, points[-1][1]))])
+            )
+            pen.setWidth(2 * radius + 1)
+            pen.setCapStyle(Qt.PenCapStyle.RoundCap)
+            pen.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
+            stroke = pen.createStroke(line).simplified()
+            path = path.subtracted(stroke) if erases else path.united(stroke)
+    return path
+
+
+def _traced(shape: Labelled) -> QPainterPath:
+    """The borders of a label, at no more than a screen's resolution."""
+    bounds = shape.bounds
+    step = max(1, max(bounds.shape) // 1024)
+    inside = np.pad(shape.paint(bounds)[::step, ::step], 1)
+    rows, columns = np.nonzero(inside[1:, 1:-1] != inside[:-1, 1:-1])
+    downs, rights = np.nonzero(inside[1:-1, 1:] != inside[1:-1, :-1])
+    x = np.concatenate([np.c_[columns, columns + 1].ravel(), np.c_[rights, rights].ravel()]) * step + bounds.left
+    y = np.concatenate([np.c_[rows, rows].ravel(), np.c_[downs, downs + 1].ravel()]) * step + bounds.top
+    return QPainterPath(pg.arrayToQPath(x / 1, y / 1, "pairs"))
+
+
+def _grips(shape: Region) -> list[Point]:
+    if isinstance(shape, Rectangle):
+        return [(x, y) for y in (shape.y, shape.y + shape.height) for x in (shape.x, shape.x + shape.width)]
+    return list(shape.corners) if isinstance(shape, Polygon) else []
+
+
+def _spanning(kind: type[Rectangle], first: Point, second: Point) -> Rectangle:
+    (left, right), (top, bottom) = map(sorted, zip(first, second, strict=True))
+    return kind(left, top, max(right - left, 1), max(bottom - top, 1))
+
+
+def _moved(shape: Region, right: int, down: int) -> Region:
+    def shifted(points: tuple[Point, ...]) -> tuple[Point, ...]:
+        return tuple((x + right, y + down) for x, y in points)
+
+    if isinstance(shape, Rectangle):
+        return replace(shape, x=shape.x + right, y=shape.y + down)
+    if isinstance(shape, Brush):
+        return Brush(tuple(stroke._replace(points=shifted(stroke.points)) for stroke in shape.strokes))
+    return Polygon(shifted(shape.corners)) if isinstance(shape, Polygon) else shape
+
+
+class RegionEditor(QObject):
+    """Shows the current image's regions on a canvas and edits them there. A drag is one step to undo."""
+
+    def __init__(
+        self,
+        canvas: Canvas,
+        workspace: Workspace,
+        tools: Tools,
+        runner: JobRunner,
+        new_label: Callable[[], str] | None = None,
+    ) -> None:
+        super().__init__(canvas)
+        self._canvas, self._workspace, self._tools = canvas, workspace, tools
+        self._over_colors = new_label is not None  # on the texture map, whose overlay has the same colors
+        self._new_label = new_label or (lambda: tools.label)
+        self._drag: Callable[[Point], Region | None] | None = None
+        self._gesture: Hashable = None
+        self._is_new = False
+        self._corners: list[Point] = []
+        self._items: list[QGraphicsPathItem] = []
+        self._paths: dict[Region, QPainterPath] = {}
+        self._draft = canvas.add(QGraphicsPathItem(), 5)
+        self._draft.setPen(pen(UNCLASSED, width=1.5, dashed=True))
+        self._grip_marks = canvas.add(pg.ScatterPlotItem(symbol="s", size=_GRIP, pen="k", brush="w"), 6)
+        self._tracing = runner.channel()
+        self._tracing.finished.connect(self._add_traced)
+        canvas.editor = self
+        tools.changed.connect(self._tool_changed)
+        workspace.listen(Change.SUBJECT | Change.REGIONS | Change.CLASSES | Change.REFERENCES, self._display)
+        workspace.listen(Change.CURRENT, self._tool_changed)
+        self._display()
+
+    @property
+    def _origin(self) -> QPointF:
+        crop = self._workspace.current and self._workspace.current.sample.crop
+        return QPointF(crop[2], crop[0]) if crop else QPointF()
+
+    @property
+    def _disturbed(self) -> bool:
+        """The texture map always shows the image as it is."""
+        return bool(self._workspace.perturbation) and not self._over_colors
+
+    @property
+    def _usable(self) -> bool:
+        return self._workspace.current is not None and all(self._canvas.shape) and not self._disturbed
+
+    @property
+    def _selected(self) -> Region | None:
+        region = self._workspace.region
+        return region.sample.mask if region and isinstance(region.sample.mask, Region) else None
+
+    def _in_file(self, point: QPointF) -> Point:
+        rows, columns = self._canvas.shape
+        inside = QPointF(min(max(point.x(), 0), columns), min(max(point.y(), 0), rows)) + self._origin
+        return round(inside.x()), round(inside.y())
+
+    def _add_traced(self, paths: dict[Region, QPainterPath]) -> None:
+        self._paths |= paths
+        self._display()
+
+    def _display(self) -> None:
+        regions = [] if self._disturbed else self._workspace.regions_on_show
+        shapes = [region.sample.mask for region in regions if isinstance(region.sample.mask, Region)]
+        if untraced := [shape for shape in shapes if isinstance(shape, Labelled) and shape not in self._paths]:
+            self._tracing.request(lambda: {shape: _traced(shape) for shape in untraced})
+        self._paths = {
+            shape: self._paths[shape] if shape in self._paths else outline(shape)
+            for shape in shapes
+            if shape not in untraced
+        }
+        self._items += [self._canvas.add(QGraphicsPathItem(), 4) for _ in shapes[len(self._items) :]]
+        for item in self._items[len(shapes) :]:
+            item.hide()
+        colors = edits.class_colors(self._workspace.project) if regions else {}
+        for item, region, shape in zip(self._items, regions, shapes, strict=False):
+            color, chosen = (
+                QColor(colors.get(self._workspace.class_of(region), UNCLASSED)),
+                region is self._workspace.region,
+            )
+            item.setPath(self._paths.get(shape, QPainterPath()))
+            item.setPos(-self._origin)
+            item.setPen(pen("w" if self._over_colors else color, width=1 + (not isinstance(shape, Labelled)) + chosen))
+            color.setAlpha(70 if chosen else 35)
+            item.setBrush(color)
+            item.show()
+        grips = _grips(self._selected) if self._selected and regions else []
+        self._grip_marks.setData(pos=np.array(grips, float).reshape(-1, 2) - self._origin.toTuple())
+
+    def _tool_changed(self) -> None:
+        self._corners, self._drag = [], None
+        self._draft.setPath(QPainterPath())
+        self._canvas.viewport().setCursor(
+            Qt.CursorShape.ArrowCursor if self._tools.tool == SELECT else Qt.CursorShape.CrossCursor
+        )
+
+    def press(self, point: QPointF, erasing: bool) -> bool:
+        if not self._usable:
+            return False
+        start, shape, tool = self._in_file(point), self._selected, self._tools.tool
+        self._gesture, self._is_new = object(), False
+        reach = _GRIP * self._canvas.box.viewPixelSize()[0]
+        grip = next(
+            (
+                n
+                for n, (x, y) in enumerate(_grips(shape) if shape else [])
+                if max(abs(x - start[0]), abs(y - start[1])) <= reach
+            ),
+            None,
+        )
+        if tool == "polygon":
+            self._corners.append(start)
+        elif tool == "brush":
+            self._begin_stroke(start, erasing)
+        elif isinstance(shape, Rectangle) and grip is not None:
+            self._drag = partial(_spanning, type(shape), _grips(shape)[3 - grip])
+        elif isinstance(shape, Polygon) and grip is not None:
+            self._drag = lambda to: Polygon((*shape.corners[:grip], to, *shape.corners[grip + 1 :]))
+        elif tool != SELECT:
+            self._drag, self._is_new = partial(_spanning, Ellipse if tool == "ellipse" else Rectangle, start), True
+        elif (hit := self._region_at(point)) is not None and isinstance(grabbed := hit.sample.mask, Region):
+            self._workspace.show(hit)
+            self._drag = lambda to: _moved(grabbed, to[0] - start[0], to[1] - start[1])
+        else:
+            return False
+        return True
+
+    def _begin_stroke(self, start: Point, erasing: bool) -> None:
+        """A stroke extends the selected brush region, unless that region has another class."""
+        shape, region = self._selected, self._workspace.region
+        same = region is not None and (erasing or self._tools.label in ("", self._workspace.class_of(region)))
+        earlier, points = shape.strokes if isinstance(shape, Brush) and same else (), list[Point]()
+
+        def extend(to: Point) -> Region | None:
+            if points and max(abs(to[0] - points[-1][0]), abs(to[1] - points[-1][1])) < self._tools.radius / 3:
+                return None
+            points.append(to)
+            return Brush((*earlier, Stroke(tuple(points), self._tools.radius, erasing)))
+
+        if earlier or not erasing:
+            self._drag, self._is_new = extend, not earlier
+            self._apply(extend(start))
+
+    def _apply(self, shape: Region | None) -> None:
+        workspace = self._workspace
+        if shape is None or workspace.current is None:
+            return
+        if self._is_new:
+            if min(shape.bounds.shape) > 2:
+                self._is_new = False
+                edits.add_regions(workspace, workspace.current, [(shape, self._new_label())], self._gesture)
+        elif workspace.region is not None and shape != self._selected:
+            edits.change_region(workspace, workspace.region.amended(mask=shape), self._gesture)
+
+    def move(self, point: QPointF) -> None:
+        if not self._usable:
+            return
+        at = self._in_file(point)
+        if self._drag is not None:
+            self._apply(self._drag(at))
+        if self._tools.tool in ("polygon", "brush"):
+            brush = Brush((Stroke((at,), self._tools.radius),))
+            self._draft.setPath(outline(brush if self._tools.tool == "brush" else Polygon((*self._corners, at))))
+            self._draft.setPos(-self._origin)
+
+    def release(self) -> None:
+        self._drag = None
+
+    def click(self, point: QPointF) -> None:
+        if self._usable:
+            self._workspace.show(self._workspace.current)
+
+    def _region_at(self, point: QPointF) -> Entry | None:
+        """The region at this point: the selected one if possible, or else the uppermost."""
+        candidates = filter(None, [self._workspace.region, *reversed(self._workspace.regions_on_show)])
+        drawn = (
+            (region, shape)
+            for region in candidates
+            if isinstance(shape := region.sample.mask, Rectangle | Polygon | Brush)
+        )
+        return next((region for region, shape in drawn if self._paths[shape].contains(point + self._origin)), None)
+
+    def finish(self) -> bool:
+        corners = tuple(dict.fromkeys(self._corners))
+        self._tool_changed()
+        if len(corners) > 2:
+            self._is_new = True
+            self._apply(Polygon(corners))
+        return self._tools.tool != SELECT
+
+    def key(self, event: QKeyEvent, step: tuple[int, int] | None) -> bool:
+        """Enter closes a polygon, or puts a shape at the pointer. Ctrl and an arrow move the region."""
+        key, region, shape, tool = event.key(), self._workspace.region, self._selected, self._tools.tool
+        if not self._usable:
+            return False
+        if key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and tool in ("rectangle", "ellipse"):
+            (row, column), half = self._canvas.cursor_at or [length // 2 for length in self._canvas.shape], 32
+            first, second = (self._in_file(QPointF(column + by, row + by)) for by in (-half, half))
+            self._gesture, self._is_new = object(), True
+            self._apply(_spanning(Ellipse if tool == "ellipse" else Rectangle, first, second))
+        elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.finish()
+        elif key in (Qt.Key.Key_BracketLeft, Qt.Key.Key_BracketRight):
+            self._tools.set(radius=min(max(self._tools.radius + (2 if key == Qt.Key.Key_BracketRight else -2), 2), 200))
+        elif key in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace) and region is not None:
+            edits.remove_regions(self._workspace, [region])
+        elif step and shape is not None and event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            self._gesture, self._is_new = "nudging", False
+            self._apply(_moved(shape, step[1], step[0]))
+        else:
+            return False
+        return True

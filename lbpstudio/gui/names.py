@@ -1,0 +1,120 @@
+"""Plain names for the library's terms, with the literature's term beside them."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from lbpstudio.images.perturbation import Perturbation
+from lbpstudio.models.settings import PRESETS, Settings
+from lbpstudio.patterns.descriptor import PatternExtractor
+
+VARIANT = {
+    "lbp": "Classic LBP",
+    "ltp": "Ternary pattern (LTP)",
+    "clbp": "Completed LBP (CLBP)",
+    "ni": "Neighbor intensity (NI-LBP)",
+    "median": "Median pattern (MBP)",
+    "centralized": "Centralized pattern (CBP)",
+    "fuzzy": "Fuzzy LBP (FLBP)",
+    "mrelbp": "Median robust LBP (MRELBP)",
+    "census": "Census transform",
+    "rank": "Rank transform",
+}
+RULE = {
+    "lbp": "A neighbor gives 1 if it is at least as bright as the center plus t.",
+    "ltp": "Two patterns: the neighbors that are brighter by more than t, and those darker.",
+    "clbp": "Classic LBP, with the size of each difference and the center's brightness.",
+    "ni": "A neighbor gives 1 if it is at least as bright as the neighbors' mean.",
+    "median": "A neighbor gives 1 if it is at least as bright as the local median.",
+    "centralized": "Opposite neighbors give 1 if they differ by at least t.",
+    "fuzzy": "A neighbor within t of the center counts partly as 0 and partly as 1.",
+    "mrelbp": "Compares the medians of small windows, so that noise matters less.",
+    "census": "Each pixel of a window gives 1 if it is darker than the center.",
+    "rank": "Counts the pixels of a window that are darker than the center.",
+}
+MAPPING = {
+    "none": "Every code apart",
+    "min": "At any rotation (ri)",
+    "u2": "Uniform (u2)",
+    "riu2": "Uniform, any rotation (riu2)",
+    "number": "By the commoner bit",
+    "nearest": "By the nearest uniform",
+    "dominant": "By frequency (dominant)",
+}
+DISTANCE = {
+    "chi2": "Chi-square",
+    "hellinger": "Hellinger",
+    "intersection": "Intersection",
+    "cityblock": "City block",
+    "euclidean": "Euclidean",
+    "log-likelihood": "Log-likelihood",
+    "kl": "Kullback–Leibler",
+    "ordinal": "Ordinal",
+    "learned": "Learned distance",
+}
+SCALE = {
+    "fixed": "One radius for all (fixed)",
+    "adaptive": "Radius follows the grain (adaptive)",
+    "augmented": "Zoomed references (augmented)",
+    "per-pixel": "A radius for each pixel",
+}
+SCALE_METHOD = {"peak": "First peak", "centroid": "Centroid"}
+PRESET = {"default": "Best general recipe", "robust": "Robust to magnification", "classic": "Textbook LBP"}
+CONTRAST = {"var": "Variance (VAR)", "ci": "Difference of sums (CI)", "mean-ci": "Difference of means"}
+CHOICES = {"variant": VARIANT, "mapping": MAPPING, "contrast": CONTRAST}  # by option
+LABELS = {"points": "Points, P", "radius": "Radius, R", "threshold": "Threshold, t", "mapping": "Group the patterns"}
+UNITS = {
+    **dict.fromkeys(("radius", "cross_radius", "denoise_size", "blur"), "px"),
+    **dict.fromkeys(("angle", "rotation"), "°"),
+    **dict.fromkeys(("zoom", "contrast"), "×"),
+    **dict.fromkeys(("noise", "brightness"), "of range"),
+    "threshold": "grey levels",
+}
+
+
+def titled(ids: Iterable[str], known: Mapping[str, str]) -> dict[str, str]:
+    return {name: known.get(name, name.capitalize()) for name in ids}
+
+
+def of_descriptor(descriptor: PatternExtractor) -> str:
+    first, *others = descriptor.terms
+    if others:
+        return " + ".join(VARIANT[term.variant] for term in descriptor.terms)
+    radii = ", ".join(f"{radius:g}" for radius in first.radii)
+    return f"{VARIANT[first.variant]} · {first.points} points · {'radii' if len(first.radii) > 1 else 'radius'} {radii}"
+
+
+def of_parts(descriptor: PatternExtractor) -> dict[str, str]:
+    """By position."""
+    several = len(descriptor.terms) > 1
+    return {
+        str(n): (f"{stage.variant.upper()} {part.name}" if several else part.name.capitalize())
+        + f", R = {stage.radius:g}"
+        for n, (stage, part) in enumerate(descriptor.plan.parts.values())
+    }
+
+
+def of_matching(settings: Settings) -> str:
+    words = [
+        "Nearest reference" if settings.k == 1 else f"{settings.k} nearest references",
+        DISTANCE[settings.distance],
+    ]
+    return " · ".join(words if settings.scale == "fixed" else [*words, f"{settings.scale} scale"])
+
+
+def preset_of(settings: Settings) -> str | None:
+    return next((name for name, preset in PRESETS.items() if preset.settings == settings), None)
+
+
+def of_recipe(settings: Settings) -> str:
+    preset = preset_of(settings)
+    return titled([preset], PRESET)[preset] if preset else of_descriptor(settings.patterns)
+
+
+def of_perturbation(perturbation: Perturbation) -> str:
+    amounts = (f"{name} {value:g} {UNITS.get(name, '')}".strip() for name, value in perturbation.changes.items())
+    return ", ".join(amounts).replace(" °", "°").replace(" ×", "×").capitalize()
+
+
+def of_lesson(path: Path) -> str:
+    number, _, words = path.stem.partition("-")
+    return f"{number}. {words.replace('-', ' ').capitalize()}"

@@ -1,0 +1,1 @@
+"""The frame around the workspaces: the rail, the menus and the status."""

@@ -1,0 +1,67 @@
+"""The chips that workspaces share. Each keeps its words up to date."""
+
+from collections.abc import Callable
+from functools import partial
+
+from lbpstudio.gui import names
+from lbpstudio.gui.views.base import Services
+from lbpstudio.gui.views.class_card import Matching
+from lbpstudio.gui.views.operator import OperatorView, RecipeView
+from lbpstudio.gui.views.perturb import PerturbationCard
+from lbpstudio.gui.views.prepare import Preparation
+from lbpstudio.gui.views.regions import Regions
+from lbpstudio.gui.widgets import Chip
+from lbpstudio.images.perturbation import Perturbation
+from lbpstudio.workspace.state import Change
+
+
+def following(services: Services, changes: Change, chip: Chip, words: Callable[[], str]) -> Chip:
+    services.workspace.listen(changes, lambda: chip.say(words()))
+    chip.say(words())
+    return chip
+
+
+def preparation_chip(services: Services) -> Chip:
+    def words() -> str:
+        if (entry := services.workspace.current) is None:
+            return "Grey"
+        channels = (f"channel {name}" if isinstance(name, int) else name or "grey" for name in entry.sample.channels)
+        return " + ".join(channels).capitalize() + (" · cropped" if entry.sample.crop else "")
+
+    return following(services, Change.CURRENT, Chip("What is analyzed", partial(Preparation, services)), words)
+
+
+def regions_chip(services: Services) -> Chip:
+    def words() -> str:
+        region, total = services.workspace.region, len(services.workspace.regions_on_show)
+        return region.title if region else f"Whole image · regions: {total}" if total else "Whole image"
+
+    return following(services, Change.SUBJECT | Change.REGIONS, Chip("Regions", partial(Regions, services)), words)
+
+
+def operator_chip(services: Services) -> Chip:
+    chip = Chip("The operator", partial(OperatorView, services))
+    return following(services, Change.OPERATOR, chip, lambda: names.of_descriptor(services.workspace.descriptor))
+
+
+def recipe_chip(services: Services) -> Chip:
+    chip = Chip("The recipe", partial(RecipeView, services))
+    return following(services, Change.MODEL, chip, lambda: names.of_recipe(services.workspace.settings))
+
+
+def matching_chip(services: Services, of_recipe: bool) -> Chip:
+    workspace, chip = services.workspace, Chip("How images are matched", partial(Matching, services, of_recipe))
+    changes = Change.CLASSIFIER | Change.MATCHING
+    return following(
+        services, changes, chip, lambda: names.of_matching(workspace.settings if of_recipe else workspace.operator)
+    )
+
+
+def perturbation_chip(services: Services) -> Chip:
+    """There only while the image is disturbed."""
+    workspace = services.workspace
+    chip = Chip("The disturbance", partial(PerturbationCard, services), lambda: workspace.perturb(Perturbation()))
+    if not workspace.perturbation:
+        chip.hide()
+    workspace.listen(Change.SHOWN, lambda: chip.setVisible(bool(workspace.perturbation)))
+    return following(services, Change.SHOWN, chip, lambda: names.of_perturbation(workspace.perturbation))
