@@ -2,12 +2,15 @@ import tempfile
 import warnings
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 from PIL import Image
+from scipy.ndimage import gaussian_filter
 
 from lbpstudio import Descriptor, Sample, TextureClassifier, evaluate
 from lbpstudio.experiments.papers.scale_change import kth_tips
+from lbpstudio.images import duplicates
 from lbpstudio.images.regions import Ellipse
 from lbpstudio.project.folders import find_images
 from lbpstudio.runtime.cache import caching
@@ -90,10 +93,57 @@ def time_robust():
             )
 
 
+def time_default():
+    """the default preset, as a multiple of the time of scikit-image's three usual label maps of the same images"""
+    row("images", "references", "fit", "extra MB", "five folds / fit", "a query", "one query alone")
+    for name in ("neu", "usptex"):
+        files = find_images([data_sets.find(f"data/{name}")]).files
+        tiles = [np.asarray(Image.open(file).convert("L" if name == "neu" else "RGB"))[:128, :128] for file in files]
+        labels = [file.parent.name if name == "neu" else file.name[:3] for file in files]
+        rng = np.random.default_rng(0)
+        peer = seconds(lambda: [peer_recipe(np.atleast_3d(tile)[..., 0]) for tile in tiles[:20]]) / 20  # noqa: B023
+        for count in (600, 6000):
+            # Each is a patchwork of four tiles of one class, so that no two are copies.
+            classes = [labels[n % len(labels)] for n in range(count)]
+            images = [patchwork(tiles, np.flatnonzero(np.array(labels) == label), rng) for label in classes]
+            model = TextureClassifier.preset()
+            fit, megabytes = extra_memory(partial(model.fit, images, classes))
+            folds = once(partial(evaluate, model, images, classes))
+            queries, alone = (
+                seconds(partial(model.predict, tiles[:200])) / 200,
+                seconds(partial(model.predict, tiles[:1])),
+            )
+            row(name, count, fit / count / peer, megabytes, folds / fit, queries / peer, alone / peer)
+
+
+def patchwork(tiles, choices, rng):
+    def quarter():
+        top, left = rng.integers(0, 64, 2)
+        return np.rot90(tiles[rng.choice(choices)][top : top + 64, left : left + 64], rng.integers(4))
+
+    return np.vstack([np.hstack([quarter(), quarter()]) for _ in range(2)])
+
+
+def time_copies():
+    """the share of an evaluation of 20,000 files with the fast preset that goes into finding copies"""
+    rng = np.random.default_rng(0)
+    with tempfile.TemporaryDirectory() as folder:
+        files = [Path(folder, f"{n}.png") for n in range(20_000)]
+        for n, file in enumerate(files):
+            noise = gaussian_filter(rng.standard_normal((128, 128)), 0.6 + n % 10 / 5)
+            Image.fromarray((128 + 40 * noise / noise.std()).clip(0, 255).astype(np.uint8)).save(file, compress_level=1)
+        work = partial(evaluate, TextureClassifier.preset("fast"), files, np.arange(len(files)) % 10)
+        with_search = once(work)
+        none = duplicates.fingerprint(np.zeros((9, 9)))
+        with mock.patch.multiple(duplicates, fingerprint=lambda _: none, find_duplicates=lambda *_: []):
+            without = once(work)
+    row("seconds", with_search, "without the search", without, "added", with_search / without - 1)
+
+
 def time_segment():
     """a five-class map of 2048², as a multiple of the time of scikit-image's (24, 3) label map"""
     mosaic, _, references = next(mosaics("kylberg"))
-    image, model = np.tile(mosaic, (4, 4)), TextureClassifier.preset().fit(references, range(5))
+    image, model = np.tile(mosaic, (4, 4)), TextureClassifier.preset("fast").fit(references, range(5))
     peer = seconds(partial(peer_labels, image, 24, 3))
     row("window", "time", "extra MB")
     model.segment(mosaic)
@@ -104,7 +154,7 @@ def time_segment():
 
 def time_region():
     """the histogram of a 100² region after a move, in ms"""
-    descriptor = TextureClassifier.preset().descriptor
+    descriptor = TextureClassifier.preset("fast").descriptor
     with tempfile.TemporaryDirectory() as folder, caching():
         for side in (512, 8192):
             np.save(path := Path(folder, f"{side}.npy"), photograph(side))
@@ -113,7 +163,7 @@ def time_region():
 
 
 def time_leave_one_out():
-    """over 32² patches with the default preset; the whole matrix of 10,000 would be 800 MB"""
+    """over 32² patches with the fast preset; the whole matrix of 10,000 would be 800 MB"""
     source, rng = photograph(512), np.random.default_rng(0)
     row("images", "seconds", "extra MB")
     for count in (20, 1000, 10_000):
@@ -121,6 +171,6 @@ def time_leave_one_out():
         row(
             count,
             *extra_memory(
-                partial(evaluate, TextureClassifier.preset(), images, np.arange(count) % 10, "leave-one-out")
+                partial(evaluate, TextureClassifier.preset("fast"), images, np.arange(count) % 10, "leave-one-out")
             ),
         )

@@ -8,12 +8,22 @@ from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import GridSearchCV, LeaveOneOut, PredefinedSplit, cross_val_predict, cross_val_score
 from sklearn.pipeline import make_pipeline
 
-from lbpstudio import Dataset, Descriptor, Perturbation, Sample, TextureClassifier, TextureFeatures, evaluate
+from lbpstudio import (
+    Dataset,
+    Descriptor,
+    Perturbation,
+    Sample,
+    TextureClassifier,
+    TextureFeatures,
+    evaluate,
+    read_image,
+)
 from lbpstudio.experiments.sweep import Grid, sweep
 from lbpstudio.models.settings import Settings
 from lbpstudio.patterns.descriptor import PatternExtractor
+from lbpstudio.project.folders import find_images
 from lbpstudio.runtime.cache import caching
-from tests import data_sets
+from tests import data_sets, recognition
 
 
 @pytest.fixture(scope="module")
@@ -134,8 +144,31 @@ def test_a_withheld_class_is_flagged_far_more_often_than_a_known_one():
     with caching():
         for withheld in range(24):
             model = TextureClassifier.preset().fit(references[classes != withheld], classes[classes != withheld])
-            flagged = np.array([verdict.unlike for verdict in model.explain(queries[::5])])
-            shares.append([flagged[own].mean() for own in (truth[::5] != withheld, truth[::5] == withheld)])
+            flagged = model.novelty(queries[::5]) > 1
+            shares.append([flagged[chosen].mean() for chosen in (truth[::5] != withheld, truth[::5] == withheld)])
     known, strangers = np.mean(shares, axis=0)
-    print(known, strangers)
+    print("Outex images flagged: of known classes", known, "of a withheld class", strangers)
     assert strangers > 5 * known
+
+
+@pytest.mark.slow
+def test_steel_references_flag_other_textures_and_noise(rng):
+    references, classes, queries, _ = recognition.neu()
+    model = TextureClassifier.preset().fit(references, classes)
+    shares = {
+        "steel": np.mean(model.novelty(queries) > 1),
+        "noise": np.mean(model.novelty(rng.random((20, 200, 200))) > 1),
+    }
+    for name, step in (
+        ("sipi-rotated", 1),
+        ("kth-tips", 4),
+        ("kylberg", 1),
+        ("usptex", 3),
+        ("curet", 1),
+        ("outex-tc10", 20),
+    ):
+        files = find_images([data_sets.find(f"data/{name}")]).files[::step]
+        shares[name] = np.mean(model.novelty([read_image(file)[:200, :200] for file in files]) > 1)
+    print(shares)
+    assert shares.pop("steel") < 0.08
+    assert np.mean(list(shares.values())) >= 0.9

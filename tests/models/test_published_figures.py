@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from lbpstudio import Descriptor, TextureClassifier, read_image
-from tests import data_sets
+from tests import data_sets, recognition
 
 SQUARE = {"neighborhood": "square"}
 
@@ -71,9 +71,19 @@ def test_fast_preset_on_turned_images(right_on_sipi):
     ids=repr,
 )
 def test_outex_table(outex, descriptor, published):
-    assert 100 * TextureClassifier(descriptor).fit(*outex[0]).score(*outex[1]) == pytest.approx(published, abs=1)
+    percent = 100 * TextureClassifier(descriptor).fit(*outex[0]).score(*outex[1])
+    print(f"Outex TC10, {descriptor!r}: {percent:.1f}")
+    assert percent == pytest.approx(published, abs=1)
 
 
 @pytest.mark.slow
 def test_fast_preset_on_outex(outex):
     assert TextureClassifier.preset("fast").fit(*outex[0]).score(*outex[1]) >= 0.995
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "target"), list(zip(recognition.PROTOCOLS, (96, 95, 97, 99.3, 98.5, 98.7, 99.7), strict=True))
+)
+def test_default_preset_on_real_sets(name, target):
+    assert recognition.percent_right("default", *recognition.PROTOCOLS[name]()) >= target
