@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from lbpstudio.images.perturbation import KINDS
-from lbpstudio.models.settings import DISTANCES, PRESETS, SCALES
+from lbpstudio.models.settings import DISTANCES, PRESETS, RULES, SCALES
 from lbpstudio.patterns.mappings import MAPPINGS
 from lbpstudio.patterns.neighborhoods import NEIGHBORHOODS
 from lbpstudio.patterns.options import OPTIONS
