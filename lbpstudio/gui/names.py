@@ -36,6 +36,7 @@ MAPPING = {
     "min": "At any rotation (ri)",
     "u2": "Uniform (u2)",
     "riu2": "Uniform, any rotation (riu2)",
+    "hf": "Fourier features (LBP-HF)",
     "number": "By the commoner bit",
     "nearest": "By the nearest uniform",
     "dominant": "By frequency (dominant)",
@@ -55,10 +56,16 @@ SCALE = {
     "fixed": "One radius for all (fixed)",
     "adaptive": "Radius follows the grain (adaptive)",
     "augmented": "Zoomed references (augmented)",
+    "varied": "Varied copies of the references",
     "per-pixel": "A radius for each pixel",
 }
 SCALE_METHOD = {"peak": "First peak", "centroid": "Centroid"}
-PRESET = {"default": "Best general recipe", "robust": "Robust to magnification", "classic": "Textbook LBP"}
+PRESET = {
+    "default": "Best general recipe",
+    "fast": "Fast recipe",
+    "robust": "Robust to magnification",
+    "classic": "Textbook LBP",
+}
 CONTRAST = {"var": "Variance (VAR)", "ci": "Difference of sums (CI)", "mean-ci": "Difference of means"}
 CHOICES = {"variant": VARIANT, "mapping": MAPPING, "contrast": CONTRAST}  # by option
 LABELS = {"points": "Points, P", "radius": "Radius, R", "threshold": "Threshold, t", "mapping": "Group the patterns"}
@@ -94,6 +101,8 @@ def of_parts(descriptor: PatternExtractor) -> dict[str, str]:
 
 
 def of_matching(settings: Settings) -> str:
+    if not settings.votes:
+        return "Trained on the references"
     words = [
         "Nearest reference" if settings.k == 1 else f"{settings.k} nearest references",
         DISTANCE[settings.distance],

@@ -148,7 +148,7 @@ def time_slider():
             stall,
         )
 
-        workspace.adopt_operator(PRESETS["default"].settings)
+        workspace.adopt_operator(PRESETS["fast"].settings)
         window.opener.open_samples("tissue")
         show(window, folder / "small.npy", image := photograph(512))
         peer = seconds(partial(peer_recipe, image))

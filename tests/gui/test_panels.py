@@ -35,7 +35,7 @@ def test_every_variant_shows_its_controls_formula_parts_and_histograms(photo_app
 
 def test_a_learning_descriptor_asks_for_references(photo_app):
     app, _window = photo_app, photo_app.window
-    app.choose(app.operator.preset, "default")
+    app.choose(app.operator.preset, "fast")
     app.set(contrast="var")
     assert "references" in app.histogram.message
     app.choose(app.viewer.map.part, "3")
@@ -262,10 +262,11 @@ def test_a_perturbation_has_its_chip_only_where_it_acts(photo_app):
 def test_measure_has_a_row_for_each_image_and_region(photo_app):
     app = photo_app
     app.draw("rectangle", (20, 20), (220, 220))
+    app.command("operator.to_recipe")
     app.bring_up("measure")
     assert app.measure.model.rowCount() == 4
     app.click(app.measure.kind.buttons["features"])
-    assert app.measure.model.columnCount() > app.workspace.settings.patterns.length
+    assert app.measure.model.columns[-1].title == Descriptor().feature_names()[-1]
 
 
 def test_many_classes_have_distinct_colors():

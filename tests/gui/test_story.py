@@ -52,6 +52,7 @@ def test_map_and_histogram_follow_the_slider_before_it_is_released(photo_app, qt
 def test_the_bundled_tissue_is_classified_at_once_and_references_follow_the_descriptor(app):
     window = app.window
     app.click(window.page.samples_shown["tissue"])
+    app.choose(app.chip("recipe", "classify").preset, "fast")
     assert app.references.summary.text() == "16 in 8 classes"
     app.bring_up("results")
     before = [row.distance for row in app.results.model.rows]

@@ -1,6 +1,7 @@
 """The class of the image on show: the ranking and the nearest references."""
 
 from functools import partial
+from typing import Any
 
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QPainter, QPainterPath, Qt
@@ -105,7 +106,6 @@ class Matching(View):
     def __init__(self, services: Services, of_recipe: bool) -> None:
         super().__init__(services, "Matching")
         self._of_recipe = of_recipe
-        self._configure = self.workspace.configure if of_recipe else self.workspace.configure_operator
         self.distance = Chooser("The distance between histograms", DISTANCES, names.DISTANCE)
         self.distance.chosen.connect(lambda name: self._configure(distance=name))
         self.scale = Chooser("How to cope with a change of magnification", SCALES, names.SCALE)
@@ -125,6 +125,14 @@ class Matching(View):
     @property
     def _settings(self) -> Settings:
         return self.workspace.settings if self._of_recipe else self.workspace.operator
+
+    def _configure(self, **changes: Any) -> None:
+        try:
+            (self.workspace.configure if self._of_recipe else self.workspace.configure_operator)(**changes)
+            self.notice.say("")
+        except ValueError as error:
+            self._display()
+            self.notice.say(str(error))
 
     def _choose_scale(self, name: str) -> None:
         distance = self._settings.distance

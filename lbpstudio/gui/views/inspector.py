@@ -31,7 +31,7 @@ _TITLES = {_IMAGE: "From the image", "blank3": "Blank 3Ã—3", "blank5": "Blank 5Ã
 
 class Inspector(LiveView):
     def __init__(self, services: Services) -> None:
-        super().__init__(services, "Pixel", "", Change.OPERATOR | Change.SHOWN | Change.PART)
+        super().__init__(services, "Pixel", "", Change(0))
         self._typed: Array | None = None
         self._has_image = True  # whether the typed patch is an edited piece of the image, whose means then apply
         self._last_pixel: tuple[int, int] | None = None
@@ -53,6 +53,11 @@ class Inspector(LiveView):
         self.column.addLayout(sides, 1)
         self.column.addWidget(self.caption)
         services.pointer.moved.connect(self._follow_pointer)
+        self.workspace.listen(Change.OPERATOR | Change.SHOWN | Change.PART, self._follow_settings)
+
+    def _follow_settings(self) -> None:
+        if self.services.pointer.labels is None:  # otherwise the new label map will set it off
+            self.refresh()
 
     def type_in(self, patch: Array | None) -> None:
         self._typed, self._has_image = patch, False

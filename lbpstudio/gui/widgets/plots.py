@@ -113,6 +113,8 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
 
     def name_items(self, named: Sequence[tuple[Any, str]]) -> None:
         """Fill the legend."""
+        if list(named) == list(self._named):
+            return
         legend = self.plotItem.legend or self.addLegend(
             offset=self.legend_corner,
             verticalSpacing=-6,
