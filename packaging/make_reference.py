@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+import numpy as np
+
+from lbpstudio import Descriptor
 from lbpstudio.images.perturbation import KINDS
 from lbpstudio.models.settings import DISTANCES, PRESETS, RULES, SCALES
 from lbpstudio.patterns.mappings import MAPPINGS
@@ -20,51 +23,57 @@ def table(title, header, rows):
     )
 
 
+def added(settings):
+    return " and ".join(name for name in ("color", "brightness") if getattr(settings, name))
+
+
+def histogram_bins(mapping):
+    return "learned" if mapping == "dominant" else Descriptor(mapping=mapping).histogram(np.eye(8)).size
+
+
 def page():
     variants = [
         (
-            own.name,
-            own.title,
-            own.formula,
-            ", ".join(own.parts),
-            "" if own.threshold is None else own.threshold,
-            own.citation,
+            variant.name,
+            variant.title,
+            variant.formula,
+            ", ".join(variant.parts),
+            "" if variant.threshold is None else variant.threshold,
+            variant.citation,
         )
-        for own in VARIANTS.values()
+        for variant in VARIANTS.values()
     ]
     presets = [
-        (name, own.purpose, f"`{own.settings.descriptor!r}`", own.settings.distance, own.settings.scale)
-        for name, own in PRESETS.items()
+        (name, purpose, f"`{settings.descriptor!r}`", settings.distance, settings.scale, settings.rule, added(settings))
+        for name, (purpose, settings) in PRESETS.items()
     ]
     return "\n".join(
         [
             "# Reference\n\nEvery name that the window, the command line and Python accept. c is the center, gₚ\n"
             "neighbor p and t the threshold. [Methods](methods.md) has the rules that they share.\n"
             "`packaging/make_reference.py` writes this page.\n",
-            table("Presets", ["Name", "Purpose", "Descriptor", "Distance", "Scale"], presets),
+            table("Presets", ["Name", "Purpose", "Descriptor", "Distance", "Scale", "Rule", "Also uses"], presets),
             table("Variants", ["Name", "Title", "Rule", "Parts", "Default t", "Source"], variants),
             table(
                 "Settings of a descriptor",
                 ["Name", "Meaning", "Needs"],
-                [(own.name, own.help, own.needs) for own in OPTIONS],
+                [(option.name, option.help, option.needs) for option in OPTIONS],
             ),
             table("Neighborhoods", ["Name", "Samples"], NEIGHBORHOODS.items()),
             table(
                 "Mappings",
                 ["Name", "Bins", "At P = 8"],
-                [
-                    (own.name, own.title, "learned" if own.name == "dominant" else own.bins(8))
-                    for own in MAPPINGS.values()
-                ],
+                [(name, mapping.title, histogram_bins(name)) for name, mapping in MAPPINGS.items()],
             ),
             table("Contrast", ["Name", "Measure"], CONTRASTS.items()),
             table("Distances", ["Name", "Between histograms a and b"], DISTANCES.items()),
+            table("Rules", ["Name", "Decision"], RULES.items()),
             table("Handling of scale", ["Name", "Meaning"], SCALES.items()),
             table("Scale methods", ["Name", "Estimate"], METHODS.items()),
             table(
                 "Perturbations",
                 ["Name", "Meaning", "Range"],
-                [(name, own.help, f"{own.low:g} to {own.high:g}") for name, own in KINDS.items()],
+                [(name, kind.help, f"{kind.low:g} to {kind.high:g}") for name, kind in KINDS.items()],
             ),
         ]
     )
