@@ -8,22 +8,23 @@ from pathlib import Path
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox, QWidget
 
-from lbpstudio.experiments.classify import classify
 from lbpstudio.experiments.evaluate import Study
 from lbpstudio.experiments.features import features
 from lbpstudio.experiments.result import Result, check_output
 from lbpstudio.experiments.scale import scale
 from lbpstudio.experiments.segment import area_table, map_details
-from lbpstudio.experiments.sweep import Sweep
+from lbpstudio.experiments.train import train
 from lbpstudio.gui import figures
 from lbpstudio.gui.jobs import JobQueue, JobRunner
 from lbpstudio.gui.opening import first_problems
 from lbpstudio.gui.widgets import Banner
+from lbpstudio.models.settings import MODEL_SUFFIX
 from lbpstudio.project.dataset import Dataset
 from lbpstudio.project.entries import LabelledImage
 from lbpstudio.reports.exports import make_metadata, write_labels
 from lbpstudio.reports.report import write_folder, write_page
 from lbpstudio.workspace.maps import TextureView
+from lbpstudio.workspace.scoring import classify_open
 from lbpstudio.workspace.state import Workspace
 from lbpstudio.workspace.views import fitted
 
@@ -102,8 +103,29 @@ class Exporter(QObject):
         self._run("Export features", "features", kinds, partial(features, settings=self._workspace.settings))
 
     def results(self) -> None:
-        if not self._lacks(self._workspace.references, "Results need images and references."):
-            self._run("Export results", "results", _CSV, partial(classify, settings=self._workspace.settings))
+        workspace = self._workspace
+        judge = workspace.model_file.model if workspace.model_file else workspace.settings
+        known = workspace.model_file or any(workspace.project.classes.values())
+        if not self._lacks(known, "Results need references, images with classes, or a model."):
+            self._run("Export results", "results", _CSV, partial(classify_open, settings=judge))
+
+    def model(self) -> None:
+        project, project_file = self._workspace.project, self._workspace.path
+        if (path := self.ask("Save the model", "model", {MODEL_SUFFIX: "LBP Studio model"})) is None:
+            return
+
+        def work() -> Result:
+            dataset = project.dataset(project_file)
+            check_output(path, [MODEL_SUFFIX], dataset)
+            result = train(dataset, project.settings, project.splitter, project.window)
+            result.save(path)
+            return result
+
+        def saved(result: Result) -> None:
+            problems = result.dataset.problems
+            self._banner.say(f"Saved {path}. {result.summary} {first_problems(problems)}", bool(problems))
+
+        self.queue.add("Training the model", work, saved)
 
     def scales(self) -> None:
         self._run(
@@ -150,8 +172,8 @@ class Exporter(QObject):
             write,
         )
 
-    def sweep(self, result: Sweep) -> None:
-        self._write("Export the sweep", "sweep", _CSV, lambda _, path: result.save(path))
+    def table(self, result: Result) -> None:
+        self._write("Export the table", result.table.title.lower(), _CSV, lambda _, path: result.save(path))
 
     def copy_view(self, figure: figures.Figure | None) -> None:
         if figure is not None:

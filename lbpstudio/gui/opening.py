@@ -15,6 +15,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QWidget
 from lbpstudio.gui.class_dialog import ClassDialog, ReadingDialog
 from lbpstudio.gui.jobs import JobQueue, JobRunner
 from lbpstudio.images.sample import Sample
+from lbpstudio.models.settings import MODEL_SUFFIX
 from lbpstudio.project.bundled import bundled
 from lbpstudio.project.choices import GUESSES, Ambiguous, Choices
 from lbpstudio.project.class_lists import LIST_SUFFIXES
@@ -25,7 +26,7 @@ from lbpstudio.project.notes import describe
 from lbpstudio.project.project import Project
 from lbpstudio.project.reading import is_project, read_files
 from lbpstudio.workspace import edits
-from lbpstudio.workspace.state import Workspace
+from lbpstudio.workspace.state import ModelFile, Workspace
 
 IMAGE_FILTER = f"Images ({' '.join(f'*{suffix}' for suffix in IMAGE_SUFFIXES)});;All files (*)"
 _LIST_FILTER = f"Class lists ({' '.join(f'*{suffix}' for suffix in LIST_SUFFIXES)})"
@@ -46,6 +47,7 @@ class Opener(QObject):
     problem = Signal(str, bool, object)  # for the banner: the text, whether it is a fault, and a remedy or None
     project_wanted = Signal(object)
     lesson_wanted = Signal(object)
+    model_opened = Signal()
 
     def __init__(self, window: QWidget, workspace: Workspace, runner: JobRunner, preferences: QSettings) -> None:
         super().__init__(window)
@@ -75,14 +77,29 @@ class Opener(QObject):
         if lesson := next((path for path in paths if path.suffix.lower() == ".toml"), None):
             self.lesson_wanted.emit(lesson)
             return
+        if models := [path for path in paths if path.suffix.lower() == MODEL_SUFFIX]:
+            self._queue.add("Opening the model", partial(_load_model, models[0]), self._use_model)
+            if not (paths := [path for path in paths if path not in models]):
+                return
 
         def add(dataset: Dataset) -> None:
             if self._is_trying_out() and len(dataset.images) > len(paths):
+                model_file = self._workspace.model_file
                 self._workspace.start(Project())  # samples and a lesson's settings must not slip into a study
+                self._workspace.use_model(model_file)
             edits.add_images(self._workspace, dataset)
             self._report(dataset)
 
         self._list(paths, add, known=None if self._is_trying_out() else self._workspace.project)
+
+    def _use_model(self, model_file: ModelFile) -> None:
+        self._workspace.use_model(model_file)
+        self.model_opened.emit()
+
+    def ask_for_model(self) -> None:
+        kinds = f"Models (*{MODEL_SUFFIX})"
+        if name := QFileDialog.getOpenFileName(self._window, "Open a model", self.last_folder, kinds)[0]:
+            self.open([Path(name)])
 
     def open_references(self, paths: Sequence[Path]) -> None:
         def offer(dataset: Dataset) -> None:
@@ -197,6 +214,12 @@ class Opener(QObject):
             ReadingDialog(self._window, outcome, answered).open()
 
         self._queue.add("Looking for images", gather, listed)
+
+
+def _load_model(path: Path) -> ModelFile:
+    from lbpstudio.models.model_file import load_model
+
+    return ModelFile(path, load_model(path))
 
 
 def _as_array(picture: QImage) -> np.ndarray:

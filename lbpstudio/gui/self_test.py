@@ -37,10 +37,9 @@ def try_window(folder: Path) -> str:
         page = window.go("classify")
         assert isinstance(page, ClassifyPage)
         settle(window)
-        results = page.results
-        summary, rows = results.summary.text(), results.model.rows
-        if len(rows) != len(window.workspace.images) or not rows or any(row.error for row in rows):
-            raise RuntimeError(f"The samples were not classified. {results.message}")
+        summary = page.score.summary.text()
+        if page.score.study is None or page.score.result.dataset.problems:
+            raise RuntimeError(f"The samples were not classified. {summary}")
         for page_id in window.page_kinds:
             window.go(page_id)
             settle(window)

@@ -28,6 +28,7 @@ class MainWindow(Shell):
         for menu in menus(self):
             self.commands.add_menu(self.menu_bar, menu)
         self.commands.refresh()
+        self.opener.model_opened.connect(lambda: self.go(ClassifyPage.id))
         self.opener.lesson_wanted.connect(self.start_lesson)
         self.workspace.listen(Change.IMAGES, self._leave_home)
 

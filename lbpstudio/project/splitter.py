@@ -1,12 +1,20 @@
 """How a set is evaluated: the split, and where the groups come from."""
 
 import re
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from lbpstudio.project.entries import Entry, LabelledImage
+
+
+class Ungrouped(ValueError):
+    """A path lacks the part that gives the group."""
+
+    def __init__(self, message: str, name: str = "") -> None:
+        super().__init__(message)
+        self.name = name
 
 
 class Splitter(NamedTuple):
@@ -24,19 +32,28 @@ class Splitter(NamedTuple):
     def grouped(self, labelled: Iterable[LabelledImage]) -> list[LabelledImage]:
         if self.groups == "listed":
             return list(labelled)
-        source = f"the folders at level {self.level}" if self.groups == "folder" else f"the pattern {self.pattern}"
-        return [
-            LabelledImage(
-                replace(entry.amended(group=self._group_of(entry)), origin=entry.origin._replace(groups=source)), label
-            )
-            for entry, label in labelled
-        ]
+        source = f"the folders at level {self.level}" if self.groups == "folder" else "the file names"
+        images = list(labelled)
+        has_classes = any(label for _, label in images)
 
-    def _group_of(self, entry: Entry) -> Hashable:
-        file = Path(entry.where)
+        def regrouped(entry: Entry, label: str) -> LabelledImage:
+            try:
+                group = self.group_in(Path(entry.where))
+            except Ungrouped:
+                if label or not has_classes:
+                    raise
+                group = None  # a new image beside a labelled set is never scored, so it may be named otherwise
+            return LabelledImage(
+                replace(entry.amended(group=group), origin=entry.origin._replace(groups=source)), label
+            )
+
+        return [regrouped(*image) for image in images]
+
+    def group_in(self, file: Path) -> str | None:
         if self.groups == "folder":
             if not 1 <= self.level < len(file.parts) - 1:
-                raise ValueError(f"{file} has no folder at level {self.level}. Level 1 is the one that holds the file.")
+                cause = f"{file} has no folder at level {self.level}. Level 1 is the one that holds the file."
+                raise Ungrouped(cause, file.name)
             return file.parts[-1 - self.level]
         if self.groups == "none" or not self.pattern:
             return None
@@ -45,7 +62,7 @@ class Splitter(NamedTuple):
         except re.error as error:
             raise ValueError(f"The group pattern {self.pattern!r} is not a regular expression: {error}.") from None
         if match is None or not match[min(match.re.groups, 1)]:
-            raise ValueError(f"The group pattern {self.pattern!r} finds nothing in {file.name}.")
+            raise Ungrouped(f"The group pattern {self.pattern!r} finds nothing in {file.name}.", file.name)
         return match[min(match.re.groups, 1)]
 
 

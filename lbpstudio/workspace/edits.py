@@ -1,12 +1,14 @@
 """The edits that a user makes to a project's lists. Each is one step that can be undone."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from lbpstudio.experiments.evaluate import usual_test
 from lbpstudio.images.regions import Region
 from lbpstudio.models.labels import one_spelling
+from lbpstudio.models.settings import Settings
 from lbpstudio.project.dataset import Dataset
 from lbpstudio.project.entries import Entry, LabelledImage
 from lbpstudio.project.project import Project
@@ -124,13 +126,27 @@ def with_references(project: Project, references: Sequence[LabelledImage]) -> Pr
 
 def add_references(workspace: Workspace, references: Sequence[LabelledImage], sources: Iterable[Path] = ()) -> None:
     project = with_references(_with_sources(workspace.project, sources), [item for item in references if item.label])
-    workspace.commit(Step.ADD_REFERENCES, project.with_one_spelling())
+    workspace.commit(Step.ADD_REFERENCES, _tested_as_usual(project.with_one_spelling()))
 
 
 def remove_references(workspace: Workspace, entries: Iterable[Entry]) -> None:
     project, gone = workspace.project, {entry.identity for entry in entries}
     references = tuple(item for item in project.references if item.entry.identity not in gone)
-    workspace.commit(Step.REMOVE_REFERENCES, _tidied(replace(project, references=references)))
+    workspace.commit(Step.REMOVE_REFERENCES, _tested_as_usual(_tidied(replace(project, references=references))))
+
+
+def _tested_as_usual(project: Project) -> Project:
+    """The project records the test, so that the commands give the window's score."""
+    dataset = Dataset(tuple(project.labelled), project.references)
+    return replace(project, splitter=usual_test(dataset, project.splitter)[1])
+
+
+def adopt_recipe(workspace: Workspace, settings: Settings, preparation: Mapping[str, Any]) -> None:
+    project = workspace.project
+    project = project.with_entries(lambda entry: entry.amended(**preparation)) if preparation else project
+    workspace.commit(
+        Step.RECIPE, replace(project, settings=settings, preparation={**project.preparation, **preparation})
+    )
 
 
 def prepare(workspace: Workspace, only: Entry | None, **changes: Any) -> None:

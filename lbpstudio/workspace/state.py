@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
 from enum import Enum, Flag, auto
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from lbpstudio.images.perturbation import Perturbation
 from lbpstudio.models.settings import Settings
@@ -13,6 +13,9 @@ from lbpstudio.patterns.descriptor import PatternExtractor
 from lbpstudio.project.entries import Entry, LabelledImage
 from lbpstudio.project.project import Project
 from lbpstudio.runtime.cache import ResultCache
+
+if TYPE_CHECKING:
+    from lbpstudio.models.model import Model
 
 _UNDO_STEPS = 100
 
@@ -51,6 +54,7 @@ class Change(Flag):
     MATCHING = auto()  # the rest of the operator, or whether the class card uses the recipe instead
     DESCRIPTOR = auto()  # of the recipe
     CLASSIFIER = auto()  # distance, k and the handling of scale
+    MODEL_FILE = auto()
     WINDOW = auto()
     SPLITTER = auto()
     CURRENT = auto()  # the image on show
@@ -80,6 +84,11 @@ class Pinned(NamedTuple):
     part: int = 0
 
 
+class ModelFile(NamedTuple):
+    path: Path
+    model: "Model"
+
+
 class Workspace:
     """Changed only through its methods, on one thread. Its values are immutable and can be handed to jobs."""
 
@@ -97,6 +106,7 @@ class Workspace:
         self.bins: frozenset[int] = frozenset()  # the labels of that part that are lit
         self.pinned = Pinned()
         self.class_by_recipe = False  # whether the class of the image on show comes from the recipe
+        self.model_file: ModelFile | None = None  # while one is open, Classify uses it instead of the recipe
         self.cache = ResultCache()
         self.past: deque[tuple[Step, Project]] = deque(maxlen=_UNDO_STEPS)
         self.future: list[tuple[Step, Project]] = []
@@ -174,6 +184,7 @@ class Workspace:
         self._handmade, self.generation = not saved, self.generation + 1
         self.current, self.region, self.pinned, self.perturbation = None, None, Pinned(), Perturbation()
         self._install(project, project.images[0] if project.images else None, Change.CURRENT | Change.PINNED)
+        self.use_model(None)
 
     def mark_saved(self, project: Project, path: Path | None) -> None:
         self._saved, self.path, self._handmade = project, path, False
@@ -317,6 +328,11 @@ class Workspace:
 
     def adopt(self, settings: Settings) -> None:
         self.commit(Step.RECIPE, replace(self.project, settings=settings))
+
+    def use_model(self, model_file: ModelFile | None) -> None:
+        if model_file is not self.model_file:
+            self.model_file = model_file
+            self._announce(Change.MODEL_FILE)
 
     def configure_operator(self, **changes: Any) -> None:
         project = replace(self.project, operator=replace(self.operator, **changes))

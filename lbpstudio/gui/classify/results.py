@@ -1,84 +1,108 @@
-"""The table of all open images' predicted classes, with the accuracy."""
+"""Tables of predicted classes."""
 
-from PySide6.QtCore import QModelIndex, Qt
+from PySide6.QtCore import QModelIndex
 from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QTableView
 
 from lbpstudio.experiments.classify import Classification, Prediction, classify
+from lbpstudio.gui import theme
 from lbpstudio.gui.opening import first_problems
 from lbpstudio.gui.tables import Column, Role, RowsModel, sortable, table_view
-from lbpstudio.gui.theme.palettes import RED
-from lbpstudio.gui.views.base import NO_REFERENCES, LiveView, Services, Work
-from lbpstudio.gui.widgets import button, plain_label, plain_tip, row
+from lbpstudio.gui.views.base import NO_REFERENCES, LiveView, Services, View, Work
+from lbpstudio.gui.widgets import button, plain_label, plain_tip
+from lbpstudio.project.words import counted
+from lbpstudio.workspace.scoring import Scoring
 from lbpstudio.workspace.state import Change
 
 
-class ResultsPanel(LiveView):
+def _remark(row: Prediction) -> str:
+    if row.error:
+        return "Could not be used"
+    known = "A reference" if row.is_reference else f"Is {row.label}" if row.label not in ("", row.predicted) else ""
+    return ". ".join(filter(None, [known, "Unlike every reference" if row.unlike else "", row.note.capitalize()]))
+
+
+def _color(row: Prediction) -> QColor | None:
+    if row.error or row.label not in ("", row.predicted):
+        return QColor(theme.colors().danger)
+    return QColor(theme.colors().amber) if row.unlike else None
+
+
+def _tip(row: Prediction) -> str:
+    return plain_tip(row.error or f"{row.entry.caption}\nNearest: {row.nearest}, at a distance of {row.distance:.3g}")
+
+
+def _add_table(view: View) -> tuple[RowsModel[Prediction], QTableView]:
+    roles = {Role.ToolTipRole: _tip, Role.ForegroundRole: _color}
+    pictured = {**roles, Role.DecorationRole: lambda row: view.services.thumbnails.icon(row.entry)}
+    model = RowsModel[Prediction](
+        view,
+        [
+            Column("Image", lambda row: row.entry.caption, pictured),
+            Column("Called", lambda row: row.predicted, roles),
+            Column("Probability", lambda row: row.probability, roles, style=".0%"),
+            Column("Remark", _remark, roles),
+        ],
+    )
+
+    def show(index: QModelIndex) -> None:
+        if index.isValid():
+            view.workspace.show(model.rows[index.row()].entry)
+
+    table = sortable(table_view(model, "Predicted classes"))
+    header = table.horizontalHeader()
+    for position, letters in ((1, 22), (2, 16)):
+        header.setSectionResizeMode(position, header.ResizeMode.Interactive)
+        header.resizeSection(position, letters * view.fontMetrics().averageCharWidth())
+    table.selectionModel().currentRowChanged.connect(show)
+    view.services.thumbnails.arrived.connect(table.viewport().update)
+    view.header.addWidget(button("Export…", "Save every image's class as CSV", view.services.exporter.results, "link"))
+    view.column.addWidget(table, 1)
+    return model, table
+
+
+class NewImages(View):
+    """Those without a class or, for a model from a file, all."""
+
     def __init__(self, services: Services) -> None:
-        super().__init__(
-            services,
-            "Results",
-            "Classifying",
-            Change(0),
-            costly=Change.MODEL | Change.IMAGES | Change.REGIONS | Change.CLASSES | Change.SPLITTER,
+        super().__init__(services, "New images")
+        self.model, self.table = _add_table(self)
+
+    def present(self, scoring: Scoring | None) -> None:
+        rows = scoring.classification.predictions if scoring and scoring.classification else []
+        self.model.fill(rows := [row for row in rows if self.workspace.model_file or not row.label])
+        unlike = sum(row.unlike for row in rows)
+        self.notice.say(f"{counted(len(rows), 'image')}, {unlike:,} unlike every reference" if rows else "", False)
+        opener = self.services.opener
+        text = "Drop images of unknown class here, and each gets the class that it looks most like."
+        self.show_empty(
+            "" if rows else text,
+            False,
+            ("Open a folder…", opener.ask_for_folder),
+            ("Open images…", opener.ask_for_files),
         )
-        self._offered: set[str] = set()
+
+
+class ResultsPanel(LiveView):
+    """Every open image against the references, for a lesson."""
+
+    def __init__(self, services: Services) -> None:
+        costly = Change.MODEL | Change.IMAGES | Change.REGIONS | Change.CLASSES | Change.SPLITTER
+        super().__init__(services, "Results", "Classifying", Change(0), costly)
         self.summary = plain_label()
-        self.summary.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        roles = {Role.ToolTipRole: self._tip, Role.ForegroundRole: self._color}
-        self.model = RowsModel[Prediction](
-            self,
-            [
-                Column("Image", lambda row: row.entry.caption, roles),
-                Column("Class", lambda row: row.label, roles),
-                Column("Predicted", lambda row: row.predicted, roles),
-                Column("Distance", lambda row: row.distance, roles, style=".3g"),
-                Column("Outcome", self._outcome, roles),
-            ],
-        )
-        self.table = sortable(table_view(self.model, "Results"))
-        header = self.table.horizontalHeader()
-        header.setResizeContentsPrecision(40)
-        header.setSectionResizeMode(0, header.ResizeMode.Interactive)
-        header.resizeSection(0, 26 * self.fontMetrics().averageCharWidth())
-        header.setStretchLastSection(True)
-        for column in range(1, 5):
-            header.setSectionResizeMode(column, header.ResizeMode.ResizeToContents)
-        self.table.selectionModel().currentRowChanged.connect(self._show_row)
-        self.export = button("Export…", "Save this table as CSV", services.exporter.results)
-        self.column.addLayout(row(self.summary, self.export, grow=self.summary))
-        self.column.addWidget(self.table, 1)
+        self.column.addWidget(self.summary)
+        self.model, self.table = _add_table(self)
 
     def work(self) -> Work | str:
-        workspace = self.workspace
-        if not workspace.references:
+        project = self.workspace.project
+        if not project.references:
             return NO_REFERENCES
-        if not workspace.images:
+        if not project.images:
             return "Open images to classify."
-        project = workspace.project
         return lambda: classify(project.dataset(), project.settings)
 
     def display(self, result: Classification | None) -> None:
-        self._offered = {label for _, label in self.workspace.references}
         self.model.fill(result.predictions if result else [])
         self.summary.setText(result.summary if result else "")
         if result is not None:
             self.notice.say(first_problems(result.dataset.problems))
-
-    def _outcome(self, row: Prediction) -> str:
-        if row.error:
-            return "failed"
-        if row.label in self._offered and row.label != row.predicted:
-            outcome = "wrong"
-        else:
-            outcome = "reference" if row.is_reference else "right" if row.label == row.predicted else ""
-        return f"{outcome}, unlike all".removeprefix(", ") if row.unlike else outcome
-
-    def _color(self, row: Prediction) -> QColor | None:
-        return QColor(RED) if self._outcome(row).startswith(("wrong", "failed")) else None
-
-    def _tip(self, row: Prediction) -> str:
-        return plain_tip(row.error or f"{row.entry.caption}\nnearest reference: {row.nearest}\n{row.note}".strip())
-
-    def _show_row(self, index: QModelIndex) -> None:
-        if index.isValid():
-            self.workspace.show(self.model.rows[index.row()].entry)

@@ -13,7 +13,6 @@ from lbpstudio.gui.widgets.plots import Plot, ink
 from lbpstudio.project.entries import Entry
 from lbpstudio.reports.charts import SERIES, Confusion
 from lbpstudio.runtime.arrays import Array
-from lbpstudio.workspace.colors import color_each
 
 _THUMBNAIL = 40
 _MAX_THUMBNAILS = 80
@@ -148,8 +147,7 @@ class SetMap(Plot):
         self.addItem(self.dots)
         thumbnails.arrived.connect(self.viewport().update)
 
-    def present(self, entries: list[Entry], points: Array, classes: list[str]) -> None:
-        colors = color_each(sorted(set(classes)))
+    def present(self, entries: list[Entry], points: Array, classes: list[str], colors: dict[str, str]) -> None:
         self._entries, self._points, self._colors = entries, points, [colors[name] for name in classes]
         brushes = {name: pg.mkBrush(color) for name, color in colors.items()}
         captions = [

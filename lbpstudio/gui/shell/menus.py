@@ -10,6 +10,7 @@ from lbpstudio import __version__
 from lbpstudio.experiments.papers.reproduce import EXPERIMENTS
 from lbpstudio.gui import names
 from lbpstudio.gui.canvas.canvas import Canvas
+from lbpstudio.gui.classify.gallery import Gallery
 from lbpstudio.gui.help_viewer import show_manual
 from lbpstudio.gui.reproduce_dialog import ReproduceDialog
 from lbpstudio.gui.shell.commands import Command, Menu
@@ -77,6 +78,7 @@ def _file(window: Shell) -> Menu:
             None,
             Command("project.new", "&New project", session.new, "Ctrl+N"),
             Command("project.open", "Open &project…", session.ask_for_project, "Ctrl+P"),
+            Command("model.open", "Open a mod&el…", opener.ask_for_model),
             Command("project.save", "&Save project", session.save, "Ctrl+S"),
             Command("project.save_as", "Save project &as…", partial(session.save, ask=True), "Ctrl+Shift+S"),
             Command("project.relink", "Find mo&ved images…", session.ask_to_relink),
@@ -227,9 +229,10 @@ def _help(window: Shell) -> Menu:
     )
 
 
-def _image_list(window: Shell) -> ImageList:
+def _image_list(window: Shell) -> ImageList | Gallery:
     """That of the workspace on show, or else Explore's."""
-    images = window.page.findChild(ImageList) or window.go("explore").findChild(ImageList)
+    page = window.page
+    images = page.findChild(Gallery) or page.findChild(ImageList) or window.go("explore").findChild(ImageList)
     assert images is not None
     return images
 

@@ -1,0 +1,113 @@
+"""Why an image got its class: it is shown beside the references that it was nearest to."""
+
+from functools import partial
+from pathlib import PurePath
+
+import numpy as np
+from PySide6.QtCore import QRect, QSize
+from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
+from PySide6.QtWidgets import QWidget
+
+from lbpstudio.gui import theme
+from lbpstudio.gui.views.base import LiveView, Services, Work
+from lbpstudio.gui.widgets import button, caption, column, configured, plain_label, plain_tip, row, set_tone
+from lbpstudio.project.entries import LabelledImage
+from lbpstudio.runtime.arrays import Array
+from lbpstudio.workspace.scoring import Evidence, Scoring, evidence
+from lbpstudio.workspace.state import Change
+
+
+class _Picture(QWidget):
+    """Square. Where `lit` is given, the rest is dimmed and its border is drawn."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(accessibleName=name)
+        self._image = QImage()
+        self.setMinimumSize(60, 60)
+
+    def present(self, shades: Array | None, lit: Array | None = None) -> None:
+        self._image = QImage()
+        if shades is not None:
+            colors = np.array(np.broadcast_to(np.atleast_3d(shades), (*shades.shape[:2], 3)), order="C")
+            if lit is not None:
+                steps = np.arange(len(colors)) * len(lit) // len(colors)
+                lit, width = lit[np.ix_(steps, steps)], max(1, len(colors) // 150)
+                inner = np.lib.stride_tricks.sliding_window_view(np.pad(lit, width), (2 * width + 1,) * 2).all((2, 3))
+                colors[~lit] //= 3
+                colors[lit & ~inner] = QColor(theme.colors().danger).toTuple()[:3]  # type: ignore[index]
+            self._image = QImage(
+                colors.data, len(colors), len(colors), colors.strides[0], QImage.Format.Format_RGB888
+            ).copy()
+        self.update()
+
+    def sizeHint(self) -> QSize:
+        return QSize(160, 160)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        side = min(self.width(), self.height())
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            painter.drawImage(QRect(0, 0, side, side), self._image)
+
+
+class Why(LiveView):
+    def __init__(self, services: Services) -> None:
+        super().__init__(services, "Image", "Looking for the reason", Change.SUBJECT | Change.CLASSES)
+        self._scoring: Scoring | None = None
+        self.verdict, self.remark, self.picture = plain_label(), caption(wrap=True), _Picture("The image")
+        self.headings = [caption(), caption()]
+        self.pictures = [_Picture("The nearest reference"), _Picture("The reference to compare it with")]
+        pair = row()
+        for heading, picture in zip(self.headings, self.pictures, strict=True):
+            pair.addLayout(column(heading, picture, grow=picture, spacing=4), 1)
+        tip = "Light the areas whose texture is more like the wrong class than the right one"
+        self.decided = configured(button("Show what decided", tip, self.refresh, "accent"), checkable=True)
+        self.explore = button("Open in Explore", "Look at this image's patterns", partial(services.go, "explore"))
+        self.remark.setMinimumHeight(2 * self.fontMetrics().height())
+        self.column.setSpacing(6)
+        self.column.addWidget(self.verdict)
+        self.column.addWidget(self.picture, 340)
+        self.column.addLayout(pair, 186)
+        self.column.addLayout(row(self.decided, self.explore, None))
+        self.column.addWidget(self.remark)
+
+    def present(self, scoring: Scoring | None) -> None:
+        self._scoring = scoring
+        self.refresh()
+
+    def work(self) -> Work | str:
+        if (entry := self.workspace.region or self.workspace.current) is None:
+            self.title.setText("Image")
+            return "Click an image to see why it got its class."
+        self.title.setText(PurePath(entry.caption).name)
+        image = LabelledImage(entry, self.workspace.class_of(entry))
+        return partial(evidence, image, self._scoring, self.workspace.project.window, self.decided.isChecked())
+
+    def display(self, shown: Evidence | None) -> None:
+        if shown is None:
+            return
+        (entry, label), outcome = shown.image, shown.outcome
+        words = [f"Is {label}."] if label else []
+        if outcome.position is None and any(entry.identity == one.identity for one, _ in self.workspace.references):
+            words = [f"A reference for {label}."]
+        elif outcome.predicted:
+            sure = outcome.prediction and outcome.prediction.probability
+            words.append(f"Called {outcome.predicted}" + (f" ({sure:.0%})." if sure else "."))
+        self.verdict.setText(" ".join(words) or "It has no class.")
+        set_tone(self.verdict, "danger" if outcome.right is False else "text")
+        self.picture.present(shown.picture, shown.decided)
+        for position, (heading, picture) in enumerate(zip(self.headings, self.pictures, strict=True)):
+            reference, shades = shown.nearest[position] if position < len(shown.nearest) else (None, None)
+            again = position and reference and reference.label == shown.nearest[0][0].label
+            heading.setText(f"{'Next' if again else 'Nearest'} {reference.label}" if reference else "")
+            picture.setToolTip(plain_tip(reference.entry.caption) if reference else "")
+            picture.present(shades)
+        self.decided.setVisible(outcome.right is False and len(shown.nearest) == 2)
+        self.decided.setText("Hide what decided" if self.decided.isChecked() else "Show what decided")
+        remark = outcome.remark
+        if shown.decided is not None:
+            lit = f"The lit {shown.decided.mean():.0%} is more like {outcome.predicted} than {label}"
+            remark = f"{lit}, going by local grey texture alone."
+        elif outcome.right is False and outcome.position is not None and len(shown.nearest) < 2:
+            remark = f"No {label} image was among the references when this one was tested."
+        self.remark.setText(remark)
