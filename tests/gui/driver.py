@@ -16,7 +16,8 @@ VIEWS = {
         name: ("explore", name)
         for name in ("viewer", "images", "operator", "histogram", "scale", "class_card", "inspector")
     },
-    **{name: ("classify", name) for name in ("results", "evaluate", "sweep", "references")},
+    **{name: ("classify", name) for name in ("score", "gallery", "confusion", "methods", "new_images")},
+    "sweep": ("classify", "search.sweep"),
     **{name: ("compare", name) for name in ("comparison", "invariance")},
     **{name: ("map", name) for name in ("texture_map", "regions")},
     "perturb": ("compare", "perturbation.sliders"),
@@ -40,8 +41,11 @@ class Driver:
             page, view = self.window.go(VIEWS[name][0]), getattr(self, name)
             if name in ("class_card", "inspector"):
                 page.tabs.setCurrentIndex(int(name == "inspector"))
-            elif name in ("results", "evaluate", "sweep"):
-                page.tabs.setCurrentWidget(view)
+            elif name == "sweep":
+                page.open_tab(page.search)
+                page.search.open(name)
+            elif page.id == "classify" and name != "score":
+                page.open_tab(view)
             self.settle()
 
     def command(self, command_id):

@@ -45,11 +45,7 @@ class Walk:
         self.app.images.list.actions()[-1].trigger()
 
     def references(self):
-        (
-            self.app.window.page_of("classify").reference_button
-            if self.random.random() < 0.8
-            else self.app.references.remove_button
-        ).click()
+        (self.app.gallery.reference_button if self.random.random() < 0.8 else self.app.gallery.remove_button).click()
         for dialog in self.app.window.findChildren(QDialog):
             if dialog.isVisible():
                 dialog.accept()

@@ -72,11 +72,11 @@ def test_every_workflow_gives_one_table(app, study, tmp_path):
         assert [row["group"] for row in window] == list("011123" + "0123" * 2)
         assert [row["region"] for row in window[:4]] == ["", "", "Region 1", "Region 2"]
 
-    app.bring_up("evaluate")
-    app.save_as(tmp_path / "window.html", app.evaluate.export.click)
+    app.bring_up("methods")
+    app.save_as(tmp_path / "window.html", app.methods.export.click)
     result = evaluate(dataset, settings, app.workspace.project.splitter)
     result.save(tmp_path / "python")
-    assert app.evaluate.result.summary == result.summary in command("evaluate", "command")
+    assert app.score.study.summary == result.summary in command("evaluate", "command")
     assert "4 groups kept whole" in result.summary
     for name in ("predictions.csv", "confusion.csv", "classes.csv"):
         window, *others = (table(tmp_path / folder / name) for folder in ("window.html.files", "command", "python"))

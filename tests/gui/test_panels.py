@@ -108,22 +108,23 @@ def test_one_bad_file_is_reported_and_the_rest_go_on(photo_app, tmp_path):
     assert "missing.png does not exist" in window.banner.notice.text()
     assert "<b>broken.png: it is not a PNG" in app.viewer.image.message
     assert app.viewer.map.result is None
-    app.bring_up("results")
-    assert app.results.summary.text() == "3 classified. Not scored: 3 × is also a reference. 1 failed."
+    app.bring_up("score")
+    assert app.score.details.text() == "3 classified. Not scored: 3 × is also a reference. 1 failed."
 
 
 def test_references_from_a_dropped_folder_can_be_corrected(app, tmp_path, texture):
     for name in ("oak_1.png", "oak_2.png", "Oak_3.png", "ash_1.png"):
         Image.fromarray(texture).save(tmp_path / name)
-    app.drop(tmp_path, on=app.references)
+    app.window.opener.open_references([tmp_path])
+    app.settle()
     dialog = app.dialog()
     assert "namely ash, oak" in dialog.summary.text()
     dialog.model.setData(dialog.model.index(3, 1), " oak ")
     app.accept()
     assert [label for _, label in app.workspace.references] == ["ash", "oak", "oak", "oak"]
     assert not app.workspace.images
-    app.bring_up("references")
-    app.click(app.references.remove_button)
+    app.bring_up("gallery")
+    app.click(app.gallery.remove_button)
     assert not app.workspace.references
 
 

@@ -13,6 +13,7 @@ from typer.testing import CliRunner
 
 from lbpstudio.cli.commands import app as command_line
 from lbpstudio.gui.app import catch_exceptions
+from lbpstudio.models.settings import PRESETS
 from lbpstudio.patterns.descriptor import PatternExtractor
 from lbpstudio.project.bundled import bundled
 from lbpstudio.project.project import Project
@@ -22,50 +23,57 @@ from tests.gui.driver import LEFT
 Button = QMessageBox.StandardButton
 
 
-def test_a_cell_of_the_confusion_matrix_opens_its_images(tissue_app, qtbot, tmp_path):
-    app = tissue_app
-    app.bring_up("evaluate")
-    panel = app.evaluate
-    assert "3 folds, seed 0, no groups" in panel.summary.text()
-    evaluation = panel.result.evaluation
-    wrong = evaluation.mistakes[0]
-    cell = panel.confusion.cell_area(evaluation.truth[wrong], evaluation.predicted[wrong])
-    qtbot.mouseClick(panel.confusion, LEFT, pos=cell.center().toPoint())
-    assert panel.result.images[wrong].entry in panel.listed.rows
-    for tab in range(panel.tabs.count()):
-        panel.tabs.setCurrentIndex(tab)
-        assert not panel.grab().isNull()
-    app.choose(panel.grouping, "Name pattern")
-    app.type(panel.pattern, r"-(\d)", enter=True)
-    assert "3 groups kept whole" in panel.summary.text()
-    app.save_as(tmp_path / "report.html", panel.export.click)
-    assert panel.result.evaluation.summary in (tmp_path / "report.html").read_text()
+@pytest.fixture
+def folds_app(app):
+    app.workspace.adopt(PRESETS["fast"].settings)
+    app.drop(bundled("samples", "tissue"))
+    return app
+
+
+def test_a_cell_of_the_confusion_matrix_opens_its_images(folds_app, qtbot, tmp_path):
+    app = folds_app
+    app.bring_up("confusion")
+    study, matrix = app.score.study, app.confusion.matrix
+    evaluation = study.evaluation
+    wrong = evaluation.mistakes[-1]
+    cell = matrix.cell_area(evaluation.truth[wrong], evaluation.predicted[wrong])
+    qtbot.mouseClick(matrix, LEFT, pos=cell.center().toPoint())
+    assert study.images[wrong].entry in app.confusion.grid.entries
+    app.click(app.chip("test", "classify").kinds["leave-one-out"])
+    assert "leaving one out" in app.score.summary.text()
+    app.bring_up("methods")
+    app.save_as(tmp_path / "report.html", app.methods.export.click)
+    assert app.score.study.evaluation.summary in (tmp_path / "report.html").read_text()
     assert (tmp_path / "report.html.files" / "confusion.csv").exists()
 
 
-def test_changing_k_or_the_distance_describes_nothing_again(tissue_app, monkeypatch):
-    app = tissue_app
-    app.bring_up("evaluate")
-    before = app.evaluate.result.evaluation.distances
+def test_changing_k_or_the_distance_describes_nothing_again(folds_app, monkeypatch):
+    app = folds_app
+    before = app.score.study.evaluation.distances
     monkeypatch.setattr(PatternExtractor, "describe", lambda *_: pytest.fail("described again"))
-    app.choose(app.chip("matching", "classify").distance, "kl")
-    app.chip("matching", "classify").k.setValue(3)
+    app.choose(app.chip("recipe", "classify").distance, "kl")
+    app.chip("recipe", "classify").k.setValue(3)
     app.settle()
-    assert not np.array_equal(app.evaluate.result.evaluation.distances, before)
+    assert not np.array_equal(app.score.study.evaluation.distances, before)
 
 
-def test_a_sweeps_row_is_adopted(tissue_app):
-    app = tissue_app
+def test_only_a_better_row_of_a_sweep_is_adopted_and_it_goes_with_its_project(folds_app):
+    app = folds_app
+    app.workspace.adopt(PRESETS["classic"].settings)
     app.bring_up("sweep")
     app.click(app.sweep.run)
-    assert len(app.sweep.model.rows) == 19
+    present, best, *_ = rows = app.sweep.model.rows
+    assert present.is_baseline
     assert "Nested estimate" in app.sweep.summary.text()
-    app.sweep.table.selectRow(4)
+    for number, tried in enumerate(rows):
+        app.sweep.table.selectRow(number)
+        assert app.sweep.adopt.isEnabled() == (tried.accuracy > present.accuracy)
+    app.sweep.table.selectRow(1)
     app.click(app.sweep.adopt)
-    chosen = app.sweep.model.rows[4]
-    assert app.workspace.settings == chosen.settings
-    app.bring_up("evaluate")
-    assert app.evaluate.result.evaluation.accuracy == chosen.accuracy
+    assert app.workspace.settings == best.settings
+    assert app.score.study.evaluation.accuracy == best.accuracy
+    app.workspace.start(Project())
+    assert app.sweep.result is None
 
 
 def copied(app, command):
@@ -85,12 +93,12 @@ def test_copied_code_gives_the_windows_numbers(tissue_app, tmp_path, monkeypatch
         app.set(contrast="var")
         app.command("operator.to_recipe")
         app.choose(app.chip("preparation").channel, "eosin")
-        app.chip("matching", "classify").k.setValue(3)
+        app.workspace.configure(k=3)
         app.workspace.set_splitter(kind="leave-one-out", groups="pattern", pattern=r"-(\d)")
     app.save_as(tmp_path / "it's a study", lambda: app.command("project.save"))
     app.save_as(tmp_path / "window.npz", app.window.exporter.features)
-    app.bring_up("results", "evaluate", "results")
-    app.bring_up("evaluate")
+    app.save_as(tmp_path / "window.csv", app.window.exporter.results)
+    app.bring_up("score")
 
     def run(name):
         scope = {}
@@ -106,10 +114,10 @@ def test_copied_code_gives_the_windows_numbers(tissue_app, tmp_path, monkeypatch
     )
     predicted, _ = run("classify")
     rows = list(csv.DictReader((tmp_path / "results.csv").read_text().splitlines()))
-    assert predicted.tolist() == [row["predicted"] for row in rows] == [row.predicted for row in app.results.model.rows]
-    assert [float(row["distance"]) for row in rows] == [row.distance for row in app.results.model.rows]
+    assert predicted.tolist() == [row["predicted"] for row in rows]
+    assert rows == list(csv.DictReader((tmp_path / "window.csv").read_text().splitlines()))
     evaluation, output = run("evaluate")
-    assert evaluation.summary == app.evaluate.result.evaluation.summary in output
+    assert evaluation.summary == app.score.study.evaluation.summary in output
 
 
 def test_a_label_map_is_exported_whole(photo_app, tmp_path):
