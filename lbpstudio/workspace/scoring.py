@@ -33,6 +33,10 @@ class Outcome(NamedTuple):
     prediction: Prediction | None = None
     remark: str = ""
 
+    @property
+    def is_new(self) -> bool:
+        return self.prediction is not None and not self.prediction.label
+
 
 class Scoring(NamedTuple):
     dataset: Dataset  # with the notes and problems of the run
@@ -75,14 +79,16 @@ def score(project: Project, model: "Model | None" = None) -> Scoring:
         study = evaluate(tested, project.settings, splitter)
     except ValueError as error:
         reason = str(error)
-    if dataset.images and (has_new or (dataset.references and (study is None or project.settings.votes))):
+    by_references = study is not None and not study.evaluation.tested.all()
+    # Papers that count the references too use nearest neighbors, which cost little to fit again.
+    if has_new or (by_references and project.settings.votes) or (dataset.images and dataset.references and not study):
         result = classify_open(dataset, project.settings)
     outcomes = {row.entry.identity: _predicted(row) for row in result.predictions} if result else {}
     if study is None:
         known = result.dataset if result else dataset
         details = [result.summary] if result else []
         return Scoring(known, outcomes, None, result, None, f"No score yet. {reason}", details, False)
-    evaluation, by_references = study.evaluation, not study.evaluation.tested.all()
+    evaluation = study.evaluation
     for n in np.flatnonzero(evaluation.tested).tolist():
         right = bool(evaluation.predicted[n] == evaluation.truth[n]) if evaluation.scored[n] else None
         remark = evaluation.flags[n] and f"Not scored: it {evaluation.flags[n]}."
@@ -105,10 +111,10 @@ def _predicted(row: Prediction, scored: bool = False) -> Outcome:
 
 def _by_model(dataset: Dataset, model: "Model") -> Scoring:
     result, classes = classify(dataset, model) if dataset.images else None, set(map(str, model.classes))
-    outcomes = {
-        row.entry.identity: _predicted(row, row.label in classes and not row.seen and not row.error)
-        for row in (result.predictions if result else ())
-    }
+    # A class that the model does not know is most often just the name of the new folder.
+    rows = [row if row.label in classes else row._replace(label="") for row in (result.predictions if result else ())]
+    result = result and replace(result, predictions=rows)
+    outcomes = {row.entry.identity: _predicted(row, bool(row.label) and not (row.seen or row.error)) for row in rows}
     details, sentence = [counted(len(classes), "class", "classes")], "This model's file records no test."
     if test := model.test:
         sentence = f"The score that this model's file records, from a test on {counted(test['images'], 'image')}"
@@ -148,6 +154,7 @@ def _details(study: Study) -> list[str]:
 
 def evidence(image: LabelledImage, scoring: Scoring | None, window: int, decided: bool) -> Evidence:
     outcome = scoring.outcomes.get(image.entry.identity, Outcome()) if scoring else Outcome()
+    image = image._replace(label="") if outcome.is_new else image
     picture, nearest, areas = thumbnail(image.entry.sample, _SIDE), list[LabelledImage](), None
     if scoring and scoring.study and outcome.position is not None:
         study, folds = scoring.study, scoring.study.evaluation.folds

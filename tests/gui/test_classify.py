@@ -117,11 +117,12 @@ def test_a_saved_model_classifies_a_folder_in_a_fresh_window(app, page, launch, 
     other = fresh.window.page
     assert other.score.number.text() == page.score.number.text()
     assert [row.predicted for row in other.new_images.model.rows] == ["stroma", "tumor"]
+    assert [row.label for row in other.new_images.model.rows] == ["", ""]
     fresh.save_as(tmp_path / "new.csv", fresh.window.exporter.results)
     assert "stroma" in (tmp_path / "new.csv").read_text()
     fresh.click(other.put_away)
     assert not other.new_images.model.rows
-    assert "no classes" in other.score.summary.text()
+    assert "No score yet" in other.score.summary.text()
 
 
 def test_a_damaged_model_gets_its_message(app, tmp_path):

@@ -64,7 +64,11 @@ class Walk:
     def choose(self):
         app = self.app
         choosers = app.operator.preset, app.chip("matching").distance, app.chip("matching").scale, app.viewer.map.part
-        self.pick(self.random.choice((*choosers, app.histogram.mode, app.chip("recipe", "classify").distance, app.inspector.source)))
+        self.pick(
+            self.random.choice(
+                (*choosers, app.histogram.mode, app.chip("recipe", "classify").distance, app.inspector.source)
+            )
+        )
 
     def prepare(self):
         panel = self.app.chip("preparation")

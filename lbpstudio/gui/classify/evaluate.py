@@ -12,7 +12,7 @@ from lbpstudio.gui.figures import Figure
 from lbpstudio.gui.opening import first_problems
 from lbpstudio.gui.theme import GAP, PAD
 from lbpstudio.gui.views.base import LiveView, Services, Work
-from lbpstudio.gui.widgets import Notice, Popover, button, caption, column, plain_label, row, set_tone
+from lbpstudio.gui.widgets import Notice, Popover, button, caption, column, configured, plain_label, row, set_tone
 from lbpstudio.workspace.scoring import Scoring, score
 from lbpstudio.workspace.state import Change
 
@@ -33,7 +33,7 @@ class ScoreCard(LiveView):
         self.summary, self.details, self.notes = plain_label(role="lead"), caption(wrap=True), Notice()
         self.summary.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.change = button("Classes and groups…", "See how they were read, and correct it", self._open, "link")
-        self.progress = QProgressBar(textVisible=False, accessibleName="Progress of the test")
+        self.progress = configured(QProgressBar(), textVisible=False, accessibleName="Progress of the test")
         self.progress.setFixedSize(120, 5)
         self.progress.hide()
         foot = row(self.notes, self.progress, self.retry, self.change, grow=self.notes)

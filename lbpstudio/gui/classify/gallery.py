@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, qGray
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from lbpstudio.gui.classify.grid import Grid, Section, Tile
@@ -21,7 +22,10 @@ _UNSCORED = Outcome()
 
 def class_colors(workspace: Workspace, labels: Iterable[str] = ()) -> dict[str, str]:
     names = {*workspace.project.classes.values(), *labels} - {""}
-    return color_each(sorted(names, key=class_order)) | {**workspace.project.colors}
+    usual = {name: QColor(color) for name, color in color_each(sorted(names, key=class_order)).items()}
+    # The darkest would vanish in the dark theme.
+    lifted = {name: (color.lighter(175) if qGray(color.rgb()) < 80 else color).name() for name, color in usual.items()}
+    return lifted | {**workspace.project.colors}
 
 
 def sections_of(
@@ -31,7 +35,8 @@ def sections_of(
     outcomes, references = scoring.outcomes if scoring else {}, {entry.identity for entry, _ in workspace.references}
     members: dict[tuple[bool, str], list[tuple[Entry, Outcome]]] = {}
     for entry in entries:
-        label, outcome = workspace.class_of(entry), outcomes.get(entry.identity, _UNSCORED)
+        outcome = outcomes.get(entry.identity, _UNSCORED)
+        label = "" if outcome.is_new else workspace.class_of(entry)
         members.setdefault((bool(label), label or outcome.predicted), []).append((entry, outcome))
     colors, sections = class_colors(workspace, (name for _, name in members)), []
     for known, name in sorted(members, key=lambda key: (key[0], class_order(key[1]))):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from PySide6.QtCore import QEvent, QPoint, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import (
     QColor,
+    QFontMetrics,
     QHelpEvent,
     QKeyEvent,
     QKeySequence,
@@ -25,7 +26,7 @@ from lbpstudio.gui.thumbnails import Thumbnails
 from lbpstudio.gui.widgets import ARROWS, configured, plain_tip
 from lbpstudio.project.entries import Entry
 
-_SMALLEST, _LARGEST, _BETWEEN, _MARGIN = 60, 104, 6, 8
+_SMALLEST, _LARGEST, _BETWEEN, _MARGIN = 58, 104, 6, 6
 Place = tuple[int, int]  # a section, and a position in it
 
 
@@ -94,7 +95,7 @@ class Grid(QAbstractScrollArea):
         columns = 2 if len(self.sections) > 3 and fit_in_half >= _SMALLEST else 1
         card_width, bands = (width + GAP) // columns - GAP, math.ceil(len(self.sections) / columns) or 1
         room = height // bands - GAP - 2 * _MARGIN
-        self._side = max(_SMALLEST, min(_LARGEST, room, fit_in_half if columns == 2 else room))
+        self._side = max(_SMALLEST, min(_LARGEST, room, fit_in_half if columns == 2 else _LARGEST))
         pitch = self._side + _BETWEEN
         self._across = max(2, (card_width - self._head - _MARGIN + _BETWEEN) // pitch)
         limit, top, self._cards = self._across * max(1, (room + _BETWEEN) // pitch), 0, []
@@ -106,10 +107,7 @@ class Grid(QAbstractScrollArea):
                 else len(section.tiles)
                 for section in self.sections[first : first + columns]
             ]
-            tall = max(
-                math.ceil(max(counts) / self._across) * pitch - _BETWEEN + 2 * _MARGIN,
-                room + 2 * _MARGIN if columns == 2 and room < 1.3 * _LARGEST else 0,
-            )
+            tall = math.ceil(max(counts) / self._across) * pitch - _BETWEEN + 2 * _MARGIN
             self._cards += [
                 (QRect(n * (card_width + GAP), top, card_width, tall), count) for n, count in enumerate(counts)
             ]
@@ -123,10 +121,9 @@ class Grid(QAbstractScrollArea):
 
     def area(self, place: Place) -> QRect:
         """In the viewport."""
-        (card, count), pitch = self._cards[place[0]], self._side + _BETWEEN
+        (card, _), pitch = self._cards[place[0]], self._side + _BETWEEN
         line, column = divmod(place[1], self._across)
-        inset = (card.height() - self._side) // 2 if card.height() < 2 * pitch and count <= self._across else _MARGIN
-        top = card.top() + inset + line * pitch - self.verticalScrollBar().value()
+        top = card.top() + _MARGIN + line * pitch - self.verticalScrollBar().value()
         return QRect(card.left() + self._head + column * pitch, top, self._side, self._side)
 
     def _in_view(self) -> Iterator[tuple[int, QRect, range]]:
@@ -154,7 +151,7 @@ class Grid(QAbstractScrollArea):
             painter.fillRect(event.rect(), QColor(getattr(tones, self.ground)))
             for number, card, positions in self._in_view():
                 section = self.sections[number]
-                top = min(max(card.top(), 0), card.bottom() - 4 * line) if card.top() < 0 else card.top()
+                top = max(card.top(), min(0, card.bottom() - 5 * line))  # the title stays in view
                 painter.setPen(Qt.PenStyle.NoPen)
                 painter.setBrush(QColor(tones.card))
                 painter.drawRoundedRect(
@@ -182,7 +179,10 @@ class Grid(QAbstractScrollArea):
                 painter.fillRect(
                     foot := area.adjusted(0, area.height() - line, 0, 0), QColor(getattr(tones, tile.tone))
                 )
-                _write(painter, foot, tile.mark, "small", tones.on_accent, center)
+                fits = QFontMetrics(theme.font("small")).horizontalAdvance(tile.mark) < foot.width() - 2
+                _write(
+                    painter, foot, tile.mark if fits else tile.mark.removeprefix("× "), "small", tones.on_accent, center
+                )
             if tile.is_reference:
                 painter.fillRect(corner := QRect(area.left(), area.top(), line, line), QColor(tones.accent))
                 _write(painter, corner, "R", "title", tones.on_accent, center)

@@ -23,7 +23,10 @@ class ImprovePanel(Search):
     def __init__(self, services: Services) -> None:
         super().__init__(services, "Other recipes", "Trying other recipes")
         self.summary = plain_label(role="lead")
-        columns = [Column("Recipe", itemgetter(0)), Column("Accuracy in folds", itemgetter(1), style=".1%")]
+        columns: list[Column[Sequence[Any]]] = [
+            Column("Recipe", itemgetter(0)),
+            Column("Accuracy in folds", itemgetter(1), style=".1%"),
+        ]
         self.model = RowsModel[Sequence[Any]](self, columns)
         self.column.addWidget(self.summary)
         self.column.addWidget(table_view(self.model, "The recipes that were tried"), 1)

@@ -122,7 +122,9 @@ class ClassifyPage(Page):
         self.chips["test"].say(testing_words(self.workspace) + kept)
         if (entry := self.workspace.current) is None or entry.sample.channel is None:
             cropped = " · cropped" if entry and entry.sample.crop else ""
-            self.chips["preparation"].say(("Color" if scoring and scoring.in_color else "Grey") + cropped)
+            expected = "Color, if any" if self.workspace.settings.color else "Grey"
+            tested = "Color" if scoring and scoring.in_color else "Grey"
+            self.chips["preparation"].say((tested if study or (model_file and scoring) else expected) + cropped)
         for position in range(self.tabs.count()):
             if isinstance(self._views.widget(position), StudyTab | ImproveTab):
                 self.tabs.setTabVisible(position, model_file is None)

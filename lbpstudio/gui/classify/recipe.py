@@ -33,8 +33,11 @@ _RULES = {
     "logistic": "Logistic regression",
     "svm": "Support vector machine (SVM)",
 }
-_SCALES = {"varied": "References zoomed and relit (varied)"} | names.SCALE
-_PRESETS = names.titled(PRESETS, {"fast": "Fast, for grey texture"} | names.PRESET)
+_PRESETS = names.titled(PRESETS, names.PRESET)
+_PURPOSES = {name: preset.purpose for name, preset in PRESETS.items()} | {
+    "default": "For any magnification, rotation, focus and light, in color if the images have it",
+    "classic": "Uniform patterns of 8 points at radius 1, and the nearest reference",
+}
 _TESTS = {
     "test": ("By the references", "The other images with a class are the test set"),
     "folds": ("By folds", "Each part of the set is judged by the other parts"),
@@ -88,17 +91,11 @@ class Recipe(View):
         self.presets = {name: configured(QRadioButton(title), autoExclusive=False) for name, title in _PRESETS.items()}
         for name, choice in self.presets.items():
             choice.clicked.connect(partial(self._adopt, name))
-            purpose = caption(
-                PRESETS[name]
-                .purpose.split(": ")[-1]
-                .replace("lbp with riu2 at P = 8, R = 1", "uniform patterns of 8 points at radius 1"),
-                wrap=True,
-            )
-            purpose.setText(purpose.text()[0].upper() + purpose.text()[1:])
+            purpose = caption(_PURPOSES[name], wrap=True)
             purpose.setIndent(22)
             self.column.addLayout(column(choice, purpose, spacing=0))
         self.rule = Chooser("What decides the class", RULES, _RULES)
-        self.scale = Chooser("How to cope with a change of magnification", SCALES, _SCALES)
+        self.scale = Chooser("How to cope with a change of magnification", SCALES, names.SCALE)
         self.distance = Chooser("The distance between histograms", DISTANCES, names.DISTANCE)
         self._choosers = {
             "rule": (self.rule, RULES),

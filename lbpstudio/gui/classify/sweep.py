@@ -87,7 +87,7 @@ class Search(LiveView):
         self.stop = button("Cancel", "Stop the search (Esc)", self.channel.cancel, "link")
         self.adopt = button("Adopt", "Make it the recipe. This can be undone.", self.use, "accent")
         self.export = button("Export…", "Save the table as CSV", lambda: services.exporter.table(self.result), "link")
-        self.progress = QProgressBar(textVisible=False, accessibleName="Progress of the search")
+        self.progress = configured(QProgressBar(), textVisible=False, accessibleName="Progress of the search")
         self.progress.setFixedSize(160, 5)
         for widget in (self.progress, self.stop, self.run, self.export, self.adopt):
             self.header.addWidget(widget)

@@ -117,7 +117,9 @@ class CurvesTab(StudyTab):
         self.notice.say(f"The legend gives the area under each curve.{beside}", False)
 
     def figure(self) -> Figure | None:
-        return self.study and (self.study.k_chart if self.by_k.underMouse() else self.study.roc_chart)
+        if self.study is None:
+            return None
+        return self.study.k_chart if self.by_k.underMouse() else self.study.roc_chart
 
 
 class _Figures(StudyTab):
@@ -130,7 +132,9 @@ class _Figures(StudyTab):
 class ByClass(_Figures):
     def __init__(self, services: Services) -> None:
         styles = {"Class": "", "Images": "", "Precision": ".1%", "Recall": ".1%", "F1": ".3f", "AUC": ".3f"}
-        columns = [Column(title, itemgetter(n), style=style) for n, (title, style) in enumerate(styles.items())]
+        columns = [
+            Column[Sequence[Any]](title, itemgetter(n), style=style) for n, (title, style) in enumerate(styles.items())
+        ]
         super().__init__(services, "Results by class", columns)
         words = (
             "Precision: the share of those called this class that are of it. Recall: the share of the class that was "
@@ -146,7 +150,7 @@ class ByClass(_Figures):
 
 class ByGroup(_Figures):
     def __init__(self, services: Services) -> None:
-        columns = [Column(title, itemgetter(n)) for n, title in enumerate(("Group", "Images", "Right"))]
+        columns = [Column[Sequence[Any]](title, itemgetter(n)) for n, title in enumerate(("Group", "Images", "Right"))]
         columns += [Column("Class", lambda cells: cells[3] or "several"), Column("Mostly called", itemgetter(4))]
         super().__init__(services, "Results by patient, slide or specimen", columns)
 

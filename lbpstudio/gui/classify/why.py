@@ -110,4 +110,6 @@ class Why(LiveView):
             remark = f"{lit}, going by local grey texture alone."
         elif outcome.right is False and outcome.position is not None and len(shown.nearest) < 2:
             remark = f"No {label} image was among the references when this one was tested."
+        elif self.workspace.model_file and outcome.predicted and not remark:
+            remark = "A model file holds no pictures, so its nearest references cannot be shown."
         self.remark.setText(remark)
