@@ -30,13 +30,15 @@ class MainWindow(Shell):
         self.commands.refresh()
         self.opener.model_opened.connect(lambda: self.go(ClassifyPage.id))
         self.opener.lesson_wanted.connect(self.start_lesson)
+        self._is_empty = True
         self.workspace.listen(Change.IMAGES, self._leave_home)
 
     def _leave_home(self) -> None:
         """Images with several of each class are a study. Others are to be looked at."""
         images = self.workspace.images
-        page = self.page
-        if images and (page.id == HomePage.id or (isinstance(page, LearnPage) and page.lesson.lesson is None)):
+        page, was_empty, self._is_empty = self.page, self._is_empty, not images
+        is_start = page.id == HomePage.id or (page.id == ExplorePage.id and was_empty)
+        if images and (is_start or (isinstance(page, LearnPage) and page.lesson.lesson is None)):
             classes = set(map(self.workspace.class_of, images)) - {""}
             self.go(ClassifyPage.id if 1 < len(classes) <= len(images) / 2 else ExplorePage.id)
 

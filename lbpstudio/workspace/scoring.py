@@ -119,8 +119,8 @@ def _by_model(dataset: Dataset, model: "Model") -> Scoring:
     if test := model.test:
         sentence = f"The score that this model's file records, from a test on {counted(test['images'], 'image')}"
         details.insert(0, _interval(*test["interval"]))
-    details += [f"the open images: {result.summary}"] if result else []
     known, accuracy = result.dataset if result else dataset, test["accuracy"] if test else None
+    known = replace(known, notes=(f"The open images: {result.summary}", *known.notes)) if result else known
     return Scoring(known, outcomes, None, result, accuracy, sentence, details, model.matcher.uses_color)
 
 

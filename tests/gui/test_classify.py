@@ -180,3 +180,10 @@ def test_a_large_grid_asks_only_for_the_pictures_in_view(page, monkeypatch):
     grid.viewport().repaint()
     assert 0 < len(asked) < 150
     assert grid.viewport().rect().contains(grid.area((0, 49_999)))
+
+
+def test_a_labelled_set_that_replaces_the_samples_opens_in_classify(photo_app, tmp_path):
+    shutil.copytree(bundled("samples", "tissue"), tmp_path / "tiles")
+    assert photo_app.window.page.id == "explore"
+    photo_app.drop(tmp_path / "tiles")
+    assert photo_app.window.page.score.study is not None

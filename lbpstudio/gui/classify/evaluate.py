@@ -26,7 +26,7 @@ class ScoreCard(LiveView):
         costly = Change.MODEL | Change.IMAGES | Change.CLASSES | Change.REGIONS | Change.SPLITTER | Change.MODEL_FILE
         super().__init__(services, "Score", "Testing", Change(0), costly)
         self._source: object = None
-        self._reason = ""
+        self._reason, self._asked = "", False
         self._popover: Popover | None = None
         self.title_line.hide()
         self.number = plain_label("–", wrap=False, role="display")
@@ -76,7 +76,19 @@ class ScoreCard(LiveView):
         if self.result is None:
             self.summary.setText(f"Classifying by {model_file.path.name}…" if model_file else "Testing the recipe…")
             self.details.setText("You can look at the images meanwhile.")
+        self._asked = True
         return partial(score, workspace.project, model_file.model if model_file else None)
+
+    def _outdate(self) -> None:
+        self._asked = False
+        super()._outdate()
+
+    def set_on_show(self, on_show: bool) -> None:
+        """A test goes on while the user is elsewhere, and is not started again on their return."""
+        if self._asked and self.channel.busy:
+            self._on_show = on_show
+        else:
+            super().set_on_show(on_show)
 
     def show_empty(self, text: str, fault: bool = False, *remedies: object) -> None:
         """The card stays, since its button is what mends most faults."""

@@ -31,7 +31,7 @@ def class_colors(workspace: Workspace, labels: Iterable[str] = ()) -> dict[str, 
 def sections_of(
     workspace: Workspace, entries: Iterable[Entry], scoring: Scoring | None, whole: bool = True
 ) -> list[Section]:
-    """Mistakes come first in their class, and new images go by what they were called."""
+    """Mistakes and strangers come first in their class, and new images go by what they were called."""
     outcomes, references = scoring.outcomes if scoring else {}, {entry.identity for entry, _ in workspace.references}
     members: dict[tuple[bool, str], list[tuple[Entry, Outcome]]] = {}
     for entry in entries:
@@ -40,7 +40,7 @@ def sections_of(
         members.setdefault((bool(label), label or outcome.predicted), []).append((entry, outcome))
     colors, sections = class_colors(workspace, (name for _, name in members)), []
     for known, name in sorted(members, key=lambda key: (key[0], class_order(key[1]))):
-        images = sorted(members[known, name], key=lambda image: image[1].right is not False)
+        images = sorted(members[known, name], key=lambda image: (image[1].right is not False, not _is_unlike(image[1])))
         tiles = [Tile(entry, entry.identity in references, *_mark(outcome, known)) for entry, outcome in images]
         scored = [outcome.right for _, outcome in images if outcome.right is not None]
         lines = [counted(len(tiles), "image" if known or not name else "new image")]
@@ -53,10 +53,14 @@ def sections_of(
     return sections
 
 
+def _is_unlike(outcome: Outcome) -> bool:
+    return outcome.prediction is not None and outcome.prediction.unlike
+
+
 def _mark(outcome: Outcome, known: bool) -> tuple[str, str]:
     if outcome.right is False:
         return f"× {outcome.predicted}", "danger"
-    if (prediction := outcome.prediction) is None or (known and outcome.position is not None):
+    if (prediction := outcome.prediction) is None:
         return "", ""
     if prediction.unlike:
         return "unlike all", "amber"
@@ -146,6 +150,7 @@ class Gallery(QWidget):
             else f"{'these' if selected or self.filter.text() else 'all'} {count:,} as references"
         )
         configured(self.reference_button, text=f"Use {which}" if count else "Use as references", enabled=count > 0)
+        self.reference_button.setVisible(self.workspace.model_file is None)
         chosen = len(self._selected_references())
         text = f"Remove {counted(chosen, 'reference')}" if chosen else "Clear references"
         configured(self.remove_button, text=text, visible=references > 0)

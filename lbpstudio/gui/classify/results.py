@@ -18,7 +18,9 @@ from lbpstudio.workspace.state import Change
 def _remark(row: Prediction) -> str:
     if row.error:
         return "Could not be used"
-    known = "A reference" if row.is_reference else f"Is {row.label}" if row.label not in ("", row.predicted) else ""
+    known = (
+        "Same as a reference" if row.is_reference else f"Is {row.label}" if row.label not in ("", row.predicted) else ""
+    )
     return ". ".join(filter(None, [known, "Unlike every reference" if row.unlike else "", row.note.capitalize()]))
 
 

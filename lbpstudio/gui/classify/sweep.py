@@ -23,6 +23,7 @@ from lbpstudio.gui.opening import first_problems
 from lbpstudio.gui.tables import Column, Role, RowsModel, sortable, table_view
 from lbpstudio.gui.views.base import LiveView, Services, Work
 from lbpstudio.gui.widgets import button, configured, plain_label, plain_tip, row, spin_box
+from lbpstudio.gui.widgets.notices import Remedy
 from lbpstudio.gui.widgets.plots import Plot
 from lbpstudio.images.perturbation import Perturbation
 from lbpstudio.models.settings import DISTANCES
@@ -63,7 +64,7 @@ def _patterns(tried: SweepRow) -> str:
 class _Ticks(QListWidget):
     def __init__(self, tip: str, titles: Mapping[str, str], ticked: Iterable[str]) -> None:
         super().__init__()
-        configured(self, toolTip=tip, accessibleName=tip, maximumHeight=6 * self.fontMetrics().height() + 8)
+        configured(self, toolTip=tip, accessibleName=tip, maximumHeight=7 * self.fontMetrics().height())
         self._ids = list(titles)
         for name, title in titles.items():
             QListWidgetItem(title, self).setCheckState(
@@ -113,6 +114,9 @@ class Search(LiveView):
         self.channel.drop()
         self._show(None, self.invitation, fault=False)
 
+    def remedies(self, message: str) -> list[Remedy]:
+        return [("Run", self.start)] if message.endswith(self.invitation) else []
+
     def _cancelled(self) -> None:
         self._show(None, f"Cancelled. {self.invitation}", fault=False)
 
@@ -131,8 +135,9 @@ class Search(LiveView):
         busy, (done, due) = self.channel.busy, self.channel.progress
         self.progress.setMaximum(due if done < due else 0)
         self.progress.setValue(done)
-        for widget in (self.progress, self.stop, self.run):
-            widget.setVisible(busy != (widget is self.run))
+        for widget in (self.progress, self.stop):
+            widget.setVisible(busy)
+        self.run.setVisible(not busy)
         self._ticker.start() if busy else self._ticker.stop()
 
     def display(self, result: Any) -> None:

@@ -43,6 +43,9 @@ class _Picture(QWidget):
     def sizeHint(self) -> QSize:
         return QSize(160, 160)
 
+    def resizeEvent(self, event: object) -> None:
+        self.setMaximumHeight(self.width())
+
     def paintEvent(self, event: QPaintEvent) -> None:
         side = min(self.width(), self.height())
         with QPainter(self) as painter:
@@ -57,7 +60,8 @@ class Why(LiveView):
         self.verdict, self.remark, self.picture = plain_label(), caption(wrap=True), _Picture("The image")
         self.headings = [caption(), caption()]
         self.pictures = [_Picture("The nearest reference"), _Picture("The reference to compare it with")]
-        pair = row()
+        self._beside = QWidget()
+        self._beside.setLayout(pair := row())
         for heading, picture in zip(self.headings, self.pictures, strict=True):
             pair.addLayout(column(heading, picture, grow=picture, spacing=4), 1)
         tip = "Light the areas whose texture is more like the wrong class than the right one"
@@ -67,9 +71,10 @@ class Why(LiveView):
         self.column.setSpacing(6)
         self.column.addWidget(self.verdict)
         self.column.addWidget(self.picture, 340)
-        self.column.addLayout(pair, 186)
+        self.column.addWidget(self._beside, 186)
         self.column.addLayout(row(self.decided, self.explore, None))
         self.column.addWidget(self.remark)
+        self.column.addStretch(1)
 
     def present(self, scoring: Scoring | None) -> None:
         self._scoring = scoring
@@ -95,6 +100,7 @@ class Why(LiveView):
             words.append(f"Called {outcome.predicted}" + (f" ({sure:.0%})." if sure else "."))
         self.verdict.setText(" ".join(words) or "It has no class.")
         set_tone(self.verdict, "danger" if outcome.right is False else "text")
+        self._beside.setVisible(bool(shown.nearest))
         self.picture.present(shown.picture, shown.decided)
         for position, (heading, picture) in enumerate(zip(self.headings, self.pictures, strict=True)):
             reference, shades = shown.nearest[position] if position < len(shown.nearest) else (None, None)
