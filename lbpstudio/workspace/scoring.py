@@ -132,7 +132,7 @@ def _sentence(study: Study) -> str:
     evaluation = study.evaluation
     count = f"{evaluation.confusion.trace():,} of {evaluation.confusion.sum():,} right"
     if references := int((~evaluation.tested).sum()):
-        return f"{count}, judged by {counted(references, 'reference')} that the score leaves out"
+        return f"{count}, judged by {counted(references, 'reference')}, which do not count in the score"
     method = "leaving one out" if evaluation.method == "leave-one-out" else f"in {evaluation.folds.max() + 1} folds"
     return f"{count} {method}, each judged by a model that never saw {'its group' if evaluation.grouped else 'it'}"
 

@@ -87,10 +87,8 @@ class ClassifyPage(Page):
         left = QWidget()
         left.setLayout(column(self.score, self.tabs, self._views, grow=self._views))
         self.set_body(splitter({left: 908, self.why: 366}))
-        self.setTabOrder(self.score.change, self.tabs)
-        self.setTabOrder(self.tabs, self.gallery.grid)
         workspace.listen(Change.MODEL_FILE, self._check_empty)
-        workspace.listen(Change.MODEL_FILE | Change.SPLITTER | Change.REFERENCES | Change.CURRENT, self._name_things)
+        workspace.listen(Change.MODEL_FILE | Change.SPLITTER | Change.MODEL | Change.CURRENT, self._name_things)
         self._name_things()
 
     def _check_empty(self) -> None:

@@ -6,8 +6,8 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, QTimer
-from PySide6.QtGui import QStandardItemModel
-from PySide6.QtWidgets import QDoubleSpinBox, QFormLayout, QRadioButton
+from PySide6.QtGui import QMouseEvent, QStandardItemModel
+from PySide6.QtWidgets import QDoubleSpinBox, QFormLayout, QRadioButton, QWidget
 
 from lbpstudio.gui import names
 from lbpstudio.gui.theme import GAP
@@ -83,6 +83,19 @@ def _enable(chooser: Chooser, possible: Mapping[str, bool]) -> None:
         model.item(chooser.findData(name)).setEnabled(enabled)
 
 
+class _Explained(QWidget):
+    """A choice above what it is for. A click on either picks it."""
+
+    def __init__(self, choice: QRadioButton, purpose: str) -> None:
+        super().__init__()
+        self._choice, words = choice, caption(purpose, wrap=True)
+        words.setIndent(22)
+        self.setLayout(column(choice, words, spacing=0))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._choice.click()
+
+
 class Recipe(View):
     def __init__(self, services: Services) -> None:
         super().__init__(services, "Recipe")
@@ -91,9 +104,7 @@ class Recipe(View):
         self.presets = {name: configured(QRadioButton(title), autoExclusive=False) for name, title in _PRESETS.items()}
         for name, choice in self.presets.items():
             choice.clicked.connect(partial(self._adopt, name))
-            purpose = caption(_PURPOSES[name], wrap=True)
-            purpose.setIndent(22)
-            self.column.addLayout(column(choice, purpose, spacing=0))
+            self.column.addWidget(_Explained(choice, _PURPOSES[name]))
         self.rule = Chooser("What decides the class", RULES, _RULES)
         self.scale = Chooser("How to cope with a change of magnification", SCALES, names.SCALE)
         self.distance = Chooser("The distance between histograms", DISTANCES, names.DISTANCE)
@@ -166,12 +177,12 @@ class Recipe(View):
 class Testing(View):
     def __init__(self, services: Services) -> None:
         super().__init__(services, "How it is tested")
+        self.setMinimumWidth(380)
         change = self.workspace.set_splitter
         self.kinds = {kind: configured(QRadioButton(title), toolTip=tip) for kind, (title, tip) in _TESTS.items()}
         for kind, choice in self.kinds.items():
             choice.clicked.connect(lambda _=False, kind=kind: change(kind=kind))
-            (purpose := caption(_TESTS[kind][1])).setContentsMargins(22, 0, 0, 0)
-            self.column.addLayout(column(choice, purpose, spacing=0))
+            self.column.addWidget(_Explained(choice, _TESTS[kind][1]))
         tip = "The number of folds; fewer are made if the classes are too small"
         self.folds = spin_box(tip, 2, 100, 5, lambda count: change(folds=count))
         self.seed = spin_box("Another seed deals other folds", 0, 9999, 0, lambda seed: change(seed=seed))

@@ -42,7 +42,7 @@ class StudyTab(View):
         if self._stale:
             self._stale = False
             self.notice.say("")
-            self.show_empty("" if self.study else "This comes with the score. It needs images of two classes or more.")
+            self.show_empty("" if self.study else "This appears as soon as there is a score above.")
             if self.study:
                 self.fill(self.study)
 
