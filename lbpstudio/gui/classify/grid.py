@@ -197,11 +197,16 @@ class Grid(QAbstractScrollArea):
             return
         painter.drawRoundedRect(area.adjusted(-2, -2, 2, 2), 4, 4)
 
+    def reveal_cursor(self) -> None:
+        if self.sections:
+            area, bar = self.area(self._cursor), self.verticalScrollBar()
+            beyond = max(0, area.bottom() + _MARGIN - self.viewport().height())
+            bar.setValue(bar.value() + min(beyond, area.top() - _MARGIN))
+
     def go_to(self, place: Place, keys: Qt.KeyboardModifier = Qt.KeyboardModifier.NoModifier) -> None:
         """Shift extends the selection, and Ctrl leaves it as it is."""
-        self._cursor, area, bar = place, self.area(place), self.verticalScrollBar()
-        beyond = max(0, area.bottom() + _MARGIN - self.viewport().height())
-        bar.setValue(bar.value() + min(beyond, area.top() - _MARGIN))
+        self._cursor = place
+        self.reveal_cursor()
         if not self._hidden_behind(place):
             entry = self._tile(place).entry
             if keys & Qt.KeyboardModifier.ShiftModifier:

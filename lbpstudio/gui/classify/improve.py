@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from lbpstudio.experiments.improve import Improvement, improve
 from lbpstudio.gui.classify.sweep import Search, SweepPanel
+from lbpstudio.gui.jobs import describe_error
 from lbpstudio.gui.tables import Column, RowsModel, table_view
 from lbpstudio.gui.views.base import Services, Work
 from lbpstudio.gui.widgets import Segmented, column, plain_label, row
@@ -37,6 +38,10 @@ class ImprovePanel(Search):
         return lambda: improve(
             project.dataset(), project.settings, max(3, project.splitter.folds), project.splitter.seed
         )
+
+    def _failed(self, error: Exception) -> None:
+        scope = "This looks only at the references, so that the test images stay unseen. "
+        self._show(None, (scope if self.workspace.references else "") + describe_error(error))
 
     def display(self, result: Improvement | None) -> None:
         super().display(result)

@@ -147,3 +147,4 @@ class ClassifyPage(Page):
             if workspace.images[:1] == (workspace.current,) and not (workspace.region or self.gallery.grid.selected):
                 workspace.show(study.images[study.evaluation.mistakes[0]].entry)
                 self.gallery.present(scoring)
+                self.gallery.grid.reveal_cursor()

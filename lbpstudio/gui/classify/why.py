@@ -63,7 +63,8 @@ class Why(LiveView):
         self._beside = QWidget()
         self._beside.setLayout(pair := row())
         for heading, picture in zip(self.headings, self.pictures, strict=True):
-            pair.addLayout(column(heading, picture, grow=picture, spacing=4), 1)
+            pair.addLayout(beneath := column(heading, picture, grow=picture, spacing=4), 1)
+            beneath.addStretch()
         tip = "Light the areas whose texture is more like the wrong class than the right one"
         self.decided = configured(button("Show what decided", tip, self.refresh, "accent"), checkable=True)
         self.explore = button("Open in Explore", "Look at this image's patterns", partial(services.go, "explore"))
