@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QObject, QPersistentModelIndex, QSize, Qt
-from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QListView, QTableView
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
 from lbpstudio.gui.widgets import configured
 
@@ -98,39 +98,3 @@ def sortable(view: QTableView) -> QTableView:
     view.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
     view.setSortingEnabled(True)
     return view
-
-
-def list_view(model: QAbstractTableModel, name: str, icon_side: int) -> QListView:
-    view = configured(QListView(), uniformItemSizes=True, iconSize=QSize(icon_side, icon_side), accessibleName=name)
-    view.setModel(model)
-    view.setLayoutMode(QListView.LayoutMode.Batched)
-    view.setBatchSize(2000)
-    view.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
-    view.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-    view.setTextElideMode(Qt.TextElideMode.ElideMiddle)
-    view.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-    return view
-
-
-class PictureStrip(QListView):
-    """One row of thumbnails with captions."""
-
-    def __init__(self, model: QAbstractTableModel, tip: str, width: int = 80) -> None:
-        super().__init__()
-        configured(self, iconSize=QSize(52, 52), accessibleName=tip, toolTip=tip)
-        self._width = width
-        self.setModel(model)
-        self.setViewMode(QListView.ViewMode.IconMode)
-        self.setMovement(QListView.Movement.Static)
-        self.setResizeMode(QListView.ResizeMode.Adjust)
-        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
-        self._measure()
-
-    def _measure(self) -> None:
-        self.setGridSize(QSize(self._width, 60 + self.fontMetrics().height()))
-        self.setFixedHeight(self.gridSize().height() + 2)
-
-    def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.FontChange:
-            self._measure()
-        super().changeEvent(event)

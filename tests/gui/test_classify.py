@@ -122,6 +122,7 @@ def test_a_saved_model_classifies_a_folder_in_a_fresh_window(app, page, launch, 
     assert "stroma" in (tmp_path / "new.csv").read_text()
     fresh.click(other.put_away)
     assert not other.new_images.model.rows
+    assert other.gallery.isVisible()
     assert "No score yet" in other.score.summary.text()
 
 

@@ -45,6 +45,7 @@ class ClassifyPage(Page):
     def __init__(self, services: Services) -> None:
         super().__init__(services)
         workspace, recipe = self.workspace, Chip("The recipe", partial(Recipe, services))
+        self._opened: object = None  # the project, and whether a model stands in for its recipe
         self._first_mistake_for: object = None
         self.add_chips(
             preparation=preparation_chip(services),
@@ -126,8 +127,10 @@ class ClassifyPage(Page):
         for position in range(self.tabs.count()):
             if isinstance(self._views.widget(position), StudyTab | ImproveTab):
                 self.tabs.setTabVisible(position, model_file is None)
-        if model_file is not None and not self.workspace.images:
-            self.open_tab(self.new_images)
+        if self._opened != (opened := (self.workspace.generation, model_file is None)):
+            self._opened = opened
+            self.gallery.filter.clear()
+            self.open_tab(self.gallery if model_file is None else self.new_images)
         has_classes = any(self.workspace.project.classes.values())
         for tool in (self.improve_button, self.save_button):
             tool.setEnabled(has_classes)
