@@ -1,5 +1,8 @@
 import os
 
+# Before NumPy loads. On a busy machine, OpenBLAS's threads wait for each other and triple the time of small fits.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 import numpy as np
 import pytest
 from hypothesis import settings

@@ -71,7 +71,9 @@ def save_model(model: Model, path: Path) -> None:
     for prefix, part in _matchers(matcher).items():
         if part.rule is None and not model.settings.votes:
             part.train()
-        values = model.calibration(part)._asdict() | (vars(part.rule) if part.rule else {})
+        values = model.calibration(part)._asdict()
+        if isinstance(part.rule, LinearRule | SubspaceRule):
+            values |= {field.name: getattr(part.rule, field.name) for field in fields(part.rule)}
         arrays |= {f"{prefix}.{name}": value for name, value in values.items()}
     if model.exemplars or model.stored_segmenter:
         segmenter = model.segmenter(model.window)

@@ -6,6 +6,7 @@ the effects of zoom, blur, rotation and light. docs/methods.md says how the cons
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -17,6 +18,7 @@ _SHRINKAGE = 0.003  # added to every variance, as a share of their sum
 _RANK = 40  # directions kept for each class
 _SOFTNESS = 0.001  # a step along a class's direction with this variance is forgiven by half
 _RIDGE = 1.0
+_ROWS_AT_ONCE = 512
 _MAX_FEATURES = 8192  # the work grows with their cube
 
 
@@ -49,9 +51,20 @@ class SubspaceRule(Rule):
         return _embed(roots(rows.astype(np.float32, copy=False)), self.center, self.projection)
 
     def scores(self, rows: Array) -> Array:
-        points, subspaces = self.embed(rows)[0], zip(self.class_centers, self.directions, strict=True)
-        residuals = np.column_stack([_residual(points, *subspace) for subspace in subspaces])
-        return np.asarray(points @ self.weights - np.log(residuals))
+        points = self.embed(rows)[0]
+        batches = np.array_split(points, len(points) // _ROWS_AT_ONCE + 1)
+        return np.asarray(points @ self.weights - np.log(np.concatenate(list(map(self._residuals, batches)))))
+
+    def _residuals(self, points: Array) -> Array:
+        """The squared distance from each class's subspace. One product serves all classes, which may be hundreds."""
+        classes, rank, features = self.directions.shape
+        steps = (points @ self.directions.reshape(-1, features).T).reshape(-1, classes, rank) - self._center_steps
+        lengths = np.square(points).sum(axis=1)[:, None] + np.square(self.class_centers).sum(axis=1)
+        return np.asarray((lengths - 2 * points @ self.class_centers.T - np.square(steps).sum(axis=2)).clip(1e-6))
+
+    @cached_property
+    def _center_steps(self) -> Array:
+        return np.asarray(np.einsum("crf,cf->cr", self.directions, self.class_centers))
 
 
 def _embed(values: Array, center: Array, projection: Array) -> tuple[Array, Array]:
@@ -101,12 +114,6 @@ def _subspace(points: Array) -> tuple[Array, Array]:
     variances, vectors = variances[-_RANK:, None].clip(0), vectors[:, -_RANK:]
     directions = (vectors.T @ spread if few else vectors.T * np.sqrt(variances)) / np.sqrt(variances + _SOFTNESS)
     return center, np.pad(directions, ((0, _RANK - len(directions)), (0, 0)))
-
-
-def _residual(points: Array, center: Array, directions: Array) -> Array:
-    """The squared distance from a class's subspace."""
-    offsets = points - center
-    return np.asarray((np.square(offsets).sum(axis=1) - np.square(offsets @ directions.T).sum(axis=1)).clip(1e-6))
 
 
 def _ridge(points: Array, class_numbers: Array) -> Array:

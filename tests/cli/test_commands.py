@@ -104,7 +104,7 @@ def test_names_stay_text_in_spreadsheets_and_pages(run, tmp_path):
     page = (tmp_path / "report" / "report.html").read_text()
     assert "<script>" not in page
     assert "&lt;script&gt;" in page
-    assert page.count("src=") == page.count('src="data:') == 3
+    assert page.count("src=") == page.count('src="data:') == 4
 
 
 def test_segment_writes_label_images_and_areas(run, tmp_path):

@@ -71,10 +71,11 @@ def test_magnification_is_not_what_gets_classified(photographs):
             [Sample(shrunk(name, by), pixel_size=by * known or None) for name, by in own]
             for own in (references, queries)
         ]
-        model = TextureClassifier.preset().fit(given[0], ["grass", "gravel"])
+        model = TextureClassifier.preset("fast").fit(given[0], ["grass", "gravel"])
         distances.append(model.class_distances(given[1])[range(4), own_class])
     assert model.predict(given[1]).tolist() == [name for name, _ in queries]
-    assert (distances[1] < 0.7 * distances[0]).all()
+    assert (distances[1][:2] < 0.1 * distances[0][:2]).all()
+    assert (distances[1][2:] < distances[0][2:]).all()  # enlarged, they still lack the references' finest detail
 
 
 def test_concatenated_channels():

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from lbpstudio.project.settings_json import descriptor_from_json, descriptor_to_json
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 
 from lbpstudio import Descriptor, Sample, TextureClassifier, TextureFeatures
 from lbpstudio.images.regions import Rectangle
+from lbpstudio.models.settings_json import extractor_from_json, extractor_to_json
 from lbpstudio.patterns.chunks import WholeImage, measure
 from lbpstudio.patterns.inspection import inspect_patch
 from lbpstudio.project.bundled import bundled
@@ -120,7 +120,7 @@ def test_round_trips_keep_a_default_apart_from_a_given_threshold(texture, thresh
     copies = [
         model.descriptor,
         eval(repr(descriptor)),
-        descriptor_from_json(descriptor_to_json(descriptor)),
+        extractor_from_json(extractor_to_json(descriptor)),
         descriptor.fit([texture / 255]).replace(variant="fuzzy").replace(variant="ltp"),
         replace(descriptor),
     ]
