@@ -106,6 +106,7 @@ def test_a_bar_is_hatched_reported_and_put_back(app, tmp_path, photographs):
 
 def test_channels_are_chosen_for_the_whole_set(tissue_app):
     app = tissue_app
+    app.workspace.show(app.workspace.images[0])
     app.choose(app.chip("preparation").channel, "hematoxylin, eosin")
     assert len(app.histogram.result.shares) == 20
     assert app.class_card.result.row.is_reference
