@@ -13,6 +13,7 @@ from lbpstudio.gui.learn.page import LearnPage
 from lbpstudio.gui.map.page import MapPage
 from lbpstudio.gui.measure.page import MeasurePage
 from lbpstudio.gui.shell.menus import menus
+from lbpstudio.gui.shell.page import Page
 from lbpstudio.gui.shell.shell import Shell
 from lbpstudio.workspace.state import Change
 
@@ -38,6 +39,18 @@ class MainWindow(Shell):
         if images and (page.id == HomePage.id or (isinstance(page, LearnPage) and page.lesson.lesson is None)):
             classes = set(map(self.workspace.class_of, images)) - {""}
             self.go(ClassifyPage.id if 1 < len(classes) <= len(images) / 2 else ExplorePage.id)
+
+    def present(self, presenting: bool) -> None:
+        """In Learn, the lesson gets the whole screen, and the first one starts if none is playing."""
+        super().present(presenting)
+        page = self.page
+        self.rail.setVisible(not (presenting and isinstance(page, LearnPage)))
+        if presenting and isinstance(page, LearnPage) and page.lesson.lesson is None:
+            page.advance()
+
+    def go(self, page_id: str) -> Page:
+        self.rail.setVisible(not (self.presenting and page_id == LearnPage.id))
+        return super().go(page_id)
 
     def start_lesson(self, path: Path) -> None:
         def read() -> "Lesson":

@@ -1,49 +1,26 @@
-"""A lesson's text beside the views that its step is about."""
+"""The list of lessons, or the one that is playing."""
 
-from collections.abc import Callable
-from typing import Any
+from functools import partial
 
-import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from lbpstudio.gui.classify.evaluate import EvaluatePanel
-from lbpstudio.gui.classify.results import ResultsPanel
-from lbpstudio.gui.classify.sweep import SweepPanel
-from lbpstudio.gui.learn.lesson import LessonPanel
-from lbpstudio.gui.map.texture_map import TextureMap
+from lbpstudio.gui.learn.glossary import show_glossary
+from lbpstudio.gui.learn.lesson import Player
+from lbpstudio.gui.learn.question import LETTERS
 from lbpstudio.gui.shell.page import Page
+from lbpstudio.gui.theme import PAD
 from lbpstudio.gui.views.base import Services
-from lbpstudio.gui.views.chips import matching_chip, operator_chip, perturbation_chip, preparation_chip
-from lbpstudio.gui.views.class_card import ClassCard
-from lbpstudio.gui.views.comparison import Comparison
-from lbpstudio.gui.views.histogram import Histogram
-from lbpstudio.gui.views.images import ImageList
-from lbpstudio.gui.views.inspector import Inspector
 from lbpstudio.gui.views.lesson_list import lesson_list
-from lbpstudio.gui.views.operator import OperatorView
-from lbpstudio.gui.views.perturb import InvarianceCurve, PerturbationCard
-from lbpstudio.gui.views.prepare import Preparation
-from lbpstudio.gui.views.scale import GrainSize
-from lbpstudio.gui.views.viewer import Viewer
-from lbpstudio.gui.widgets import column, row, splitter
+from lbpstudio.gui.widgets import action, button, column, plain_label, row
+from lbpstudio.project.bundled import bundled_lessons
 
-# By the names that a lesson's `show` uses.
-_CONTROLS = ("Descriptor", "Prepare", "Perturb")
-_VIEWS: dict[str, Callable[[Services], QWidget]] = {
-    "Descriptor": OperatorView,
-    "Prepare": Preparation,
-    "Perturb": PerturbationCard,
-    "Classification": ClassCard,
-    "Histogram": Histogram,
-    "Results": ResultsPanel,
-    "Inspector": Inspector,
-    "Scale": GrainSize,
-    "Invariance": InvarianceCurve,
-    "Compare": Comparison,
-    "Texture map": TextureMap,
-    "Evaluate": EvaluatePanel,
-    "Sweep": SweepPanel,
-}
+_Key = Qt.Key
+_INVITATION = (
+    "Short lessons that start from nine numbers and end with maps of texture. They assume nothing. "
+    "F11 plays them full screen, and Page Down or a clicker goes on."
+)
 
 
 class LearnPage(Page):
@@ -51,46 +28,54 @@ class LearnPage(Page):
 
     def __init__(self, services: Services) -> None:
         super().__init__(services)
-        self.add_chips(
-            preparation=preparation_chip(services),
-            operator=operator_chip(services),
-            matching=matching_chip(services, of_recipe=False),
-            perturbation=perturbation_chip(services),
-        )
-        self.lesson, self.images, self.viewer = LessonPanel(services), ImageList(services), Viewer(services)
-        self.tools.addLayout(self.viewer.switch)
-        self._views: dict[str, QWidget] = {}
-        self._below, self._beside = splitter({}), splitter({}, vertical=True)
-        left = splitter({self.lesson: 460, self.images: 220}, vertical=True)
-        middle = splitter({self.viewer: 380, self._below: 300}, vertical=True)
-        self._stage = splitter({left: 290, middle: 730, self._beside: 256})
+        self.lesson = Player(services)
         self._body, self._choice = QStackedWidget(), QWidget()
-        self._choice.setLayout(column(None, row(None, lesson_list(services), None), None))
+        buttons = row(
+            button("Start the first lesson", "Start (Page Down)", self.advance, "primary"),
+            button("Open a lesson…", "Play a lesson file", partial(services.run, "lesson.open")),
+            button("Glossary", "What the terms mean (G)", partial(show_glossary, self)),
+            None,
+        )
+        heading, invitation = (
+            plain_label("How LBP works", role="display"),
+            plain_label(_INVITATION, True, "lead", "muted"),
+        )
+        middle = column(None, heading, invitation, buttons, lesson_list(services), None, spacing=2 * PAD)
+        self._choice.setLayout(row(None, middle, None, grow=middle))
         self._body.addWidget(self._choice)
-        self._body.addWidget(self._stage)
+        self._body.addWidget(self.lesson)
         self.set_body(self._body)
-        self.lesson.stepped.connect(self._follow)
+        self.lesson.begun.connect(lambda: self._body.setCurrentWidget(self.lesson))
         self.lesson.ended.connect(lambda: self._body.setCurrentWidget(self._choice))
+        for keys in ("PgDown", "Alt+Right"):
+            action(self, "Next step", self.advance, keys)
+        for keys in ("PgUp", "Alt+Left"):
+            action(self, "Step before", self.retreat, keys)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
 
-    def view(self, name: str) -> Any:
-        if name not in self._views:
-            self._views[name] = _VIEWS[name](self.services)
-            self._views[name].hide()
-            (self._beside if name in _CONTROLS else self._below).addWidget(self._views[name])
-        return self._views[name]
+    def advance(self) -> None:
+        if self.lesson.lesson is None:
+            self.services.opener.lesson_wanted.emit(bundled_lessons()[0])
+        else:
+            self.lesson.advance()
 
-    def _follow(self, step: Any) -> None:
-        """A step that names no controls, or no results, keeps those of the step before."""
-        assert self.lesson.lesson is not None
-        controls, results = ["Descriptor"], ["Histogram"]
-        for earlier in self.lesson.lesson.steps[: self.lesson.position + 1]:
-            controls = [name for name in earlier.given.show if name in _CONTROLS] or controls
-            results = [name for name in earlier.given.show if name not in _CONTROLS] or results
-        for name in dict.fromkeys([*self._views, *controls, *results]):
-            self.view(name).setVisible(name in (*controls, *results))
-        self.viewer.setVisible(not {"Evaluate", "Sweep", "Texture map"} & {*results})
-        self._below.setSizes([1000] * self._below.count())
-        self.view("Inspector").type_in(None if step.patch is None else np.array(step.patch, float))
-        if step.curve:
-            self.view("Invariance").choose(step.curve)
-        self._body.setCurrentWidget(self._stage)
+    def retreat(self) -> None:
+        if self.lesson.lesson is not None:
+            self.lesson.retreat()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.setFocus()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """These keys come here only if the focused control has no use for them."""
+        letter = event.text().upper()
+        if event.key() in (_Key.Key_Right, _Key.Key_Down, _Key.Key_Space):
+            self.advance()
+        elif event.key() in (_Key.Key_Left, _Key.Key_Up):
+            self.retreat()
+        elif letter == "G":
+            show_glossary(self)
+        elif letter and letter in LETTERS and self.lesson.lesson is not None:
+            self.lesson.question.answer(LETTERS.index(letter))
+        else:
+            event.ignore()

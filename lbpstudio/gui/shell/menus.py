@@ -11,6 +11,7 @@ from lbpstudio.experiments.papers.reproduce import EXPERIMENTS
 from lbpstudio.gui import names
 from lbpstudio.gui.canvas.canvas import Canvas
 from lbpstudio.gui.help_viewer import show_manual
+from lbpstudio.gui.learn.glossary import show_glossary
 from lbpstudio.gui.reproduce_dialog import ReproduceDialog
 from lbpstudio.gui.shell.commands import Command, Menu
 from lbpstudio.gui.shell.shell import Shell
@@ -195,6 +196,9 @@ def _classify(window: Shell) -> Menu:
 
 
 def _learn(window: Shell) -> Menu:
+    def has_image() -> bool:
+        return window.workspace.current is not None
+
     papers = [
         Command(f"reproduce.{name}", f"{title}…", partial(_reproduce, window, name))
         for name, (title, _) in EXPERIMENTS.items()
@@ -210,6 +214,12 @@ def _learn(window: Shell) -> Menu:
             ),
             Command("lesson.end", "&End the lesson", window.session.new),
             Command("lesson.open", "&Open a lesson…", partial(_ask_for_lesson, window)),
+            None,
+            Command("lesson.add", "&Add this as a step…", partial(_author, window, "StepDialog"), "Ctrl+T", has_image),
+            Command(
+                "lesson.slide", "Save a &figure for a slide…", partial(_author, window, "SlideDialog"), "", has_image
+            ),
+            Command("lesson.glossary", "&Glossary", partial(show_glossary, window)),
             None,
             Menu("&Reproduce a paper's experiment", papers),
         ],
@@ -247,6 +257,12 @@ def _choose_theme(window: Shell, name: str) -> None:
 def _ask_for_lesson(window: Shell) -> None:
     if name := QFileDialog.getOpenFileName(window, "Open a lesson", window.opener.last_folder, "Lessons (*.toml)")[0]:
         window.opener.lesson_wanted.emit(Path(name))
+
+
+def _author(window: Shell, dialog: str) -> None:
+    from lbpstudio.gui.learn import authoring  # it loads the reader of lessons
+
+    getattr(authoring, dialog)(window).open()
 
 
 def _reproduce(window: Shell, name: str) -> None:

@@ -2,30 +2,83 @@
 
 import math
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import (
+    QColor,
+    QFontMetricsF,
+    QImage,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QPen,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QApplication, QLineEdit, QWidget
 
 from lbpstudio.gui.theme.palettes import BLUE, ORANGE, ink_on
+from lbpstudio.gui.theme.tokens import DARK
+from lbpstudio.gui.views.working import shade_range, usual_decimals, written
 from lbpstudio.gui.widgets import ARROWS, configured
-from lbpstudio.workspace.views import finite_range, to_shades
+from lbpstudio.workspace.views import to_shades
 
 if TYPE_CHECKING:
     from lbpstudio.patterns.inspection import Inspection
+
+_LEAST_TYPE = 6  # pixels
+_MOST_CELLS = 9  # along a side; a larger patch is drawn as a picture
+
+
+class Cell(NamedTuple):
+    area: QRectF
+    text: str
+    fill: str
+    ink: str
+    is_center: bool = False
+
+
+def grey_cell(area: QRectF, text: str, value: float, limits: tuple[float, float]) -> Cell:
+    fill = QColor(*[int(to_shades(np.array([[value]]), *limits)[0, 0])] * 3)
+    return Cell(area, text, fill.name(), QColor(ink_on(fill)).name())
+
+
+def write(painter: QPainter, area: QRectF, text: str, size: float, color: str, bold: bool = False) -> None:
+    """Centered, and smaller than `size` pixels where it would not fit."""
+    font = QApplication.font()
+    font.setBold(bold)
+    for pixels in range(round(size), _LEAST_TYPE - 1, -1):
+        font.setPixelSize(pixels)
+        if QFontMetricsF(font).horizontalAdvance(text) <= area.width():
+            painter.setFont(font)
+            painter.setPen(QColor(color))
+            painter.drawText(area, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, text)
+            return
+
+
+def draw_cells(painter: QPainter, cells: list[Cell]) -> None:
+    for area, text, fill, ink, is_center in cells:
+        side = min(area.width(), area.height())
+        gap = max(0.75, side / 45)
+        inner = area.adjusted(gap, gap, -gap, -gap)
+        painter.setPen(QPen(QColor(DARK.amber), 1.5 * gap + 0.5) if is_center else QPen(QColor(128, 128, 128, 50)))
+        painter.setBrush(QColor(fill))
+        painter.drawRoundedRect(inner, side / 12, side / 12)
+        write(painter, inner.adjusted(gap, 0, -gap, 0), text, max(0.29 * side, min(12, 0.7 * side)), ink, side > 40)
 
 
 class PatchView(QWidget):
     edited = Signal(object)  # the patch with one value changed
 
-    def __init__(self) -> None:
+    def __init__(self, parent: QWidget) -> None:
         super().__init__(
-            toolTip="Click a pixel and type a value, or turn the wheel over it", accessibleName="Neighborhood"
+            parent, toolTip="Click a pixel and type a value, or turn the wheel over it", accessibleName="Neighborhood"
         )
-        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.setMinimumSize(90, 90)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self._marked = False
+        self._focused_before: QWidget | None = None
         self._inspection: Inspection | None = None
         self._cell = (0, 0)
         self.field = configured(
@@ -33,21 +86,18 @@ class PatchView(QWidget):
         )
         self.field.editingFinished.connect(self._typed)
 
-    def present(self, inspection: "Inspection | None") -> None:
-        self._inspection = inspection
+    def present(self, inspection: "Inspection | None", marked: bool) -> None:
+        """If `marked`, the sampling points are drawn."""
+        self._inspection, self._marked = inspection, marked
         if inspection is None or max(self._cell) >= len(inspection.patch):
             self._cell = (0, 0)
             self.field.hide()
         self.update()
 
-    def sizeHint(self) -> QSize:
-        return QSize(190, 190)
-
     def cell_area(self, row: float, column: float) -> QRectF:
         assert self._inspection is not None
-        side = min(self.width(), self.height())
-        size = side / len(self._inspection.patch)
-        return QRectF((self.width() - side) / 2 + column * size, row * size, size, size)
+        width, height = (length / len(self._inspection.patch) for length in (self.width(), self.height()))
+        return QRectF(column * width, row * height, width, height)
 
     def _cell_at(self, position: QPointF) -> tuple[int, int] | None:
         if self._inspection is None:
@@ -60,57 +110,47 @@ class PatchView(QWidget):
         if self._inspection is None:
             return
         patch = self._inspection.patch
-        count, (low, high) = len(patch), finite_range(patch)
-        shades = (
-            45 + (to_shades(patch, low, high) * 0.72).astype(np.uint8)
-            if high > low
-            else np.full(patch.shape, 140, np.uint8)
-        )
+        count, limits, decimals = len(patch), shade_range(patch), usual_decimals(patch)
         with QPainter(self) as painter:
-            picture = QImage(shades.data, count, count, count, QImage.Format.Format_Grayscale8)
-            painter.drawImage(self.cell_area(0, 0).united(self.cell_area(count - 1, count - 1)), picture)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            font, size = painter.font(), self.cell_area(0, 0).width()
-            font.setPixelSize(max(1, round(min(size / 2.9, 1.1 * self.fontInfo().pixelSize()))))
-            painter.setFont(font)
-            for (row, column), value in np.ndenumerate(patch) if size >= 22 else ():
-                painter.setPen(ink_on(QColor(*[int(shades[row, column])] * 3)))
-                edge = Qt.AlignmentFlag.AlignBottom if row > count // 2 else Qt.AlignmentFlag.AlignTop
-                painter.drawText(
-                    self.cell_area(row, column),
-                    edge | Qt.AlignmentFlag.AlignHCenter,
-                    f"{value:.5g}" if abs(value) >= 1000 else f"{value:.3g}",
+            if count > _MOST_CELLS:
+                shades = to_shades(patch, *limits)
+                painter.drawImage(
+                    self.rect(), QImage(shades.data, count, count, count, QImage.Format.Format_Grayscale8)
                 )
-            self._draw_samples(painter, self._inspection, size)
+            else:
+                cells = [
+                    grey_cell(self.cell_area(*cell), self._text(patch[cell], decimals), patch[cell], limits)
+                    for cell in np.ndindex(count, count)
+                ]
+                middle = cells.pop(len(cells) // 2)
+                draw_cells(painter, [*cells, middle._replace(is_center=True)])
+            if self._marked:
+                self._draw_samples(painter, self._inspection)
             if self.hasFocus():
-                painter.setPen(QPen(QColor(BLUE), 2))
+                painter.setPen(QPen(QColor(BLUE), 3))
                 painter.setBrush(Qt.BrushStyle.NoBrush)
-                painter.drawRect(self.cell_area(*self._cell))
+                painter.drawRect(self.cell_area(*self._cell).adjusted(2, 2, -2, -2))
 
-    def _draw_samples(self, painter: QPainter, inspection: "Inspection", size: float) -> None:
-        middle, offsets = self.cell_area(*[len(inspection.patch) // 2] * 2).center(), inspection.stage.probe.offsets
-        points = [middle + QPointF(right, down) * size for down, right in offsets]
-        gap = (
-            min((math.dist(offsets[p], offsets[p - 1]) for p in range(len(offsets)) if len(offsets) > 1), default=1)
-            * size
-        )
-        dot = max(2.5, min(0.45 * gap, max(0.19 * size, 5), 11))
-        painter.setPen(QPen(QColor(ORANGE), 1.5))
-        painter.setBrush(QColor(ORANGE))
-        painter.drawEllipse(middle, 3, 3)
-        font = painter.font()
-        font.setPixelSize(round(1.3 * dot))
-        painter.setFont(font)
-        for p, point in enumerate(points):
-            color = QColor(
-                ORANGE if len(inspection.bits) != len(points) else "white" if inspection.bits[p] else "black"
+    def _text(self, value: float, decimals: int) -> str:
+        """Pixels that differ never read alike."""
+        assert self._inspection is not None
+        center = self._inspection.center
+        while decimals < 12 and value != center and round(value, decimals) == round(center, decimals):
+            decimals += 1
+        return written(value, decimals)
+
+    def _draw_samples(self, painter: QPainter, inspection: "Inspection") -> None:
+        """As rings, so that the number under a point stays legible."""
+        middle = self.cell_area(*[len(inspection.patch) // 2] * 2)
+        offsets, side = inspection.stage.probe.offsets, min(middle.width(), middle.height())
+        radius = max(2.5, min(0.42 * side, 0.9 * self.height() / len(offsets)))
+        painter.setPen(QPen(QColor(ORANGE), 2))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        for down, right in offsets:
+            painter.drawEllipse(
+                middle.center() + QPointF(right * middle.width(), down * middle.height()), radius, radius
             )
-            painter.setPen(QPen(QColor(ORANGE), 1.5))
-            painter.setBrush(color)
-            painter.drawEllipse(point, dot, dot)
-            if dot >= 6:
-                painter.setPen(ink_on(color))
-                painter.drawText(QRectF(point.x() - 20, point.y() - 20, 40, 40), Qt.AlignmentFlag.AlignCenter, str(p))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton and (cell := self._cell_at(event.position())) is not None:
@@ -142,10 +182,14 @@ class PatchView(QWidget):
 
     def _edit(self, typed: str = "") -> None:
         assert self._inspection is not None
+        font = self.font()
+        font.setPixelSize(max(self.fontInfo().pixelSize(), round(0.25 * self.cell_area(0, 0).height())))
+        self.field.setFont(font)
         self.field.resize(max(round(self.cell_area(0, 0).width()), 48), self.field.sizeHint().height())
         self.field.move(self.cell_area(*self._cell).center().toPoint() - self.field.rect().center())
         self.field.setText(typed or f"{self._inspection.patch[self._cell]:g}")
         self.field.setModified(bool(typed))
+        self._focused_before = QApplication.focusWidget()
         self.field.show()
         self.field.setFocus()
         if not typed:
@@ -155,7 +199,7 @@ class PatchView(QWidget):
         modified = self.field.isVisible() and self.field.isModified()
         self.field.setModified(False)
         if self.field.hasFocus():
-            self.setFocus()
+            (self._focused_before or self).setFocus()
         self.field.hide()
         with suppress(ValueError):
             if modified and abs(value := float(self.field.text().replace(",", "."))) < 1e15:
