@@ -5,57 +5,15 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QApplication
 
 from lbpstudio import Descriptor, Perturbation, read_image
+from lbpstudio.gui import figures
+from lbpstudio.gui.views.working import work_out
 from lbpstudio.models.neighbors.distances import distances
 from lbpstudio.models.settings import PRESETS
 from lbpstudio.patterns.engine.run import Run
-from lbpstudio.project.bundled import bundled_lessons
+from lbpstudio.patterns.inspection import inspect_patch
+from lbpstudio.patterns.variants import VARIANTS
 from tests.gui.driver import LEFT
-
-
-def test_there_are_six_lessons():
-    assert len(bundled_lessons()) == 6
-
-
-@pytest.mark.parametrize("path", bundled_lessons(), ids=lambda path: path.stem)
-def test_a_lesson_plays_through(app, path):
-    app.window.start_lesson(path)
-    app.settle()
-    for position, step in enumerate(app.lesson.lesson.steps):
-        if position:
-            app.click(app.lesson.next)
-        assert step.given.title in app.lesson.text.toPlainText()
-        assert (app.workspace.current.name, app.workspace.operator) == (step.image.name, step.settings)
-        for panel in app.window.live_views:
-            if not panel.visibleRegion().isEmpty() and panel.result is None:
-                assert "references" in panel.message or "examples" in panel.message or "Run" in panel.message, (
-                    step.given.title,
-                    panel,
-                )
-        for title in step.given.show:
-            assert not app.window.page.view(title).visibleRegion().isEmpty()
-    assert not app.lesson.next.isEnabled()
-    assert not app.workspace.unsaved
-
-
-def play(app, lesson, step):
-    app.window.start_lesson(bundled_lessons()[lesson - 1])
-    app.settle()
-    app.lesson.go(step - 1)
-    app.settle()
-
-
-def test_what_the_lessons_say_is_so(app):
-    view = app.window.page_of("learn").view
-    play(app, 1, 2)
-    assert view("Inspector").result.code == 131
-    for lesson, step in ((2, 2), (4, 1)):
-        play(app, lesson, step)
-        assert view("Histogram").result.distance[1] == pytest.approx(0, abs=1e-12)
-    play(app, 5, 1)
-    assert view("Scale").result.estimate.scale == pytest.approx(3.6, abs=0.1)
-    for step, right in ((2, False), (3, True), (4, True)):
-        play(app, 5, step)
-        assert (view("Classification").result.row.predicted == "grass") == right
+from tests.gui.test_lessons import play
 
 
 def test_hovering_inspects_one_pixel_and_marks_its_bin(photo_app, monkeypatch):
@@ -69,7 +27,7 @@ def test_hovering_inspects_one_pixel_and_marks_its_bin(photo_app, monkeypatch):
         app.settle()
         label = app.viewer.map.result.values[pixel]
         assert app.inspector.result.label == label
-        assert f"Bin {label}" in app.inspector.steps.toPlainText()
+        assert f"Bin {label}" in app.inspector.outcome.text()
         assert app.histogram.marker.getData()[0] == [label]
 
 
@@ -84,7 +42,7 @@ def test_a_blank_patch_is_typed_in(photo_app, qtbot):
     for cell, value in (((1, 1), "100"), ((0, 1), "110")):
         qtbot.mouseClick(patch, LEFT, pos=patch.cell_area(*cell).center().toPoint())
         app.type(patch.field, value, enter=True)
-    assert "Code 00000100₂ = 4" in app.inspector.steps.toPlainText()
+    assert (app.inspector.drawing.working.total, app.inspector.drawing.working.result) == ("4", "4")
 
 
 def test_a_bin_lights_its_pixels(photo_app, qtbot):
@@ -164,5 +122,30 @@ def test_a_folder_of_ones_own_ends_the_lesson_and_its_settings(app, tmp_path, te
         PRESETS["default"].settings,
         PRESETS["classic"].settings,
     )
-    assert not app.lesson.next.isEnabled()
+    assert app.lesson.lesson is None
     assert app.viewer.isVisible()
+
+
+def test_the_digits_never_contradict_a_bit():
+    stage, part = Descriptor(mapping="none").find_part(0)
+    rng = np.random.default_rng(0)
+    for scale in (1, 1e-3, 1e-6):
+        for _ in range(50):
+            inspection = inspect_patch(100 + scale * rng.integers(-1, 2, (3, 3)), stage, part)
+            working = work_out(inspection)
+            assert [int(float(value) >= float(working.middle)) for value in working.values] == inspection.bits
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_the_inspector_draws_every_variant_and_says_when_shades_are_stretched(photo_app, variant):
+    app = photo_app
+    app.bring_up("inspector")
+    app.set(variant=variant)
+    for part in range(min(3, len(app.workspace.descriptor.parts))):
+        app.workspace.show_part(part)
+        app.inspector.type_in(100 + np.arange(9.0).reshape(3, 3))
+        app.settle()
+        assert "stretched" in app.inspector.caption.text()
+        assert app.inspector.drawing.working.result == str(app.inspector.result.code)
+        assert not app.inspector.grab().isNull()
+        assert not figures.as_image(app.inspector.figure()).isNull()

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QAbstractSlider, QComboBox, QFrame, QGraphicsView, QWidget
 
 from lbpstudio.gui import names
@@ -20,9 +21,9 @@ from lbpstudio.gui.views.class_card import ClassCard
 from lbpstudio.gui.views.comparison import Comparison
 from lbpstudio.gui.views.histogram import Histogram
 from lbpstudio.gui.views.image import ImageCard
-from lbpstudio.gui.views.label_map import LabelMap
 from lbpstudio.gui.views.images import ImageList
 from lbpstudio.gui.views.inspector import Inspector
+from lbpstudio.gui.views.label_map import LabelMap
 from lbpstudio.gui.views.operator import OperatorView
 from lbpstudio.gui.views.perturb import InvarianceCurve, PerturbationCard, PerturbationSliders
 from lbpstudio.gui.views.prepare import Preparation
@@ -109,6 +110,7 @@ class Stage(QWidget):
         for position, name in enumerate(results):
             self._results.insertWidget(position, self.view(name), 1)
         self.viewer.setVisible(bool(pictures))
+        self._follow_image()
         self.viewer.tool_bar.setVisible(step.version == 1)
         stacked = len(pictures) == 2 and len(results) + len(_PANELS.keys() & {*shown}) > 1
         self._middle.setDirection(self._middle.Direction.TopToBottom if stacked else self._middle.Direction.LeftToRight)
@@ -117,6 +119,7 @@ class Stage(QWidget):
         for name in given.controls:
             if name not in self._holders:
                 self._add_control(name)
+            self._strip.removeWidget(self._holders[name])
             self._strip.insertWidget(self._strip.count() - 1, self._holders[name], 3)
         for name, holder in self._holders.items():
             holder.setVisible(name in given.controls)
@@ -130,6 +133,16 @@ class Stage(QWidget):
             for widget in self.findChildren(kind):
                 if widget.focusPolicy() != Qt.FocusPolicy.NoFocus and not widget.property("editable"):
                     widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._follow_image()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.viewer.map.set_on_show(False)
+
+    def _follow_image(self) -> None:
+        """Lighting a bin's pixels on the image takes the labels, even while their map is hidden."""
+        self.viewer.map.set_on_show(self.viewer.isVisible())
 
     def show_patch(self, patch: list[list[float]] | None, covered: bool = False) -> None:
         self.view("inspector").type_in(None if patch is None else np.array(patch, float), covered)
