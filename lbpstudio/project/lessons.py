@@ -228,6 +228,8 @@ def _first_views(show: list[str], before: list[str]) -> list[str]:
     choices = (named, kept, ["operator", "histogram"])
     panels = next(filter(None, ([name for name in names if name in PANELS] for names in choices)))
     results = next(filter(None, ([name for name in names if name not in PANELS] for names in choices)))
+    if results == ["class"] and "grain" in kept:  # they were on show together
+        results = ["grain", "class"]
     pictures = [] if {"score", "search", "texture map"} & {*results} else ["image", "map"]
     return list(dict.fromkeys(["images", *pictures, *results, *panels]))
 

@@ -299,6 +299,7 @@ def test_texture_maps(app):
         view, window = screen.result("texture map"), app.workspace.project.window
         assert list(view.classes) == ["brick", "grass", "gravel"]
         assert screen.says(f"window of {window} pixels")
+        assert window != 48 or view.texture_map.unlike[:4, :4].any()
         right[window] = np.mean(view.texture_map.labels == truth)
     assert right[48] > 0.9
     assert max(right[12], right[192]) < right[48] - 0.02, right

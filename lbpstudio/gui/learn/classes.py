@@ -81,6 +81,8 @@ def _nearest(image: LabelledImage, settings: Settings, references: tuple[Labelle
         sentence += f" The radius used for {predicted} is {scale} px."
     elif scale and settings.scale == "augmented":
         sentence += f" The best match is a copy zoomed {scale}."
+    if nearest[0].reference.label != predicted:
+        sentence += " This recipe weighs several references, not only the nearest."
     columns = [[Tile(_picture(image.entry), _stem(image.entry))]]
     for rank, ((entry, label), distance) in enumerate(nearest):
         tone = "" if rank else "danger" if known and label != image.label else "accent"

@@ -57,4 +57,4 @@ class Gallery(QWidget):
                     color = getattr(tones, tone or "muted")
                     painter.setPen(QPen(QColor(color if tone else tones.line), 3 if tone else 1))
                     painter.drawRect(area)
-                    write(painter, QRectF(left, y + side, width, line), caption, size, color, bool(tone))
+                    write(painter, QRectF(left + 3, y + side, width - 6, line), caption, size, color, bool(tone))

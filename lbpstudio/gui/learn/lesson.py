@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -101,7 +102,7 @@ class Player(QWidget):
     def _following(self) -> Path | None:
         """The bundled lesson after this one."""
         paths = bundled_lessons()
-        return dict(zip(paths, paths[1:], strict=False)).get(self.lesson.path) if self.lesson else None
+        return dict(pairwise(paths)).get(self.lesson.path) if self.lesson else None
 
     def advance(self) -> None:
         """An open question is answered first, so that one key plays everything."""

@@ -58,6 +58,7 @@ _PANELS: dict[str, Callable[[Services], QWidget]] = {
     "preparation": Preparation,
     "perturbation": PerturbationCard,
 }
+_PANEL_LETTERS = 44  # a panel's width
 _WINDOWS = (12, 18, 24, 36, 48, 72, 96, 144, 192)
 
 
@@ -95,6 +96,8 @@ class Stage(QWidget):
             made.hide()
             if name in _RESULTS:
                 self._results.addWidget(made, 1)
+                if isinstance(made, TextureMap):
+                    self._panels.addWidget(made.legend)
             elif name in _PANELS:
                 self._panels.addWidget(made)
             else:
@@ -109,6 +112,11 @@ class Stage(QWidget):
             self.view(name).setVisible(name in shown)
         for position, name in enumerate(results):
             self._results.insertWidget(position, self.view(name), 1)
+        if "texture map" in self._views:
+            self.view("texture map").legend.setVisible("texture map" in shown)
+        for panel in map(self._panels.itemAt, range(self._panels.count())):
+            if panel is not None and (card := panel.widget()) is not None:
+                card.setMinimumWidth(self.fontMetrics().averageCharWidth() * _PANEL_LETTERS)
         self.viewer.setVisible(bool(pictures))
         self._follow_image()
         self.viewer.tool_bar.setVisible(step.version == 1)
@@ -197,6 +205,7 @@ class Stage(QWidget):
             settings = PRESETS[name].settings
             self.workspace.commit(Step.RECIPE, replace(self.workspace.project, settings=settings, operator=settings))
 
+        chooser.setPlaceholderText("Changed for this step")
         chooser.chosen.connect(adopt)
         return chooser, lambda: chooser.select(names.preset_of(self.workspace.operator) or "")
 
