@@ -50,9 +50,9 @@ def main(folder):
     take(window, "texture-map", "map")
 
     workspace.start(Project())
-    window.start_lesson(bundled_lessons()[1])
+    window.start_lesson(bundled_lessons()[0])
     settle(window)
-    window.page.lesson.go(2)
+    window.page.lesson.go(1)
     take(window, "lesson", "learn")
     window.close()
 

@@ -44,11 +44,11 @@ def try_window(folder: Path) -> str:
         for page_id in window.page_kinds:
             window.go(page_id)
             settle(window)
-        window.start_lesson(bundled_lessons()[0])
+        window.start_lesson(bundled_lessons()[2])  # it opens on a histogram
         settle(window)
         learn = window.page
         assert isinstance(learn, LearnPage)
-        figures.save(learn.view("Histogram").figure() or [], folder / "histogram.svg")
+        figures.save(learn.lesson.stage.view("histogram").figure() or [], folder / "histogram.svg")
         if learn.lesson.lesson is None or "LBP Studio" not in show_manual(window).browser.toPlainText():
             raise RuntimeError("The lessons or the manual are missing.")
         if window.windowIcon().pixmap(32).isNull():

@@ -187,14 +187,18 @@ def _resolved(lesson: _Lesson, path: Path) -> Lesson:
     if not images:
         raise ValueError('it lists no images. Add a line such as images = ["photographs"].')
 
+    so_far = [image for name in lesson.images for image in listed[name]]
+
     def matching(pattern: str) -> list[LabelledImage]:
-        if matches := listed.get(pattern) or [image for image in images if Path(image.entry.where).match(pattern)]:
+        """Among those listed so far, so that a step that is added later changes no earlier one's references."""
+        if matches := listed.get(pattern) or [image for image in so_far if Path(image.entry.where).match(pattern)]:
             return matches
         raise ValueError(f"none of its images is named like {pattern!r}.")
 
     steps, image, settings, views = [], images[0].entry, PRESETS["classic"].settings, list[str]()
     for number, step in enumerate(lesson.step, 1):
         version = step.version or lesson.version
+        so_far += [image for name in step.images for image in listed[name]]
         try:
             image = matching(step.image)[0].entry if step.image else image
             settings = _settings(step, settings, version)

@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtWidgets import QApplication, QLabel
+from scipy.ndimage import label
 
 from lbpstudio import Perturbation
 from lbpstudio.gui.learn.color import color_shares
@@ -131,6 +132,18 @@ def test_keys_play_the_lessons_full_screen(app):
     assert app.lesson.lesson.path == bundled_lessons()[1]
     press(app, Key.Key_F11)
     assert app.window.rail.isVisible()
+
+
+def test_the_arrows_still_turn_steps_after_a_value_is_typed(app):
+    app.window.activateWindow()
+    app.wait(app.window.isActiveWindow)
+    screen = play(app, 1, 2)
+    patch = screen.view("inspector").patch
+    app.qtbot.mouseClick(patch, Qt.MouseButton.LeftButton, pos=patch.cell_area(0, 0).center().toPoint())
+    app.type(patch.field, "101", enter=True)
+    assert screen.working.result == "139"
+    press(app, Key.Key_Right)
+    assert screen.working.result == "135"
 
 
 def test_a_term_opens_its_meaning(app):
@@ -293,7 +306,7 @@ def test_texture_maps(app):
     screen, (y, x) = play(app, 8), np.mgrid[:512, :512]
     truth = np.where(np.hypot(x - 290, y - 300) < 125, 2, y > 170 + 40 * np.sin(x / 70))
     assert all(len(np.unique(screen.result("map").values[truth == part])) == 10 for part in range(3))
-    right = {}
+    right, patches = {}, {}
     for step in (2, 3, 4):
         screen.go(step)
         view, window = screen.result("texture map"), app.workspace.project.window
@@ -301,8 +314,10 @@ def test_texture_maps(app):
         assert screen.says(f"window of {window} pixels")
         assert window != 48 or view.texture_map.unlike[:4, :4].any()
         right[window] = np.mean(view.texture_map.labels == truth)
+        patches[window] = sum(label(view.texture_map.labels == part)[1] for part in range(3))
     assert right[48] > 0.9
-    assert max(right[12], right[192]) < right[48] - 0.02, right
+    assert right[192] < right[48] - 0.05
+    assert patches[12] > 3 * patches[48]
 
 
 def test_the_present_view_becomes_a_step(photo_app, tmp_path):
@@ -337,7 +352,7 @@ def test_a_step_from_classify_keeps_its_recipe(tissue_app, tmp_path):
     app.dialog().add()
     lesson = read_lesson(tmp_path / "mine.toml")
     assert (lesson.steps[0].settings, lesson.steps[0].views) == (PRESETS["default"].settings, ["score"])
-    assert (len(lesson.images), len({label for _, label in lesson.images})) == (24, 8)
+    assert (len(lesson.images), len({image.label for image in lesson.images})) == (24, 8)
 
 
 def test_adding_a_step_loses_nothing(tmp_path):

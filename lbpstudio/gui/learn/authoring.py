@@ -29,6 +29,7 @@ _TITLES = {
     "nearest": "Nearest references",
     "score": "Score",
     "texture map": "Texture map",
+    "colors": "Colors",
 }
 _BY_RECIPE = ("classify", "map")  # the workspaces that show the recipe, and not the operator
 

@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QResizeEvent, QTextCharFormat, QTextDocument
 from PySide6.QtWidgets import QDialog, QFrame, QTextBrowser, QWidget
 
 from lbpstudio.gui import theme
-from lbpstudio.gui.widgets import column, configured, plain_label
+from lbpstudio.gui.widgets import button, column, configured, plain_label, row
 
 GLOSSARY = {
     "bin": "One bar of a histogram. It counts the pixels with one code, or with one group of codes.",
@@ -110,6 +110,7 @@ def show_glossary(parent: QWidget) -> None:
     entries = configured(QTextBrowser(), accessibleName="Glossary", font=theme.font("lead"))
     entries.document().setDocumentMargin(theme.PAD)
     entries.setHtml("".join(f"<p><b>{term}</b><br>{escape(meaning)}</p>" for term, meaning in GLOSSARY.items()))
-    dialog.setLayout(column(entries))
+    dialog.setLayout(column(entries, row(None, button("Close", "Close the glossary (Esc)", dialog.accept))))
+    dialog.setContentsMargins(*[theme.GAP] * 4)
     dialog.resize(620, 560)
     dialog.open()

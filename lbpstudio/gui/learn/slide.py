@@ -24,6 +24,10 @@ _Align = Qt.AlignmentFlag
 def usual_caption(entry: Entry, settings: Settings, part: int) -> str:
     changes = entry.sample.perturbation
     subject = f"{entry.name} ({names.of_perturbation(changes).lower()})" if changes else entry.name
+    if (channel := entry.sample.channels[0]) is not None:
+        subject += (
+            f", analyzed in channel {channel}" if isinstance(channel, int) else f", analyzed in its {channel} channel"
+        )
     parts = names.of_parts(settings.patterns)
     operator = names.of_descriptor(settings.patterns).replace(" · ", ", ")
     operator += f" ({parts[str(part)]})" if len(parts) > 1 else ""

@@ -65,11 +65,8 @@ _WINDOWS = (12, 18, 24, 36, 48, 72, 96, 144, 192)
 def views_on_show(page: QWidget) -> list[str]:
     """By the names that a lesson gives them."""
     kinds = {"image": ImageCard, "map": LabelMap, **_RESULTS}
-    return [
-        name
-        for name, kind in kinds.items()
-        if isinstance(kind, type) and any(view.isVisible() for view in page.findChildren(kind))
-    ]
+    on_show = [view for view in page.findChildren(QWidget) if view.isVisible()]
+    return [name for name, kind in kinds.items() if any(type(view) is kind for view in on_show)]
 
 
 class Stage(QWidget):

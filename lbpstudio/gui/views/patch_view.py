@@ -120,8 +120,8 @@ class PatchView(QWidget):
                 )
             else:
                 cells = [
-                    grey_cell(self.cell_area(*cell), self._text(patch[cell], decimals), patch[cell], limits)
-                    for cell in np.ndindex(count, count)
+                    grey_cell(self.cell_area(*cell), self._text(value, decimals), value, limits)
+                    for cell, value in np.ndenumerate(patch)
                 ]
                 middle = cells.pop(len(cells) // 2)
                 draw_cells(painter, [*cells, middle._replace(is_center=True)])
@@ -160,13 +160,15 @@ class PatchView(QWidget):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         step = ARROWS.get(Qt.Key(event.key()))
+        if self.field.isVisible():  # a key that the field passed on
+            return
         if self._inspection is not None and step is not None:
             self._cell = (
                 (self._cell[0] + step[0]) % len(self._inspection.patch),
                 (self._cell[1] + step[1]) % len(self._inspection.patch),
             )
             self.update()
-        elif self._inspection is not None and event.text() and event.text() in "0123456789-.\r":
+        elif self._inspection is not None and event.text() and event.text() in "0123456789-. ":
             self._edit(event.text().strip())
         else:
             event.ignore()
