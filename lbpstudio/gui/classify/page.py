@@ -4,11 +4,11 @@ from functools import partial
 
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
-from lbpstudio.gui.classify.evaluate import ScoreCard
 from lbpstudio.gui.classify.gallery import Gallery
 from lbpstudio.gui.classify.improve import ImproveTab
+from lbpstudio.gui.classify.new_images import NewImages
 from lbpstudio.gui.classify.recipe import Recipe, Testing, recipe_words, testing_words
-from lbpstudio.gui.classify.results import NewImages
+from lbpstudio.gui.classify.score import ScoreCard
 from lbpstudio.gui.classify.tabs import ByClass, ByGroup, Confusions, CurvesTab, Methods, Mistakes, Overview, StudyTab
 from lbpstudio.gui.classify.why import Why
 from lbpstudio.gui.shell.page import Page

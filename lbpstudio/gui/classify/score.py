@@ -7,8 +7,6 @@ from PySide6.QtWidgets import QProgressBar
 
 from lbpstudio.experiments.evaluate import Study
 from lbpstudio.gui.classify.reading import Reading
-from lbpstudio.gui.classify.study_views import ConfusionView
-from lbpstudio.gui.figures import Figure
 from lbpstudio.gui.opening import first_problems
 from lbpstudio.gui.theme import GAP, PAD
 from lbpstudio.gui.views.base import LiveView, Services, Work
@@ -121,16 +119,3 @@ class ScoreCard(LiveView):
         self.notes.say("\n".join(filter(None, [problems, *notes])), bool(problems))
         self._report()
         self.scored.emit(scoring)
-
-
-class EvaluatePanel(ScoreCard):
-    """The score with its confusion matrix, for a lesson."""
-
-    def __init__(self, services: Services) -> None:
-        super().__init__(services)
-        self.confusion = ConfusionView()
-        self.column.addWidget(self.confusion, 1)
-        self.scored.connect(lambda: self.confusion.present(self.study.confusion if self.study else None))
-
-    def figure(self) -> Figure | None:
-        return self.confusion.chart
