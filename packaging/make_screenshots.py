@@ -32,11 +32,9 @@ def main(folder):
     workspace = window.workspace
     window.opener.open_samples("tissue")
     settle(window)
+    take(window, "classify", "classify")
     workspace.show(next(entry for entry in workspace.images if entry.name == "lympho-3.png"))
     take(window, "explore", "explore")
-    edits.prepare(workspace, None, channel=("hematoxylin", "eosin"))
-    workspace.set_splitter(kind="leave-one-out")
-    take(window, "evaluate", "classify")
 
     workspace.start(Project())
     window.opener.open([bundled("samples", "mosaic.png")])

@@ -313,6 +313,6 @@ def test_smooth_steel_is_not_blank():
 )
 def test_a_background_costs_no_right_answer(spoil, right):
     files, classes, unturned = map(np.array, data_sets.sipi())
-    model = TextureClassifier.preset().fit(files[unturned], classes[unturned])
+    model = TextureClassifier.preset("fast").fit(files[unturned], classes[unturned])
     spoiled = [Sample(spoil(read_image(file)), skip_background=True) for file in files[~unturned]]
     assert (model.predict(spoiled) == classes[~unturned]).sum() >= right
