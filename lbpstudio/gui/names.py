@@ -6,6 +6,7 @@ from pathlib import Path
 from lbpstudio.images.perturbation import Perturbation
 from lbpstudio.models.settings import PRESETS, Settings
 from lbpstudio.patterns.descriptor import PatternExtractor
+from lbpstudio.patterns.plan import Part
 
 VARIANT = {
     "lbp": "Classic LBP",
@@ -90,6 +91,11 @@ def of_descriptor(descriptor: PatternExtractor) -> str:
     return f"{VARIANT[first.variant]} · {first.points} points · {'radii' if len(first.radii) > 1 else 'radius'} {radii}"
 
 
+def of_bins(part: Part) -> str:
+    """What runs along a histogram's x axis."""
+    return {"dominant": "Rank by frequency", "hf": "Fourier term"}.get(part.mapping or "", "Pattern label")
+
+
 def of_parts(descriptor: PatternExtractor) -> dict[str, str]:
     """By position."""
     several = len(descriptor.terms) > 1
@@ -117,6 +123,11 @@ def preset_of(settings: Settings) -> str | None:
 def of_recipe(settings: Settings) -> str:
     preset = preset_of(settings)
     return titled([preset], PRESET)[preset] if preset else of_descriptor(settings.patterns)
+
+
+def in_short(settings: Settings) -> str:
+    preset = preset_of(settings)
+    return PRESET[preset] if preset else " + ".join(term.variant.upper() for term in settings.patterns.terms)
 
 
 def of_perturbation(perturbation: Perturbation) -> str:

@@ -18,6 +18,7 @@ _OVERLAID = 8
 
 class RankedClass(NamedTuple):
     label: str
+    probability: float
     distance: float
     votes: int
     scale: str  # the radius that it was given, or how much larger the image is than its best copy
@@ -30,7 +31,7 @@ class Neighbor(NamedTuple):
 
 class Explanation(NamedTuple):
     row: Prediction
-    classes: list[RankedClass]  # the winner, then the others by distance
+    classes: list[RankedClass]  # the likeliest first
     nearest: list[Neighbor]
     notes: list[str]
 
@@ -57,11 +58,12 @@ def explain(entry: Entry, settings: Settings, references: Sequence[LabelledImage
         return f"{comparison.zooms[members][comparison.distances[members].argmin()]:.2f}×"
 
     order = sorted(range(len(model.classes)), key=lambda n: -verdict.scores[n])
+    probabilities, distances, votes = verdict.probabilities, verdict.class_distances, verdict.votes
     size = model.spec.convert(entry.sample).resample_to
     return Explanation(
         predict(LabelledImage(entry, ""), verdict, dataset),
         [
-            RankedClass(str(model.classes[n]), float(verdict.class_distances[n]), int(verdict.votes[n]), scale_of(n))
+            RankedClass(str(model.classes[n]), float(probabilities[n]), float(distances[n]), int(votes[n]), scale_of(n))
             for n in order
         ],
         [Neighbor(dataset.references[n], float(comparison.distances[n])) for n in verdict.ranking(_NEAREST_SHOWN)],

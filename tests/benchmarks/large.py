@@ -72,6 +72,7 @@ def time_huge_window():
 def time_many_files():
     """opening a folder"""
     from lbpstudio.gui.panels.images import ImagesPanel
+
     from lbpstudio.project.project import Project
 
     with running() as (window, folder), tempfile.TemporaryDirectory() as root:

@@ -3,7 +3,7 @@
 from lbpstudio.gui.map.texture_map import TextureMap
 from lbpstudio.gui.shell.page import Page
 from lbpstudio.gui.views.base import Services
-from lbpstudio.gui.views.chips import preparation_chip, recipe_chip
+from lbpstudio.gui.views.chips import map_recipe_chip, preparation_chip
 from lbpstudio.gui.views.images import ImageList
 from lbpstudio.gui.views.regions import Regions
 from lbpstudio.gui.widgets import row, splitter
@@ -16,7 +16,7 @@ class MapPage(Page):
 
     def __init__(self, services: Services) -> None:
         super().__init__(services)
-        self.add_chips(preparation=preparation_chip(services), recipe=recipe_chip(services))
+        self.add_chips(preparation=preparation_chip(services), recipe=map_recipe_chip(services))
         self.images, self.texture_map, self.regions = ImageList(services), TextureMap(services), Regions(services)
         self.tools.addLayout(row(self.texture_map.mode, self.texture_map.export))
         side = splitter({self.regions: 300, self.texture_map.legend: 380}, vertical=True)

@@ -128,7 +128,7 @@ class TextureMap(LiveView):
         self.column.addWidget(self.caption)
         self.legend = Card("Areas")  # placed by the workspace
         self.legend.header.addWidget(self.confidence)
-        self.legend.column.addLayout(row(self.side, self.count))
+        self.legend.controls.addLayout(row(self.side, self.count))
         self.legend.column.addWidget(self.table, 1)
         self.workspace.listen(Change.SUBJECT, lambda: self.refresh_soon() if self.mode.current == LIKENESS else None)
         self.workspace.listen(Change.CLASSES, lambda: None if self.stale else self.display(self.result))
@@ -158,6 +158,11 @@ class TextureMap(LiveView):
         self._hint = _HINTS[mode]
         return partial(maps.plain_view, entry)
 
+    def _offer_ways(self, unmapped: bool) -> None:
+        mark = "Mark an example", partial(self.services.tools.set, tool="rectangle")
+        cluster = "Find clusters", self.mode.buttons[CLUSTERS].click
+        self.legend.show_empty("Each texture's share of the image goes here." if unmapped else "", False, mark, cluster)
+
     def figure(self) -> Figure | None:
         if not self.result:
             return None
@@ -169,6 +174,7 @@ class TextureMap(LiveView):
         known = class_colors(self.workspace.project) if self.mode.current == CLASSES else {}
         self._colors = [known.get(name, color) for name, color in color_each(view.classes if view else ()).items()]
         self.areas.fill(range(len(self._colors)))
+        self._offer_ways(view is not None and not texture_map)
         for widget in (self.export, self.confidence):
             widget.setEnabled(labelled)
         self.overlay.present(None)

@@ -24,6 +24,7 @@ _HEADINGS = {
     "uncertainty": "± octaves",
     "reason": "Why it is unreliable",
 }
+_ROUNDED = ("scale", "uncertainty")
 _MAX_FEATURES = 1000
 
 
@@ -57,9 +58,11 @@ class MeasureTable(LiveView):
         picture = {Role.DecorationRole: lambda n: self.services.thumbnails.icon(entries[n])}
         columns = [Column[int]("Image", lambda n: entries[n].name, picture)]
         columns += [
-            Column(title, cells[name].__getitem__) for name, title in _HEADINGS.items() if any(cells.get(name, ()))
+            Column(title, cells[name].__getitem__, style=".2f" if name in _ROUNDED else ".4g")
+            for name, title in _HEADINGS.items()
+            if any(cells.get(name, ()))
         ]
-        scope = f"{len(entries):,} rows"
+        scope = "1 row" if len(entries) == 1 else f"{len(entries):,} rows"
         if isinstance(result, Features):
             shown = zip(result.columns[:_MAX_FEATURES], result.values.T, strict=False)
             columns += [Column(name, values.item) for name, values in shown]
@@ -78,7 +81,7 @@ class MeasurePage(Page):
 
     def __init__(self, services: Services) -> None:
         super().__init__(services)
-        self.add_chips(preparation=preparation_chip(services), recipe=recipe_chip(services))
+        self.add_chips(preparation=preparation_chip(services, of_recipe=True), recipe=recipe_chip(services))
         self.table = MeasureTable(services)
         self.export = button("Export table…", "Save the whole table", self._export, "primary")
         self.tools.addLayout(row(self.table.kind, self.export))

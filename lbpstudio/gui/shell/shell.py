@@ -7,7 +7,16 @@ from pathlib import Path
 from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtCore import QByteArray, QSettings, QSize
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, Qt
-from PySide6.QtWidgets import QApplication, QFrame, QMenuBar, QSizePolicy, QStackedLayout, QToolButton, QWidget
+from PySide6.QtWidgets import (
+    QApplication,
+    QFrame,
+    QMenuBar,
+    QSizePolicy,
+    QSplitter,
+    QStackedLayout,
+    QToolButton,
+    QWidget,
+)
 
 from lbpstudio.gui.canvas.drawing import Tools
 from lbpstudio.gui.exporting import Exporter
@@ -17,6 +26,7 @@ from lbpstudio.gui.opening import Opener, local_paths
 from lbpstudio.gui.session import Session
 from lbpstudio.gui.shell.commands import Commands
 from lbpstudio.gui.shell.page import Page
+from lbpstudio.gui.shell.reading_order import order_tab_stops
 from lbpstudio.gui.shell.status import Status
 from lbpstudio.gui.theme import GAP, THEMES, set_icon, set_large_type, set_theme
 from lbpstudio.gui.thumbnails import Thumbnails
@@ -78,6 +88,7 @@ class Shell(QWidget):
         top, self._pages = configured(QFrame(), kind="top"), QStackedLayout()
         top.setLayout(line := row(self.menu_bar, QWidget(), self.session.offer, self.banner, self.status))
         line.setContentsMargins(0, 0, GAP, 1)
+        line.setAlignment(self.menu_bar, Qt.AlignmentFlag.AlignVCenter)
         line.addStrut(self.fontMetrics().height() + 12)
         for position, stretch in ((1, 1), (2, 100), (3, 100)):
             line.setStretch(position, stretch)
@@ -112,7 +123,18 @@ class Shell(QWidget):
         if page_id not in self._built:
             self._built[page_id] = self.page_kinds[page_id](self.services)
             self._pages.addWidget(self._built[page_id])
+            for position, splitter in enumerate(self._built[page_id].findChildren(QSplitter)):
+                self._remember_sizes(splitter, f"splitters/{page_id}-{position}-{splitter.orientation().name}")
         return self._built[page_id]
+
+    def _remember_sizes(self, splitter: QSplitter, key: str) -> None:
+        if isinstance(state := self.preferences.value(key), QByteArray):
+            splitter.restoreState(state)
+        splitter.splitterMoved.connect(lambda: self.preferences.setValue(key, splitter.saveState()))
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        order_tab_stops(self)
+        return super().focusNextPrevChild(forward)
 
     def go(self, page_id: str) -> Page:
         self._pages.setCurrentWidget(self.page_of(page_id))

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from lbpstudio.features.color import WithColor
 from lbpstudio.gui import names
 from lbpstudio.gui.views.base import Services
 from lbpstudio.gui.views.class_card import Matching
@@ -21,14 +22,20 @@ def following(services: Services, changes: Change, chip: Chip, words: Callable[[
     return chip
 
 
-def preparation_chip(services: Services) -> Chip:
-    def words() -> str:
-        if (entry := services.workspace.current) is None:
-            return "Grey"
-        channels = (f"channel {name}" if isinstance(name, int) else name or "grey" for name in entry.sample.channels)
-        return " + ".join(channels).capitalize() + (" · cropped" if entry.sample.crop else "")
+def preparation_chip(services: Services, of_recipe: bool = False) -> Chip:
+    """The recipe may use an image's color as well. An operator and a map never do."""
+    workspace = services.workspace
 
-    return following(services, Change.CURRENT, Chip("What is analyzed", partial(Preparation, services)), words)
+    def words() -> str:
+        sample = workspace.current.sample if workspace.current else None
+        channels = sample.channels if sample else (None,)
+        parts = [" + ".join(f"channel {name}" if isinstance(name, int) else name or "grey" for name in channels)]
+        if of_recipe and parts == ["grey"] and isinstance(workspace.settings.extractor, WithColor):
+            parts = ["color where there is any"]
+        return " · ".join([*parts, "cropped"] if sample and sample.crop else parts).capitalize()
+
+    chip = Chip("What is analyzed", partial(Preparation, services))
+    return following(services, Change.CURRENT | Change.MODEL, chip, words)
 
 
 def regions_chip(services: Services) -> Chip:
@@ -47,6 +54,16 @@ def operator_chip(services: Services) -> Chip:
 def recipe_chip(services: Services) -> Chip:
     chip = Chip("The recipe", partial(RecipeView, services))
     return following(services, Change.MODEL, chip, lambda: names.of_recipe(services.workspace.settings))
+
+
+def map_recipe_chip(services: Services) -> Chip:
+    def words() -> str:
+        recipe = services.workspace.settings
+        if recipe.for_maps.descriptor == recipe.descriptor:
+            return names.of_recipe(recipe.for_maps)
+        return f"{names.of_recipe(recipe.for_maps)}, which stands in for maps"
+
+    return following(services, Change.MODEL, Chip("The recipe", partial(RecipeView, services)), words)
 
 
 def matching_chip(services: Services, of_recipe: bool) -> Chip:

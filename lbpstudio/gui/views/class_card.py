@@ -27,14 +27,18 @@ from lbpstudio.project.entries import Entry
 from lbpstudio.workspace.state import Change
 from lbpstudio.workspace.verdicts import Explanation, RankedClass, explain
 
-_SOURCES = {"operator": "By the operator", "recipe": "By Classify's recipe"}
+_SOURCES = {"operator": "By the operator on show", "recipe": "By Classify's recipe"}
+
+
+def _percent(probability: float) -> str:
+    """An estimate from a few references is never a certainty."""
+    return "> 99%" if probability > 0.99 else "< 1%" if probability < 0.01 else f"{probability:.0%}"
 
 
 class _Bar(QStyledItemDelegate):
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        area = QRectF(
-            option.rect.left(), option.rect.center().y() - 3, option.rect.width() * float(index.data(Role.UserRole)), 7
-        )
+        width = max(3, option.rect.width() * float(index.data(Role.UserRole)))
+        area = QRectF(option.rect.left(), option.rect.center().y() - 3, width, 7)
         path = QPainterPath()
         path.addRoundedRect(area, 3, 3)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -52,11 +56,11 @@ class ClassCard(LiveView):
         tip = {Role.ToolTipRole: lambda ranked: f"Distance {ranked.distance:.4g}. Votes: {ranked.votes}."}
         self._columns = [
             Column[RankedClass]("Class", lambda ranked: ranked.label, tip),
-            Column[RankedClass]("Nearness", lambda _: None, {Role.UserRole: self._nearness, **tip}),
-            Column[RankedClass]("Distance", lambda ranked: ranked.distance, tip, style=".2g"),
+            Column[RankedClass]("Bar", lambda _: None, {Role.UserRole: lambda ranked: ranked.probability, **tip}),
+            Column[RankedClass]("Probability", lambda ranked: _percent(ranked.probability), tip),
         ]
         self.classes = RowsModel(self, self._columns)
-        self.ranking = table_view(self.classes, "Classes and their distances, nearest first")
+        self.ranking = table_view(self.classes, "Classes and their probabilities, likeliest first")
         self.ranking.horizontalHeader().hide()
         self.ranking.setItemDelegateForColumn(1, _Bar(self))
         self.ranking.setMinimumHeight(40)
@@ -71,14 +75,13 @@ class ClassCard(LiveView):
         self.column.addWidget(self.ranking, 1)
         self.column.addWidget(self.pictures)
 
-    def _nearness(self, ranked: RankedClass) -> float:
-        """The nearest class's distance as a share of this one's."""
-        nearest = min(other.distance for other in self.classes.rows)
-        return 1 if ranked.distance == nearest else max(0.04, nearest / ranked.distance)
-
     def work(self) -> Work | str:
         workspace = self.workspace
-        self.source.select("recipe" if workspace.class_by_recipe else "operator")
+        titles = {
+            "operator": f"Operator: {names.in_short(workspace.operator)}",
+            "recipe": f"Classify: {names.in_short(workspace.settings)}",
+        }
+        self.source.offer(_SOURCES, "recipe" if workspace.class_by_recipe else "operator", titles)
         if not workspace.references:
             return NO_REFERENCES
         if workspace.subject is None:
@@ -94,10 +97,13 @@ class ClassCard(LiveView):
         self.nearest.fill([near.reference.entry for near in explanation.nearest] if explanation else [])
         self.verdict.setText(explanation.row.predicted if explanation else "")
         if explanation is not None:
-            unlike = ["Unlike every reference: this is only the least distant class."] if explanation.row.unlike else []
-            usual = "is a reference" if explanation.row.is_reference else "distances"
-            self.remark.setText("\n".join([*unlike, *explanation.notes]) or usual)
-            set_tone(self.remark, "amber" if unlike else "muted")
+            unlike = ["Unlike every reference: this is only the likeliest class."] if explanation.row.unlike else []
+            entry = explanation.row.entry
+            disturbed = ["As disturbed."] if entry.sample.perturbation else []
+            scope = f"for {entry.title}" if entry.region else "for the whole image"
+            usual = "is a reference" if explanation.row.is_reference else scope
+            self.remark.setText("\n".join([*disturbed, *unlike, *explanation.notes]) or usual)
+            set_tone(self.remark, "amber" if unlike or disturbed else "muted")
 
 
 class Matching(View):

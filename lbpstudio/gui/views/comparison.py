@@ -95,9 +95,9 @@ class Comparison(LiveView):
         if view.distances and len(first) == len(second):
             curves.append(("B − A", second - first, GREY))
         named = []
-        for name, shares, color in reversed(curves):
+        for name, shares, color in curves:
             shares = shares[:_MAX_STEPS]
-            fill = {"fillLevel": 0, "brush": color + "66"} if color == GREY else {}
+            fill = {"fillLevel": 0, "brush": color + "66"} if name != "B" else {}  # so that B never hides A
             curve = pg.PlotCurveItem(
                 np.arange(len(shares) + 1) - 0.5,
                 shares,
@@ -107,12 +107,16 @@ class Comparison(LiveView):
             )
             self.plot.addItem(curve)
             named.append((curve, name))
-        self.plot.name_items(named[::-1])
+        self.plot.name_items(named)
         length, values = (
             min(max(len(first), len(second)), _MAX_STEPS),
             np.concatenate([shares for _, shares, _ in curves]),
         )
         self.plot.frame((-0.6, 1.25 * length), (1.1 * min(values.min(), 0), 1.1 * values.max()), keep_zoom=True)
         self.plot.getAxis("bottom").setTicks([[(n, str(n)) for n in range(0, length, -(-length // 12))]])
+        axes = dict.fromkeys(names.of_bins(shown.labels.part) for shown in view.sides)
+        self.plot.name_axes(" and ".join(axes), "Share of pixels")
         if not view.distances:
             self.notice.say("They have different bins.", fault=False)
+        elif np.array_equal(first, second):
+            self.notice.say("A and B are equal. Move a slider, or change either one.", fault=False)

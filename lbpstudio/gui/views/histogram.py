@@ -19,6 +19,7 @@ from lbpstudio.gui.views.glyphs import GlyphStrip
 from lbpstudio.gui.widgets import Chooser, action, button, caption, configured
 from lbpstudio.gui.widgets.plots import Plot
 from lbpstudio.patterns.bins import bin_name
+from lbpstudio.patterns.mappings import OF_HISTOGRAMS
 from lbpstudio.patterns.plan import Section
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.workspace.state import Change
@@ -150,22 +151,20 @@ class Histogram(LiveView):
 
     def _draw_part(self, view: HistogramView, position: int) -> None:
         (stage, part), shares, lit = view.descriptor.find_part(position), view.of_part(position), self.workspace.bins
-        ranked, colors = part.mapping == "dominant", None
-        self._label_count, self._heights = 0 if ranked else len(shares), shares
-        if is_colored(part) and not ranked:
+        mapped, colors = part.mapping in OF_HISTOGRAMS, None  # then a bar is no label of the map
+        self._label_count, self._heights = 0 if mapped else len(shares), shares
+        if is_colored(part) and not mapped:
             colors = [QColor(*rgb) for rgb in label_colors(part, True)[: part.bins].tolist()]
-        if lit and not ranked and len(shares) <= _MAX_BARS:
+        if lit and not mapped and len(shares) <= _MAX_BARS:
             colors = [QColor(ORANGE if label in lit else "#55999999") for label in range(len(shares))]
         self._draw_bars(shares, colors, None if view.original is None else view.of_part(position, view.original))
-        self.plot.name_axes(
-            "Rank by frequency" if ranked else f"Label of {view.descriptor.parts[position]}", "Share of pixels"
-        )
+        self.plot.name_axes(names.of_bins(part), "Share of pixels")
         if len(shares) <= 18:
             self.plot.getAxis("bottom").setTicks([[(n, str(n)) for n in range(len(shares))]])
 
         def describe(x: float, y: float) -> str:
             label = min(max(round(x), 0), len(shares) - 1)
-            return f"{label} {'' if ranked else bin_name(stage, part, label)}".strip() + f": {shares[label]:.2%}"
+            return f"{label} {'' if mapped else bin_name(stage, part, label)}".strip() + f": {shares[label]:.2%}"
 
         self._describe_at = describe
 
@@ -192,7 +191,7 @@ class Histogram(LiveView):
             height=np.maximum.reduceat(shares, starts),
             brushes=colors,
             brush=BLUE,
-            pen=pen("#66888888" if gap else BLUE, 0.5),
+            pen=pen("#88888866" if gap else BLUE, 0.5),
             pens=[pen(color) for color in colors] if colors and not gap else None,
         )
         self.bars.show()

@@ -57,6 +57,7 @@ class ImageCard(LiveView):
         self.editor = RegionEditor(self.canvas, self.workspace, services.tools, services.runner)
         self.circle = self.canvas.add(QGraphicsEllipseItem(), 3)
         self.circle.setPen(pen(ORANGE, width=2))
+        self.circle.setToolTip("The grain size: this circle's radius is σ")
         self.circle.hide()
         self._sigma = 0.0
         self.facts = caption()

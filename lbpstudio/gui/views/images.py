@@ -38,9 +38,8 @@ class _Tile(QStyledItemDelegate):
             painter.drawRoundedRect(area.adjusted(-2, -2, 2, 2), 4, 4)
         painter.setFont(theme.font("small"))
         painter.setPen(QColor(tones.text if is_current else tones.muted))
-        text = painter.fontMetrics().elidedText(
-            PurePath(entry.caption).name, Qt.TextElideMode.ElideMiddle, area.width() + 4
-        )
+        name = PurePath(entry.caption).name.removesuffix(PurePath(entry.where).suffix)
+        text = painter.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, area.width() + 4)
         if view.captions:
             painter.drawText(option.rect.adjusted(0, area.height() + 6, 0, 0), Qt.AlignmentFlag.AlignHCenter, text)
         painter.restore()

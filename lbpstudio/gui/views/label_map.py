@@ -41,7 +41,7 @@ class LabelMap(LiveView):
         self.adapted.hide()
         self.canvas = Canvas("Label map")
         self._counted_area = self.canvas.add(QGraphicsRectItem(), 3)
-        self._counted_area.setPen(pen("#99ffffff", dashed=True))
+        self._counted_area.setPen(pen("#ffffff99", dashed=True))
         self.legend = Legend()
         self.column.setSpacing(2)
         for widget in (self.adapted, self.part, self.grey):

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 from lbpstudio.experiments.invariance import COMPARED, invariance_curve
 from lbpstudio.gui import names
 from lbpstudio.gui.figures import Figure
-from lbpstudio.gui.theme.palettes import ORANGE, pen
+from lbpstudio.gui.theme.palettes import GREY, pen
 from lbpstudio.gui.views.base import LiveView, Services, View, Work
 from lbpstudio.gui.widgets import (
     Chooser,
@@ -85,7 +85,7 @@ class InvarianceCurve(LiveView):
         tips = {name: kind.help for name, kind in KINDS.items()}
         self.kind = Chooser("The perturbation along the x axis", tips, names.titled(KINDS, {}), quiet=True)
         self.kind.chosen.connect(self.refresh)
-        self.plot, self.marker = Plot("", "Hellinger distance"), pg.InfiniteLine(pen=pen(ORANGE, 1.5, dashed=True))
+        self.plot, self.marker = Plot("", "Hellinger distance"), pg.InfiniteLine(pen=pen(GREY, 1.5, dashed=True))
         self.header.addWidget(self.kind)
         self.column.addWidget(self.plot, 1)
         self.workspace.listen(Change.SHOWN, self._follow_slider)

@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping
 
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtWidgets import QButtonGroup, QComboBox, QFrame, QPushButton, QSizePolicy, QStyledItemDelegate
 
 from lbpstudio.gui.theme import set_icon
 from lbpstudio.gui.widgets.basics import configured, ignore_passing_wheel, row
 
 Texts = Mapping[str, str]  # by id
+
+_FRAME = 30  # a quiet chooser's padding and arrow
 
 
 class Chooser(QComboBox):
@@ -29,6 +31,7 @@ class Chooser(QComboBox):
             self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
             self.setMinimumContentsLength(6)
         self._items: list[tuple[str, str, str]] = []
+        self.activated.connect(self.updateGeometry)
         self.activated.connect(lambda: self.chosen.emit(self.current))
         if choices:
             self.offer(choices, next(iter(choices)), titles)
@@ -49,8 +52,16 @@ class Chooser(QComboBox):
         self.select(current)
 
     def select(self, name: str) -> None:
-        with QSignalBlocker(self):
-            self.setCurrentIndex(self.findData(name))
+        if (position := self.findData(name)) != self.currentIndex():
+            with QSignalBlocker(self):
+                self.setCurrentIndex(position)
+            self.updateGeometry()
+
+    def sizeHint(self) -> QSize:
+        """A quiet one is as wide as its present text, so that its arrow stays beside it."""
+        if self.property("kind") != "quiet":
+            return super().sizeHint()
+        return QSize(self.fontMetrics().horizontalAdvance(self.currentText()) + _FRAME, super().sizeHint().height())
 
     def showPopup(self) -> None:
         self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 16)

@@ -41,6 +41,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.plotItem.layout.setContentsMargins(0, 6, 4, 0)
         for side in ("bottom", "left"):
             self.getAxis(side).setStyle(maxTickLevel=0 if side == "left" else 1, tickLength=3)
+        self.getAxis("bottom").setStyle(hideOverlappingLabels=False)  # or the outermost numbers go missing
         self.name_axes(x_label, y_label)
         self.apply_theme()
 
