@@ -2,8 +2,10 @@
 
 import logging
 import time
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, QThreadPool, QTimer, Signal
@@ -47,7 +49,7 @@ class Channel(QObject):
         self._runner = runner
         self._running: _Job | None = None
         self._waiting: _Job | None = None
-        self._returned.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+        self._returned.connect(self._queue_delivery, Qt.ConnectionType.QueuedConnection)
         self._patience = QTimer(self, singleShot=True)
         self._patience.timeout.connect(self._abandon_running)
 
@@ -109,6 +111,9 @@ class Channel(QObject):
                 _log.exception("Unexpected failure in %r", self.title)
         self._returned.emit(job)
 
+    def _queue_delivery(self, job: _Job) -> None:
+        self._runner.in_turn(partial(self._deliver, job))
+
     def _deliver(self, job: _Job) -> None:
         self._start_waiting()
         if not job.task.cancelled:
@@ -130,6 +135,20 @@ class JobRunner(QObject):
         self.channels: list[Channel] = []
         self.urgent: list[Channel] = []  # the pictures that the user is looking at; long jobs give way to them
         self.closed = False
+        self._due: deque[Callable[[], None]] = deque()
+        self._turns = QTimer(self, singleShot=True, interval=0)
+        self._turns.timeout.connect(self._take_turn)
+
+    def in_turn(self, deliver: Callable[[], None]) -> None:
+        """One result is painted in each round of the event loop, so that input never waits for several."""
+        self._due.append(deliver)
+        self._turns.start()
+
+    def _take_turn(self) -> None:
+        deliver = self._due.popleft()
+        if self._due:
+            self._turns.start()
+        deliver()
 
     def channel(self, title: str = "") -> Channel:
         channel = Channel(self, title)

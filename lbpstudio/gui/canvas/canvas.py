@@ -50,6 +50,8 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         self._pressed_at, self._editing = QPointF(), False
         self._cursor = self.add(pg.ScatterPlotItem(symbol="crosshair", size=22, pen=pen("w"), brush=None), 9)
         self._pin = self.add(pg.ScatterPlotItem(symbol="s", size=12, pen=pen(ORANGE, width=2), brush=None), 9)
+        self._marked: dict[bool, tuple[int, int] | None] = {False: None, True: None}  # by whether it is the pin
+        self.show_marks(True)
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.StyleChange and "box" in vars(self):
@@ -99,13 +101,15 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
 
     def mark(self, pixel: tuple[int, int] | None, pinned: bool = False) -> None:
         self.cursor_at = self.cursor_at if pinned else pixel
-        (self._pin if pinned else self._cursor).setData(
-            pos=np.array([] if pixel is None else [pixel[::-1]], float).reshape(-1, 2) + 0.5
-        )
+        if pixel != self._marked[pinned]:  # or each new map would repaint every canvas once more
+            self._marked[pinned] = pixel
+            if pixel is not None:
+                (self._pin if pinned else self._cursor).setData(pos=np.array([pixel[::-1]]) + 0.5)
+            self.show_marks(True)
 
     def show_marks(self, shown: bool) -> None:
-        for mark in (self._cursor, self._pin):
-            mark.setVisible(shown)
+        self._cursor.setVisible(shown and self._marked[False] is not None)
+        self._pin.setVisible(shown and self._marked[True] is not None)
 
     def point_at(self, position: QPointF) -> QPointF:
         return QPointF(self.box.mapSceneToView(self.mapToScene(position.toPoint())))

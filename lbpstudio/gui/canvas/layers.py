@@ -32,6 +32,9 @@ class Layer(pg.ImageItem):  # type: ignore[misc]
         self, values: Array | None, colors: Array | None = None, box: Box | None = None, step: float = 1
     ) -> None:
         """Each value covers `step` pixels, from the corner of `box` on."""
+        if values is None and self._source is None:
+            self.hide()
+            return
         self._source, self._cut = None if values is None else (values, colors, box or Box.of(values.shape), step), None
         self.setVisible(values is not None)
         if values is None:

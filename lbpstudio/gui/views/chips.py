@@ -30,8 +30,8 @@ def preparation_chip(services: Services, of_recipe: bool = False) -> Chip:
         sample = workspace.current.sample if workspace.current else None
         channels = sample.channels if sample else (None,)
         parts = [" + ".join(f"channel {name}" if isinstance(name, int) else name or "grey" for name in channels)]
-        if of_recipe and parts == ["grey"] and isinstance(workspace.settings.extractor, WithColor):
-            parts = ["color where there is any"]
+        if of_recipe and channels == (None,) and isinstance(workspace.settings.extractor, WithColor):
+            parts = ["grey, and color if there is any"]
         return " · ".join([*parts, "cropped"] if sample and sample.crop else parts).capitalize()
 
     chip = Chip("What is analyzed", partial(Preparation, services))
@@ -61,7 +61,7 @@ def map_recipe_chip(services: Services) -> Chip:
         recipe = services.workspace.settings
         if recipe.for_maps.descriptor == recipe.descriptor:
             return names.of_recipe(recipe.for_maps)
-        return f"{names.of_recipe(recipe.for_maps)}, which stands in for maps"
+        return f"{names.of_recipe(recipe.for_maps)}, used for maps"
 
     return following(services, Change.MODEL, Chip("The recipe", partial(RecipeView, services)), words)
 

@@ -114,8 +114,8 @@ class Histogram(LiveView):
         stage, part = view.descriptor.find_part(name)
         self.glyphs.show_part(stage, part)
         self.glyphs.setVisible(bool(self._label_count) and part.bits == len(stage.probe.offsets))
-        if mode == _PART and not self.glyphs.isHidden():
-            self.plot.name_axes("", "Share of pixels")
+        if mode == _PART:
+            self.plot.name_axes(names.of_bins(part) if self.glyphs.isHidden() else "", "Share of pixels")
         self.plot.name_items([(self.original, "original")] if self.original.isVisible() else [])
         subject = self.workspace.subject
         self._summary = (
@@ -158,9 +158,6 @@ class Histogram(LiveView):
         if lit and not mapped and len(shares) <= _MAX_BARS:
             colors = [QColor(ORANGE if label in lit else "#55999999") for label in range(len(shares))]
         self._draw_bars(shares, colors, None if view.original is None else view.of_part(position, view.original))
-        self.plot.name_axes(names.of_bins(part), "Share of pixels")
-        if len(shares) <= 18:
-            self.plot.getAxis("bottom").setTicks([[(n, str(n)) for n in range(len(shares))]])
 
         def describe(x: float, y: float) -> str:
             label = min(max(round(x), 0), len(shares) - 1)
@@ -195,8 +192,8 @@ class Histogram(LiveView):
             pens=[pen(color) for color in colors] if colors and not gap else None,
         )
         self.bars.show()
-        for side in ("bottom", "left"):
-            self.plot.getAxis(side).setTicks(None)
+        self.plot.set_ticks("bottom", [(n, str(n)) for n in range(len(shares))] if len(shares) <= 18 else None)
+        self.plot.set_ticks("left", None)
         if original is not None:
             self.original.setData(
                 np.append(starts, len(shares)) - 0.5, np.maximum.reduceat(original, starts), stepMode="center"
@@ -222,7 +219,7 @@ class Histogram(LiveView):
         self.plot.name_axes(titles[axes[-2]] + (f", in a block for each {blocks}" if blocks else ""), titles[axes[-1]])
         for side, length, period in (("bottom", table.shape[1], inner), ("left", len(table), len(table))):
             step = math.ceil(length / 10)
-            self.plot.getAxis(side).setTicks([[(n, str(n % period)) for n in range(0, length, step)]])
+            self.plot.set_ticks(side, [(n, str(n % period)) for n in range(0, length, step)])
         self.plot.frame((-0.5, table.shape[1] - 0.5), (-0.5, len(table) - 0.5))
 
         def describe(x: float, y: float) -> str:

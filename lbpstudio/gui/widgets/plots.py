@@ -33,6 +33,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         super().__init__(enableMenu=False, axisItems=axes)
         self.setAccessibleName(f"Plot of {y_label or 'results'}")
         self._home: dict[str, tuple[float, float]] = {}
+        self._ticks: dict[str, list[tuple[int, str]] | None] = {}
         self._named: Sequence[tuple[Any, str]] = ()
         self.named_on_paper: Sequence[tuple[Any, str]] = ()  # legend entries for exports only
         self.hideButtons()
@@ -51,6 +52,12 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
             if axis.labelText != text:
                 axis.setLabel(text or None, siPrefixEnableRanges=())  # or 0.05 would read 50
                 axis.showLabel(bool(text))
+
+    def set_ticks(self, side: str, ticks: list[tuple[int, str]] | None) -> None:
+        """None leaves them to pyqtgraph. Setting the same ones again would lay the axis out anew."""
+        if ticks != self._ticks.get(side):
+            self._ticks[side] = ticks
+            self.getAxis(side).setTicks(None if ticks is None else [ticks])
 
     def frame(self, x: tuple[float, float], y: tuple[float, float], keep_zoom: bool = False) -> None:
         kept, self._home = keep_zoom and self._home.get("xRange") == x, {"xRange": x, "yRange": y}
