@@ -126,8 +126,9 @@ def of_recipe(settings: Settings) -> str:
 
 
 def in_short(settings: Settings) -> str:
-    preset = preset_of(settings)
-    return PRESET[preset] if preset else " + ".join(term.variant.upper() for term in settings.patterns.terms)
+    if preset := preset_of(settings):
+        return f"{preset.capitalize()} preset"
+    return " + ".join(term.variant.upper() for term in settings.patterns.terms)
 
 
 def of_perturbation(perturbation: Perturbation) -> str:

@@ -80,7 +80,8 @@ def _is_squeezed(widget):
 def _sticks_out(widget):
     """Beyond the edge of anything that holds it, unless it can be scrolled into view."""
     holder = widget
-    while (holder := holder.parentWidget()) is not None:
+    while not holder.isWindow():
+        holder = holder.parentWidget()
         area = QRect(widget.mapTo(holder, QPoint()), widget.size())
         if isinstance(holder.parentWidget(), QScrollArea):
             return area.right() > holder.width()

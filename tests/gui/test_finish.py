@@ -8,6 +8,7 @@ from lbpstudio import Perturbation
 from lbpstudio.gui.widgets import Folded, plain_label
 from lbpstudio.gui.widgets.plots import Plot
 from lbpstudio.gui.window import PAGES
+from lbpstudio.models.settings import PRESETS
 from tests.gui.finish import faults, on_show, tab_stops
 
 NOT_SWEPT = ("classify", "learn")
@@ -33,15 +34,28 @@ def test_empty_workspaces(app):
     assert sweep(app) == []
 
 
-def test_workspaces_with_references(tissue_app):
-    assert sweep(tissue_app) == []
+def test_workspaces_with_references(app):
+    app.workspace.adopt(PRESETS["fast"].settings)
+    app.window.opener.open_samples("tissue")
+    app.settle()
+    assert sweep(app) == []
 
 
 def test_workspaces_disturbed_and_unfolded(photo_app):
+    photo_app.workspace.adopt(PRESETS["fast"].settings)
+    photo_app.workspace.adopt_operator(PRESETS["default"].settings)
     photo_app.workspace.perturb(Perturbation(rotation=30, noise=0.1))
     for section in on_show(photo_app.window, Folded):
         section.unfold()
     assert sweep(photo_app) == []
+
+
+def test_what_the_chips_open(photo_app):
+    for chip in photo_app.window.page.chips.values():
+        chip.popover.open()
+        photo_app.settle()
+        assert faults(chip.popover) == []
+        chip.popover.hide()
 
 
 def raw_chooser():

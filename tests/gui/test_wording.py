@@ -6,19 +6,21 @@ from lbpstudio import Perturbation
 from lbpstudio.models.settings import PRESETS
 
 
-def test_the_class_card_gives_probabilities_and_says_what_it_saw(tissue_app):
-    app, card = tissue_app, tissue_app.class_card
+def test_the_class_card_gives_probabilities_and_says_what_it_saw(app):
     app.workspace.adopt(PRESETS["fast"].settings)
+    app.window.opener.open_samples("tissue")
+    app.settle()
+    card = app.class_card
     app.bring_up("class_card")
     probabilities = [ranked.probability for ranked in card.classes.rows]
     assert sum(probabilities) == pytest.approx(1)
     assert probabilities == sorted(probabilities, reverse=True)
     assert probabilities[0] == pytest.approx(card.result.row.probability)
     assert card.classes.index(0, 2).data().endswith("%")
-    assert card.source.currentText() == "Operator: Textbook LBP"
+    assert card.source.currentText() == "Operator: Classic preset"
     app.workspace.perturb(Perturbation(rotation=30))
     app.choose(card.source, "recipe")
-    assert card.source.currentText() == "Classify: Fast recipe"
+    assert card.source.currentText() == "Classify: Fast preset"
     assert card.remark.text().startswith("As disturbed.")
 
 

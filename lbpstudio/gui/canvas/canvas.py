@@ -206,10 +206,10 @@ def link(first: Canvas, second: Canvas) -> None:
         if following:
             return
         following = True
-        if all(leader.box.autoRangeEnabled()):
-            follower.fit()
-        else:
+        if not all(leader.box.autoRangeEnabled()):
             follower.box.setRange(leader.box.viewRect(), padding=0)
+        elif not all(follower.box.autoRangeEnabled()):
+            follower.fit()
         following = False
 
     first.box.sigRangeChanged.connect(lambda: follow(first, second))

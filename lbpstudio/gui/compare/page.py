@@ -78,6 +78,8 @@ class ComparePage(Page):
             Chip("The image of B", partial(self._picker, ImageList)),
             lambda: workspace.current.name if workspace.current else "",
         )
+        for chip in (self.image_a, self.image_b):
+            chip.setMaximumWidth(220)  # a long file name must leave room for the operator
         first.controls.addLayout(row(self.image_a, self.operator_a, None))
         second.controls.addLayout(row(self.image_b, operator_chip(services), None))
         above, below = splitter({first: 505, second: 505}), splitter({self.comparison: 505, self.invariance: 505})

@@ -26,12 +26,12 @@ from lbpstudio.gui.opening import Opener, local_paths
 from lbpstudio.gui.session import Session
 from lbpstudio.gui.shell.commands import Commands
 from lbpstudio.gui.shell.page import Page
-from lbpstudio.gui.shell.reading_order import order_tab_stops
 from lbpstudio.gui.shell.status import Status
 from lbpstudio.gui.theme import GAP, THEMES, set_icon, set_large_type, set_theme
 from lbpstudio.gui.thumbnails import Thumbnails
 from lbpstudio.gui.views.base import LiveView, Pointer, Services, View
 from lbpstudio.gui.widgets import Banner, column, configured, icon_button, row
+from lbpstudio.gui.widgets.reading_order import order_tab_stops
 from lbpstudio.project.bundled import bundled
 from lbpstudio.workspace.state import Change, Workspace
 

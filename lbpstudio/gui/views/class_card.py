@@ -14,12 +14,11 @@ from lbpstudio.gui.views.base import NO_REFERENCES, LiveView, Services, View, Wo
 from lbpstudio.gui.views.images import ThumbnailList
 from lbpstudio.gui.widgets import (
     Chooser,
-    caption,
+    Notice,
     labelled,
     plain_label,
     row,
     set_quietly,
-    set_tone,
     spin_box,
 )
 from lbpstudio.models.settings import DISTANCES, SCALES, Settings
@@ -52,7 +51,7 @@ class ClassCard(LiveView):
         self.source = Chooser("Which settings decide the class", _SOURCES, _SOURCES, quiet=True)
         self.source.chosen.connect(lambda name: self.workspace.classify_by_recipe(name == "recipe"))
         self.header.addWidget(self.source)
-        self.verdict, self.remark = plain_label(wrap=False, role="heading"), caption()
+        self.verdict, self.remark = plain_label(wrap=False, role="heading"), Notice(at_right=True)
         tip = {Role.ToolTipRole: lambda ranked: f"Distance {ranked.distance:.4g}. Votes: {ranked.votes}."}
         self._columns = [
             Column[RankedClass]("Class", lambda ranked: ranked.label, tip),
@@ -71,7 +70,7 @@ class ClassCard(LiveView):
         self.pictures.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.pictures.setFixedHeight(self.pictures.gridSize().height())
         self.pictures.activated.connect(lambda index: self.workspace.show(self.nearest.rows[index.row()]))
-        self.column.addLayout(row(self.verdict, None, self.remark))
+        self.column.addLayout(row(self.verdict, self.remark, grow=self.remark))
         self.column.addWidget(self.ranking, 1)
         self.column.addWidget(self.pictures)
 
@@ -102,8 +101,7 @@ class ClassCard(LiveView):
             disturbed = ["As disturbed."] if entry.sample.perturbation else []
             scope = f"for {entry.title}" if entry.region else "for the whole image"
             usual = "is a reference" if explanation.row.is_reference else scope
-            self.remark.setText("\n".join([*disturbed, *unlike, *explanation.notes]) or usual)
-            set_tone(self.remark, "amber" if unlike or disturbed else "muted")
+            self.remark.say("\n".join([*disturbed, *unlike, *explanation.notes]) or usual, bool(unlike or disturbed))
 
 
 class Matching(View):

@@ -68,7 +68,8 @@ class Comparison(LiveView):
         self.measure = Chooser("The distance between the whole histograms", fixed, names.DISTANCE, quiet=True)
         self.measure.chosen.connect(lambda: self.display(self.result))
         self.distance = plain_label(wrap=False, role="heading")
-        self.column.addLayout(row(self.distance, caption("distance from B to A"), None, self.measure))
+        self.meaning = caption()
+        self.column.addLayout(row(self.distance, self.meaning, None, self.measure))
         self.column.addWidget(self.plot, 1)
 
     def _choose_part_of_a(self, position: str) -> None:
@@ -90,6 +91,8 @@ class Comparison(LiveView):
         if view is None:
             return
         self.distance.setText(f"{view.distances[self.measure.current]:.3g}" if view.distances else "No")
+        same = view.sides[0].side == view.sides[1].side
+        self.meaning.setText("distance, until you disturb B or change a side" if same else "distance from B to A")
         first, second = (shown.shares for shown in view.sides)
         curves = [("A", first, BLUE), ("B", second, ORANGE)]
         if view.distances and len(first) == len(second):
@@ -118,5 +121,3 @@ class Comparison(LiveView):
         self.plot.name_axes(" and ".join(axes), "Share of pixels")
         if not view.distances:
             self.notice.say("They have different bins.", fault=False)
-        elif np.array_equal(first, second):
-            self.notice.say("A and B are equal. Move a slider, or change either one.", fault=False)

@@ -16,7 +16,7 @@ from lbpstudio.gui.figures import Figure
 from lbpstudio.gui.theme.palettes import BLUE, ORANGE, RED, heat_colors, is_colored, label_colors, pen
 from lbpstudio.gui.views.base import LiveView, Services, Work
 from lbpstudio.gui.views.glyphs import GlyphStrip
-from lbpstudio.gui.widgets import Chooser, action, button, caption, configured
+from lbpstudio.gui.widgets import Chooser, Notice, action, button, configured
 from lbpstudio.gui.widgets.plots import Plot
 from lbpstudio.patterns.bins import bin_name
 from lbpstudio.patterns.mappings import OF_HISTOGRAMS
@@ -44,7 +44,7 @@ class Histogram(LiveView):
         self._summary, self._heights = "", np.empty(0)
         self.mode = Chooser("What to plot", quiet=True)
         self.mode.chosen.connect(self._choose_mode)
-        self.caption = caption()
+        self.caption = Notice(at_right=True)
         self.plot = Plot("Label", "Share of pixels")
         self.bars = pg.BarGraphItem(x=[], height=[], width=1, pen=pg.mkPen(None))
         self.heat = pg.ImageItem()
@@ -62,6 +62,8 @@ class Histogram(LiveView):
         self.plot.scene().sigMouseMoved.connect(self._point)
         for widget in (self.caption, self.unlight, self.mode):
             self.header.addWidget(widget)
+        self.header.setStretchFactor(self.notice, 0)
+        self.header.setStretchFactor(self.caption, 1)
         self.column.addLayout(stack := configured(QVBoxLayout(), spacing=0), 1)
         stack.addWidget(self.plot, 1)
         stack.addWidget(self.glyphs)
@@ -200,7 +202,7 @@ class Histogram(LiveView):
             )
             self.original.setPen(pen(RED, width=2 if gap else 1))
             self.original.show()
-        top = max(shares.max(), 0 if original is None else original.max())
+        top = shares.max() if original is None else 1.25 * max(shares.max(), original.max())  # room for the legend
         self.plot.frame((-0.7, len(shares) - 0.3 + 0.02 * len(shares)), (0, 1.1 * top), keep_zoom=True)
 
     def _draw_joint(self, section: Section, joint: Array) -> None:

@@ -53,7 +53,7 @@ class PerturbationSliders(QWidget):
                 configured(control.slider, kind="centered")
         self.seed = spin_box("Chooses the noise", 0, 9999, 0, partial(self._edit, "seed"), prefix="Noise seed ")
         self.reset = button("Reset", "Show the image as it is", lambda: self.workspace.perturb(Perturbation()))
-        self.setLayout(column(*self.sliders.values(), row(self.seed, self.reset), None, spacing=10))
+        self.setLayout(column(*self.sliders.values(), row(self.seed, self.reset, grow=self.seed), None, spacing=10))
         self.workspace.listen(Change.SHOWN, self._display)
         self._display()
 

@@ -36,6 +36,7 @@ class Preparation(View):
         )
         self.pixel_size = configured(
             QLineEdit(),
+            accessibleName="Pixel size in µm",
             placeholderText="from the file",
             toolTip="Of this image, in µm. Images of different known sizes are compared at a common one.",
         )
@@ -46,7 +47,6 @@ class Preparation(View):
             for side in sides
         ]
         for position, spin in enumerate(self.crop):
-            spin.setMinimumWidth(60)
             grid.addWidget(spin, *divmod(position, 2))
         form = QFormLayout(verticalSpacing=6)
         form.addRow("Apply to", self.scope)

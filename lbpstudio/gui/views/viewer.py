@@ -43,7 +43,7 @@ class Viewer(QWidget):
         self._divider = self.map.canvas.add(pg.InfiniteLine(pen=pen("w", 2), movable=True), 8)
         self._divider.sigDragged.connect(self._swiped)
         self._editor = RegionEditor(self.map.canvas, self.workspace, services.tools, services.runner)
-        self.image.displayed.connect(self._blend)
+        self.image.displayed.connect(lambda: None if self.mode.current == "side" else self._blend())
         self.image.column.setSpacing(2)
         layout = row()
         self.setLayout(layout)

@@ -79,6 +79,7 @@ def action(parent: QWidget, text: str, triggered: Callable[[], object], keys: st
 
 def spin_box(tip: str, low: int, high: int, value: int, changed: Callable[[int], object], **more: object) -> QSpinBox:
     spin = configured(QSpinBox(), minimum=low, maximum=high, value=value, keyboardTracking=False)
+    spin.setMinimumWidth(60)  # room for its widest number would widen the column that holds it
     configured(spin, toolTip=tip, accessibleName=tip, **more)
     spin.valueChanged.connect(changed)
     return ignore_passing_wheel(spin)

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QFrame, QPushButton, QStyle, QStyleOptionButton, Q
 
 from lbpstudio.gui.theme import set_icon
 from lbpstudio.gui.widgets.basics import column, configured, icon_button
+from lbpstudio.gui.widgets.reading_order import order_tab_stops
 
 _WIDEST = 52  # letters
 
@@ -31,6 +32,10 @@ class Popover(QFrame):
         self.move(left, min(corner.y(), screen.bottom() - self.height()))
         self.show()
         self.focusNextChild()
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        order_tab_stops(self)
+        return super().focusNextPrevChild(forward)
 
 
 class Chip(QPushButton):

@@ -20,9 +20,11 @@ _FADE_MS = 8000
 class Notice(Line):
     """A click, or the tooltip, gives the whole of a long message."""
 
-    def __init__(self, role: str = "small") -> None:
+    def __init__(self, role: str = "small", at_right: bool = False) -> None:
         super().__init__()
         configured(self, role=role, tone="muted")
+        if at_right:
+            self.setAlignment(Qt.AlignmentFlag.AlignRight)
         self._popover: Popover | None = None
         self._whole: QPlainTextEdit | None = None
 
@@ -52,8 +54,7 @@ class Banner(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.notice = Notice("body")
-        self.notice.setAlignment(Qt.AlignmentFlag.AlignRight)
+        self.notice = Notice("body", at_right=True)
         self._remedies: list[Remedy] = []
         self.buttons = [button("", "Act on this message", partial(self._apply, n), "link") for n in range(2)]
         self.more = button("Details", "Show the whole message", self._show_whole, "link")
