@@ -27,7 +27,6 @@ class SliderRow(QWidget):
         self.label, self.unit = caption(label), plain_label(unit, wrap=False)
         self.line = row(self.label, field, self.unit, grow=field, spacing=2)
         self.setLayout(column(self.line, self.slider, spacing=1))
-        self.setFocusProxy(self.slider)
 
     def place(self, value: float, stops: Sequence[float]) -> None:
         if self.slider.isSliderDown():  # the stops must not change during a drag
