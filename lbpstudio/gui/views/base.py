@@ -144,6 +144,12 @@ class LiveView(View):
         if self._on_show:
             self._delay.start()
 
+    def refresh_at_intervals(self) -> None:
+        """Follows a moving slider, but lets the other views go first."""
+        self._outdate()
+        if self._on_show and not self._delay.isActive():
+            self._delay.start()
+
     def _outdate(self) -> None:
         self._mark(stale=True)
         self.retry.hide()
@@ -167,7 +173,7 @@ class LiveView(View):
 
     def _finished(self, result: Any) -> None:
         self._show(result)
-        self._mark(stale=self.channel.busy)
+        self._mark(stale=not self.settled)
 
     def _failed(self, error: Exception) -> None:
         current = self.workspace.current

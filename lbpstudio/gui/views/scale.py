@@ -84,6 +84,12 @@ class GrainSize(LiveView):
             lambda: self.refresh_soon() if self.workspace.operator.scale == "adaptive" else None,
         )
 
+    def refresh(self) -> None:
+        if self.workspace.perturbation:
+            self.refresh_at_intervals()  # the fit costs more than the map and the class together
+        else:
+            super().refresh()
+
     def work(self) -> Work | str:
         workspace = self.workspace
         self.method.offer(METHODS, workspace.operator.scale_method, names.SCALE_METHOD)
