@@ -16,9 +16,10 @@ from lbpstudio.gui.figures import Figure
 from lbpstudio.gui.theme.palettes import BLUE, ORANGE, RED, heat_colors, is_colored, label_colors, pen
 from lbpstudio.gui.views.base import LiveView, Services, Work
 from lbpstudio.gui.views.glyphs import GlyphStrip
-from lbpstudio.gui.widgets import Chooser, action, button, caption, configured
+from lbpstudio.gui.widgets import Chooser, Notice, action, button, configured
 from lbpstudio.gui.widgets.plots import Plot
 from lbpstudio.patterns.bins import bin_name
+from lbpstudio.patterns.mappings import OF_HISTOGRAMS
 from lbpstudio.patterns.plan import Section
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.workspace.state import Change
@@ -43,7 +44,7 @@ class Histogram(LiveView):
         self._summary, self._heights = "", np.empty(0)
         self.mode = Chooser("What to plot", quiet=True)
         self.mode.chosen.connect(self._choose_mode)
-        self.caption = caption()
+        self.caption = Notice(at_right=True)
         self.plot = Plot("Label", "Share of pixels")
         self.bars = pg.BarGraphItem(x=[], height=[], width=1, pen=pg.mkPen(None))
         self.heat = pg.ImageItem()
@@ -61,6 +62,8 @@ class Histogram(LiveView):
         self.plot.scene().sigMouseMoved.connect(self._point)
         for widget in (self.caption, self.unlight, self.mode):
             self.header.addWidget(widget)
+        self.header.setStretchFactor(self.notice, 0)
+        self.header.setStretchFactor(self.caption, 1)
         self.column.addLayout(stack := configured(QVBoxLayout(), spacing=0), 1)
         stack.addWidget(self.plot, 1)
         stack.addWidget(self.glyphs)
@@ -113,8 +116,8 @@ class Histogram(LiveView):
         stage, part = view.descriptor.find_part(name)
         self.glyphs.show_part(stage, part)
         self.glyphs.setVisible(bool(self._label_count) and part.bits == len(stage.probe.offsets))
-        if mode == _PART and not self.glyphs.isHidden():
-            self.plot.name_axes("", "Share of pixels")
+        if mode == _PART:
+            self.plot.name_axes(names.of_bins(part) if self.glyphs.isHidden() else "", "Share of pixels")
         self.plot.name_items([(self.original, "original")] if self.original.isVisible() else [])
         subject = self.workspace.subject
         self._summary = (
@@ -150,22 +153,17 @@ class Histogram(LiveView):
 
     def _draw_part(self, view: HistogramView, position: int) -> None:
         (stage, part), shares, lit = view.descriptor.find_part(position), view.of_part(position), self.workspace.bins
-        ranked, colors = part.mapping == "dominant", None
-        self._label_count, self._heights = 0 if ranked else len(shares), shares
-        if is_colored(part) and not ranked:
+        mapped, colors = part.mapping in OF_HISTOGRAMS, None  # then a bar is no label of the map
+        self._label_count, self._heights = 0 if mapped else len(shares), shares
+        if is_colored(part) and not mapped:
             colors = [QColor(*rgb) for rgb in label_colors(part, True)[: part.bins].tolist()]
-        if lit and not ranked and len(shares) <= _MAX_BARS:
+        if lit and not mapped and len(shares) <= _MAX_BARS:
             colors = [QColor(ORANGE if label in lit else "#55999999") for label in range(len(shares))]
         self._draw_bars(shares, colors, None if view.original is None else view.of_part(position, view.original))
-        self.plot.name_axes(
-            "Rank by frequency" if ranked else f"Label of {view.descriptor.parts[position]}", "Share of pixels"
-        )
-        if len(shares) <= 18:
-            self.plot.getAxis("bottom").setTicks([[(n, str(n)) for n in range(len(shares))]])
 
         def describe(x: float, y: float) -> str:
             label = min(max(round(x), 0), len(shares) - 1)
-            return f"{label} {'' if ranked else bin_name(stage, part, label)}".strip() + f": {shares[label]:.2%}"
+            return f"{label} {'' if mapped else bin_name(stage, part, label)}".strip() + f": {shares[label]:.2%}"
 
         self._describe_at = describe
 
@@ -192,19 +190,19 @@ class Histogram(LiveView):
             height=np.maximum.reduceat(shares, starts),
             brushes=colors,
             brush=BLUE,
-            pen=pen("#66888888" if gap else BLUE, 0.5),
+            pen=pen("#88888866" if gap else BLUE, 0.5),
             pens=[pen(color) for color in colors] if colors and not gap else None,
         )
         self.bars.show()
-        for side in ("bottom", "left"):
-            self.plot.getAxis(side).setTicks(None)
+        self.plot.set_ticks("bottom", [(n, str(n)) for n in range(len(shares))] if len(shares) <= 18 else None)
+        self.plot.set_ticks("left", None)
         if original is not None:
             self.original.setData(
                 np.append(starts, len(shares)) - 0.5, np.maximum.reduceat(original, starts), stepMode="center"
             )
             self.original.setPen(pen(RED, width=2 if gap else 1))
             self.original.show()
-        top = max(shares.max(), 0 if original is None else original.max())
+        top = shares.max() if original is None else 1.25 * max(shares.max(), original.max())  # room for the legend
         self.plot.frame((-0.7, len(shares) - 0.3 + 0.02 * len(shares)), (0, 1.1 * top), keep_zoom=True)
 
     def _draw_joint(self, section: Section, joint: Array) -> None:
@@ -223,7 +221,7 @@ class Histogram(LiveView):
         self.plot.name_axes(titles[axes[-2]] + (f", in a block for each {blocks}" if blocks else ""), titles[axes[-1]])
         for side, length, period in (("bottom", table.shape[1], inner), ("left", len(table), len(table))):
             step = math.ceil(length / 10)
-            self.plot.getAxis(side).setTicks([[(n, str(n % period)) for n in range(0, length, step)]])
+            self.plot.set_ticks(side, [(n, str(n % period)) for n in range(0, length, step)])
         self.plot.frame((-0.5, table.shape[1] - 0.5), (-0.5, len(table) - 0.5))
 
         def describe(x: float, y: float) -> str:

@@ -33,6 +33,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         super().__init__(enableMenu=False, axisItems=axes)
         self.setAccessibleName(f"Plot of {y_label or 'results'}")
         self._home: dict[str, tuple[float, float]] = {}
+        self._ticks: dict[str, list[tuple[int, str]] | None] = {}
         self._named: Sequence[tuple[Any, str]] = ()
         self.named_on_paper: Sequence[tuple[Any, str]] = ()  # legend entries for exports only
         self.hideButtons()
@@ -41,6 +42,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.plotItem.layout.setContentsMargins(0, 6, 4, 0)
         for side in ("bottom", "left"):
             self.getAxis(side).setStyle(maxTickLevel=0 if side == "left" else 1, tickLength=3)
+        self.getAxis("bottom").setStyle(hideOverlappingLabels=False)  # or the outermost numbers go missing
         self.name_axes(x_label, y_label)
         self.apply_theme()
 
@@ -50,6 +52,12 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
             if axis.labelText != text:
                 axis.setLabel(text or None, siPrefixEnableRanges=())  # or 0.05 would read 50
                 axis.showLabel(bool(text))
+
+    def set_ticks(self, side: str, ticks: list[tuple[int, str]] | None) -> None:
+        """None leaves them to pyqtgraph. Setting the same ones again would lay the axis out anew."""
+        if ticks != self._ticks.get(side):
+            self._ticks[side] = ticks
+            self.getAxis(side).setTicks(None if ticks is None else [ticks])
 
     def frame(self, x: tuple[float, float], y: tuple[float, float], keep_zoom: bool = False) -> None:
         kept, self._home = keep_zoom and self._home.get("xRange") == x, {"xRange": x, "yRange": y}
