@@ -11,15 +11,12 @@ from lbpstudio.gui.window import PAGES
 from lbpstudio.models.settings import PRESETS
 from tests.gui.finish import faults, on_show, tab_stops
 
-NOT_SWEPT = ("classify", "learn")
 SIZES = (1366, 768), (1920, 1080)
 
 
 def sweep(app):
     seen = []
     for page in PAGES:
-        if page.id in NOT_SWEPT:
-            continue
         app.window.go(page.id)
         for size in SIZES:
             app.window.resize(*size)

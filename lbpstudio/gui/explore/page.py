@@ -27,7 +27,7 @@ class ExplorePage(Page):
             preparation=preparation_chip(services),
             regions=regions_chip(services),
             operator=operator_chip(services),
-            matching=matching_chip(services, of_recipe=False),
+            matching=matching_chip(services),
             perturbation=perturbation_chip(services),
         )
         self.images, self.viewer, self.operator = ImageList(services), Viewer(services), OperatorView(services)

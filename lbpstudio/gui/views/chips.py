@@ -31,7 +31,7 @@ def preparation_chip(services: Services, of_recipe: bool = False) -> Chip:
         channels = sample.channels if sample else (None,)
         parts = [" + ".join(f"channel {name}" if isinstance(name, int) else name or "grey" for name in channels)]
         if of_recipe and channels == (None,) and isinstance(workspace.settings.extractor, WithColor):
-            parts = ["grey, and color if there is any"]
+            parts = ["color, if any"]
         return " · ".join([*parts, "cropped"] if sample and sample.crop else parts).capitalize()
 
     chip = Chip("What is analyzed", partial(Preparation, services))
@@ -66,12 +66,9 @@ def map_recipe_chip(services: Services) -> Chip:
     return following(services, Change.MODEL, Chip("The recipe", partial(RecipeView, services)), words)
 
 
-def matching_chip(services: Services, of_recipe: bool) -> Chip:
-    workspace, chip = services.workspace, Chip("How images are matched", partial(Matching, services, of_recipe))
-    changes = Change.CLASSIFIER | Change.MATCHING
-    return following(
-        services, changes, chip, lambda: names.of_matching(workspace.settings if of_recipe else workspace.operator)
-    )
+def matching_chip(services: Services) -> Chip:
+    chip = Chip("How images are matched", partial(Matching, services))
+    return following(services, Change.MATCHING, chip, lambda: names.of_matching(services.workspace.operator))
 
 
 def perturbation_chip(services: Services) -> Chip:

@@ -105,11 +105,10 @@ class ClassCard(LiveView):
 
 
 class Matching(View):
-    """How an image is matched with the references, by the recipe or by the operator."""
+    """How an image is matched with the references by Explore's operator."""
 
-    def __init__(self, services: Services, of_recipe: bool) -> None:
+    def __init__(self, services: Services) -> None:
         super().__init__(services, "Matching")
-        self._of_recipe = of_recipe
         self.distance = Chooser("The distance between histograms", DISTANCES, names.DISTANCE)
         self.distance.chosen.connect(lambda name: self._configure(distance=name))
         self.scale = Chooser("How to cope with a change of magnification", SCALES, names.SCALE)
@@ -123,26 +122,22 @@ class Matching(View):
             self.column.addLayout(labelled(text, control))
         self.column.setSpacing(GAP)
         self.column.addStretch()
-        self.workspace.listen(Change.CLASSIFIER | Change.MATCHING, self._display)
+        self.workspace.listen(Change.MATCHING, self._display)
         self._display()
-
-    @property
-    def _settings(self) -> Settings:
-        return self.workspace.settings if self._of_recipe else self.workspace.operator
 
     def _configure(self, **changes: Any) -> None:
         try:
-            (self.workspace.configure if self._of_recipe else self.workspace.configure_operator)(**changes)
+            self.workspace.configure_operator(**changes)
             self.notice.say("")
         except ValueError as error:
             self._display()
             self.notice.say(str(error))
 
     def _choose_scale(self, name: str) -> None:
-        distance = self._settings.distance
+        distance = self.workspace.operator.distance
         self._configure(scale=name, distance="hellinger" if (name, distance) == ("adaptive", "learned") else distance)
 
     def _display(self) -> None:
-        self.distance.select(self._settings.distance)
-        self.scale.select(self._settings.scale)
-        set_quietly(self.k, self._settings.k)
+        self.distance.select(self.workspace.operator.distance)
+        self.scale.select(self.workspace.operator.scale)
+        set_quietly(self.k, self.workspace.operator.k)
