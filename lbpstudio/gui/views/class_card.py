@@ -21,7 +21,7 @@ from lbpstudio.gui.widgets import (
     set_quietly,
     spin_box,
 )
-from lbpstudio.models.settings import DISTANCES, SCALES, Settings
+from lbpstudio.models.settings import DISTANCES, SCALES
 from lbpstudio.project.entries import Entry
 from lbpstudio.workspace.state import Change
 from lbpstudio.workspace.verdicts import Explanation, RankedClass, explain
