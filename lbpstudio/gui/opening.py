@@ -118,15 +118,9 @@ class Opener(QObject):
             ClassDialog(self._window, "Classes", labelled, partial(edits.set_classes, self._workspace)).open()
 
     def open_samples(self, name: str) -> None:
-        """Of the tissue tiles, each class's first two become references."""
-
         def add(dataset: Dataset) -> None:
             workspace, had_work = self._workspace, self._workspace.unsaved or self._workspace.path
             edits.add_images(workspace, dataset)
-            if name == "tissue":
-                edits.add_references(
-                    workspace, [tile for tile in dataset.images if not tile.entry.name.endswith("-3.png")]
-                )
             if not had_work:
                 workspace.mark_saved(workspace.project, None)
 

@@ -4,6 +4,7 @@ import pytest
 from PySide6.QtCore import QEvent, QSettings
 
 from lbpstudio.gui.window import MainWindow
+from lbpstudio.workspace import edits
 from tests.gui.driver import Driver
 
 
@@ -44,6 +45,10 @@ def photo_app(app):
 
 @pytest.fixture
 def tissue_app(app):
+    """Each class's first two tiles are references."""
     app.click(app.window.page.samples_shown["tissue"])
+    workspace = app.workspace
+    edits.add_references(workspace, [tile for tile in workspace.project.labelled if "-3" not in tile.entry.name])
+    workspace.mark_saved(workspace.project, None)
     app.bring_up("viewer")
     return app

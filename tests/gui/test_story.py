@@ -52,7 +52,7 @@ def test_map_and_histogram_follow_the_slider_before_it_is_released(photo_app, qt
 def test_the_bundled_tissue_is_classified_at_once_and_the_score_follows_the_recipe(app):
     window = app.window
     app.click(window.page.samples_shown["tissue"])
-    assert "of 8 right, judged by 16 references" in app.score.summary.text()
+    assert app.score.summary.text().startswith("17 of 24 right in 3 folds")
     before = app.score.study.evaluation.distances
     app.click(app.chip("recipe", "classify").presets["classic"])
     assert not np.array_equal(app.score.study.evaluation.distances, before)
