@@ -9,10 +9,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QLabel
 
 from lbpstudio import Sample, read_dataset
+from lbpstudio.experiments.classify import classify
 from lbpstudio.experiments.improve import Candidate
 from lbpstudio.gui.classify.grid import Section, Tile
 from lbpstudio.models.settings import PRESETS
 from lbpstudio.project.bundled import bundled
+from lbpstudio.project.dataset import Dataset
 from lbpstudio.project.entries import Entry
 from lbpstudio.workspace.pointing import parts_of
 from tests import data_sets
@@ -42,7 +44,10 @@ def test_a_dropped_set_is_scored_and_a_click_explains_a_mistake(app, page, qtbot
         qtbot.mouseClick(grid.viewport(), LEFT, pos=grid.area(place).center())
         app.settle()
         shown = page.why.result
-        assert page.why.verdict.text() == f"Is {shown.image.label}. Called {shown.outcome.predicted}."
+        fold = fold_of[shown.image.entry.identity]
+        others = tuple(image for image in study.images if fold_of[image.entry.identity] != fold)
+        sure = classify(Dataset((shown.image,), others), FAST).predictions[0].probability
+        assert page.why.verdict.text() == f"Is {shown.image.label}. Called {shown.outcome.predicted} ({sure:.0%})."
         assert [one.label for one, _ in shown.nearest] == [shown.outcome.predicted, shown.image.label]
         assert fold_of[shown.image.entry.identity] not in {fold_of[one.entry.identity] for one, _ in shown.nearest}
     app.click(page.why.decided)

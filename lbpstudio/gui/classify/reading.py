@@ -73,6 +73,7 @@ class Reading(View):
         self.groups = PathParts(("group", "groups"), self._use_as_group)
         self.notes = configured(QPlainTextEdit(), readOnly=True, accessibleName="How the images were read")
         configured(self.notes, tabChangesFocus=True, maximumHeight=7 * self.fontMetrics().height())
+        self.notes.setPlaceholderText("Notes on how the images were read appear here once the test is done.")
         by_hand = button("Edit by hand…", "A table of the files and their classes", self._edit, "link")
         group = self.workspace.set_splitter
         listed = button("As first read", "From the class list or the folders", partial(group, groups="listed"), "link")

@@ -8,9 +8,12 @@ from PySide6.QtCore import QRect, QSize
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
+from lbpstudio.experiments.evaluate import Study
+from lbpstudio.experiments.fitting import fit_model
 from lbpstudio.gui import theme
 from lbpstudio.gui.views.base import LiveView, Services, Work
 from lbpstudio.gui.widgets import button, caption, column, configured, plain_label, plain_tip, row, set_tone
+from lbpstudio.project.dataset import Dataset
 from lbpstudio.project.entries import LabelledImage
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.workspace.scoring import Evidence, Scoring, evidence
@@ -53,10 +56,21 @@ class _Picture(QWidget):
             painter.drawImage(QRect(0, 0, side, side), self._image)
 
 
+def _probabilities(study: Study, position: int) -> dict[str, float]:
+    """Of each class, by the model that judged this image. A study keeps only scores, so it is fitted again."""
+    folds = study.evaluation.folds
+    references = tuple(study.images[n] for n in np.flatnonzero(folds != folds[position]))
+    model = fit_model(Dataset((), references), study.evaluation.settings)[0]
+    verdict = next(model.explain([study.images[position].entry.sample]))
+    return dict(zip(map(str, model.classes), verdict.probabilities.tolist(), strict=True))
+
+
 class Why(LiveView):
     def __init__(self, services: Services) -> None:
         super().__init__(services, "Image", "Looking for the reason", Change.SUBJECT | Change.CLASSES)
         self._scoring: Scoring | None = None
+        self._weighing = services.runner.channel("Weighing the mistake")  # it is slower than the pictures
+        self._weighing.finished.connect(self._give_verdict)
         self.verdict, self.remark, self.picture = plain_label(), caption(wrap=True), _Picture("The image")
         self.headings = [caption(), caption()]
         self.pictures = [_Picture("The nearest reference"), _Picture("The reference to compare it with")]
@@ -89,18 +103,26 @@ class Why(LiveView):
         image = LabelledImage(entry, self.workspace.class_of(entry))
         return partial(evidence, image, self._scoring, self.workspace.project.window, self.decided.isChecked())
 
-    def display(self, shown: Evidence | None) -> None:
-        if shown is None:
-            return
-        (entry, label), outcome = shown.image, shown.outcome
+    def _give_verdict(self, probabilities: dict[str, float]) -> None:
+        (entry, label), outcome = self.result.image, self.result.outcome
         words = [f"Is {label}."] if label else []
         if outcome.position is None and any(entry.identity == one.identity for one, _ in self.workspace.references):
             words = [f"A reference for {label}."]
         elif outcome.predicted:
-            sure = outcome.prediction and outcome.prediction.probability
+            sure = outcome.prediction.probability if outcome.prediction else probabilities.get(outcome.predicted)
             words.append(f"Called {outcome.predicted}" + (f" ({sure:.0%})." if sure else "."))
         self.verdict.setText(" ".join(words) or "It has no class.")
         set_tone(self.verdict, "danger" if outcome.right is False else "text")
+
+    def display(self, shown: Evidence | None) -> None:
+        self._weighing.drop()
+        if shown is None:
+            return
+        label, outcome = shown.image.label, shown.outcome
+        self._give_verdict({})
+        study = self._scoring.study if self._scoring and not self.channel.busy else None  # else `shown` is outdated
+        if study and outcome.right is False and outcome.position is not None:
+            self._weighing.request(partial(_probabilities, study, outcome.position))
         self._beside.setVisible(bool(shown.nearest))
         self.picture.present(shown.picture, shown.decided)
         for position, (heading, picture) in enumerate(zip(self.headings, self.pictures, strict=True)):
