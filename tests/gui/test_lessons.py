@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QLabel
 from scipy.ndimage import label
 
@@ -144,6 +145,21 @@ def test_the_arrows_still_turn_steps_after_a_value_is_typed(app):
     assert screen.working.result == "139"
     press(app, Key.Key_Right)
     assert screen.working.result == "135"
+
+
+def test_the_page_keys_turn_steps_while_shortcuts_are_off(app):
+    play(app, 1)
+    for key, position in ((Key.Key_PageDown, 1), (Key.Key_PageUp, 0)):
+        app.window.page.keyPressEvent(QKeyEvent(QKeyEvent.Type.KeyPress, key, Qt.KeyboardModifier.NoModifier))
+        assert app.lesson.position == position
+
+
+def test_a_step_never_shows_the_result_of_another(app):
+    nearest = play(app, 5, 2).view("nearest")
+    app.lesson.advance()
+    assert not nearest.gallery.isVisible()
+    app.settle()
+    assert nearest.gallery.isVisible()
 
 
 def test_a_term_opens_its_meaning(app):

@@ -67,11 +67,14 @@ class LearnPage(Page):
         self.setFocus()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """These keys come here only if the focused control has no use for them."""
+        """These keys come here only if the focused control has no use for them.
+
+        The page keys do so when shortcuts are off, as some window managers leave the window inactive after a dialog.
+        """
         letter = event.text().upper()
-        if event.key() in (_Key.Key_Right, _Key.Key_Down, _Key.Key_Space):
+        if event.key() in (_Key.Key_Right, _Key.Key_Down, _Key.Key_Space, _Key.Key_PageDown):
             self.advance()
-        elif event.key() in (_Key.Key_Left, _Key.Key_Up):
+        elif event.key() in (_Key.Key_Left, _Key.Key_Up, _Key.Key_PageUp):
             self.retreat()
         elif letter == "G":
             show_glossary(self)

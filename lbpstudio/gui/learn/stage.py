@@ -58,6 +58,7 @@ _PANELS: dict[str, Callable[[Services], QWidget]] = {
     "preparation": Preparation,
     "perturbation": PerturbationCard,
 }
+_SLOW = ("curve", "nearest", "score")
 _PANEL_LETTERS = 44  # a panel's width
 _WINDOWS = (12, 18, 24, 36, 48, 72, 96, 144, 192)
 
@@ -134,6 +135,11 @@ class Stage(QWidget):
             self.view("inspector").title_line.setVisible(given.patch is None or step.version == 1)
         if given.curve:
             self.view("curve").choose(given.curve)
+        for view in (self.view(name) for name in shown if name in _SLOW):
+            if view.stale or not view.settled:  # an earlier step's result would contradict this step's text
+                view.channel.drop()
+                view.show_empty("Working this out…")
+                view.refresh()
         for kind in (QAbstractSlider, QComboBox, QGraphicsView):  # after a click, a clicker's arrows still turn steps
             for widget in self.findChildren(kind):
                 if widget.focusPolicy() != Qt.FocusPolicy.NoFocus and not widget.property("editable"):
