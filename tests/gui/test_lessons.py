@@ -152,6 +152,9 @@ def test_the_page_keys_turn_steps_while_shortcuts_are_off(app):
     for key, position in ((Key.Key_PageDown, 1), (Key.Key_PageUp, 0)):
         app.window.page.keyPressEvent(QKeyEvent(QKeyEvent.Type.KeyPress, key, Qt.KeyboardModifier.NoModifier))
         assert app.lesson.position == position
+    app.window.page.keyPressEvent(QKeyEvent(QKeyEvent.Type.KeyPress, Key.Key_F11, Qt.KeyboardModifier.NoModifier))
+    assert app.window.presenting
+    app.command("present")
 
 
 def test_a_step_never_shows_the_result_of_another(app):

@@ -113,5 +113,4 @@ def show_glossary(parent: QWidget) -> None:
     dialog.setLayout(column(entries, row(None, button("Close", "Close the glossary (Esc)", dialog.accept))))
     dialog.setContentsMargins(*[theme.GAP] * 4)
     dialog.resize(620, 560)
-    dialog.finished.connect(parent.activateWindow)  # not every window manager gives the focus back
     dialog.open()

@@ -69,13 +69,15 @@ class LearnPage(Page):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """These keys come here only if the focused control has no use for them.
 
-        The page keys do so when shortcuts are off, as some window managers leave the window inactive after a dialog.
+        Page keys and F11 come when shortcuts are off: some window managers leave the window inactive after a dialog.
         """
         letter = event.text().upper()
         if event.key() in (_Key.Key_Right, _Key.Key_Down, _Key.Key_Space, _Key.Key_PageDown):
             self.advance()
         elif event.key() in (_Key.Key_Left, _Key.Key_Up, _Key.Key_PageUp):
             self.retreat()
+        elif event.key() == _Key.Key_F11:
+            self.services.run("present")
         elif letter == "G":
             show_glossary(self)
         elif letter and letter in LETTERS and self.lesson.lesson is not None:
