@@ -33,6 +33,7 @@ def main(folder):
     window.opener.open_samples("tissue")
     settle(window)
     take(window, "classify", "classify")
+    edits.add_references(workspace, workspace.project.dataset().images[::3])
     workspace.show(next(entry for entry in workspace.images if entry.name == "lympho-3.png"))
     take(window, "explore", "explore")
 

@@ -1,6 +1,6 @@
 """How well a classifier does on images that it has learned nothing from."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +14,7 @@ from lbpstudio.models.scores import Evaluation, HeldOut
 from lbpstudio.models.settings import Settings
 from lbpstudio.models.splits import Folds, Split, make_split
 from lbpstudio.runtime.arrays import Array
-from lbpstudio.runtime.cache import caching
+from lbpstudio.runtime.cache import cached, caching
 from lbpstudio.runtime.tasks import check_cancelled, in_steps
 
 if TYPE_CHECKING:
@@ -84,7 +84,14 @@ def evaluate(
 
 
 def score_split(settings: Settings, split: Split) -> Evaluation:
-    return Evaluation.of(split, settings, held_out(settings, split, max(settings.k, _LARGEST_K)))
+    """The outcome is cached, so that saving a model does not repeat the test that is on show."""
+
+    def key() -> Hashable:
+        samples = tuple((sample.key, sample.pixel_size) for sample in split.samples)
+        arrays = split.classes, split.truth, split.related, split.folds
+        return "held out", settings, samples, *(tuple(array.tolist()) for array in arrays)
+
+    return Evaluation.of(split, settings, cached(key, lambda: held_out(settings, split, max(settings.k, _LARGEST_K))))
 
 
 def held_out(

@@ -24,6 +24,10 @@ class HeldOut(NamedTuple):
     distances: Array
     in_color: bool
 
+    @property
+    def nbytes(self) -> int:
+        return self.scores.nbytes + self.neighbors.nbytes + self.distances.nbytes
+
 
 class GroupResult(NamedTuple):
     group: str

@@ -121,6 +121,7 @@ def time_slider():
 
     from lbpstudio import Descriptor, Perturbation
     from lbpstudio.models.settings import PRESETS
+    from lbpstudio.project.bundled import bundled
 
     def measure(window, change, panel):
         times, steps, stalls = [], count(1), Stalls()
@@ -149,7 +150,8 @@ def time_slider():
         )
 
         workspace.adopt_operator(PRESETS["fast"].settings)
-        window.opener.open_samples("tissue")
+        window.opener.open_references([bundled("samples", "tissue")])
+        at_rest(window)
         show(window, folder / "small.npy", image := photograph(512))
         peer = seconds(partial(peer_recipe, image))
         for name, values in {

@@ -131,6 +131,12 @@ def test_a_saved_model_classifies_a_folder_in_a_fresh_window(app, page, launch, 
     assert "No score yet" in other.score.summary.text()
 
 
+def test_saving_a_model_does_not_repeat_the_test(app, page, tmp_path, monkeypatch):
+    monkeypatch.delattr("lbpstudio.models.evaluation.held_out")
+    app.save_as(tmp_path / "tissue", page.save_button.click)
+    assert page.score.study.evaluation.summary in app.window.banner.notice.text()
+
+
 def test_a_damaged_model_gets_its_message(app, tmp_path):
     (tmp_path / "bad.lbpmodel").write_bytes(b"PK not a model")
     app.drop(tmp_path / "bad.lbpmodel")

@@ -48,7 +48,7 @@ class ClassifyPage(Page):
         self._opened: object = None  # the project, and whether a model stands in for its recipe
         self._first_mistake_for: object = None
         self.add_chips(
-            preparation=preparation_chip(services),
+            preparation=preparation_chip(services, of_recipe=True),
             recipe=following(services, Change.MODEL, recipe, lambda: recipe_words(workspace.settings)),
             test=Chip("How it is tested", partial(Testing, services)),
             model=Chip("The open model", partial(ModelFacts, services), partial(workspace.use_model, None)),

@@ -74,7 +74,7 @@ class Player(QWidget):
             "Full screen (F11)", "Start or end full screen", partial(services.run, "present"), "link"
         )
         self.leave = button("All lessons", "End this lesson", partial(services.run, "lesson.end"), "link")
-        self._settings = [preparation_chip(services), operator_chip(services), matching_chip(services, False)]
+        self._settings = [preparation_chip(services), operator_chip(services), matching_chip(services)]
         header = row(self.name, None, *self._settings, perturbation_chip(services), self.progress)
         header.addStrut(32)
         footer = row(self.back, None, self.leave, self.glossary, self.full_screen, None, self.next)
