@@ -4,6 +4,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from PySide6.QtCore import QSettings
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from lbpstudio.gui.self_test import settle
@@ -20,6 +21,7 @@ def take(window, name, page):
     window.go(page)
     for _ in range(3):  # painting asks for thumbnails
         settle(window)
+        QTest.qWait(300)  # for the progress bar to go
         picture = window.grab()
     picture.save(str(PICTURES / f"{name}.png"))
 

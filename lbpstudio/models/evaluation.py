@@ -87,7 +87,7 @@ def score_split(settings: Settings, split: Split) -> Evaluation:
     """The outcome is cached, so that saving a model does not repeat the test that is on show."""
 
     def key() -> Hashable:
-        samples = tuple((sample.key, sample.pixel_size) for sample in split.samples)
+        samples = tuple((sample.key, sample.pixel_size, sample.skip_background) for sample in split.samples)
         arrays = split.classes, split.truth, split.related, split.folds
         return "held out", settings, samples, *(tuple(array.tolist()) for array in arrays)
 

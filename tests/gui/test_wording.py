@@ -6,9 +6,9 @@ from lbpstudio import Perturbation
 from lbpstudio.models.settings import PRESETS
 
 
-def test_the_class_card_gives_probabilities_and_says_what_it_saw(app):
+def test_the_class_card_gives_probabilities_and_says_what_it_saw(tissue_app):
+    app = tissue_app
     app.workspace.adopt(PRESETS["fast"].settings)
-    app.window.opener.open_samples("tissue")
     app.settle()
     card = app.class_card
     app.bring_up("class_card")
