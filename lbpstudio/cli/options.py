@@ -34,7 +34,8 @@ References = Annotated[
     typer.Option(
         "--references",
         "-r",
-        help="Class folders, files named after their class, a class list or a project. May be repeated.",
+        help="Class folders, files named after their class, a class list or a project. May be repeated. "
+        "Put wildcards in quotes: 'images/*.000.tif'.",
     ),
 ]
 

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from glob import glob
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO, TypeVar
 
@@ -80,9 +81,10 @@ def command(
         with ExitStack() as stack, task.running():
             if sys.stderr.isatty():
                 stack.enter_context(_progress_bar(title, task))
-            named = [*(references or ()), *paths]
+            references = [match for path in references or () for match in _expanded(path)]
+            named = [*references, *paths]
             with ResultCache().active():  # so that a project is loaded once
-                job.dataset = read_dataset(paths, references or (), **reading_options(given))
+                job.dataset = read_dataset(paths, references, **reading_options(given))
                 job.project = first_project(named)
             job.settings = settings_from(given, job.project.settings if any(map(is_project, named)) else None, preset)
             if not job.dataset.images:
@@ -97,6 +99,12 @@ def command(
         say(f"Error: {failure}")
     if failure is not None or job.dataset.problems:
         raise typer.Exit(1 if failure is None else 2)
+
+
+def _expanded(path: Path) -> list[Path]:
+    """An option takes one word, so its wildcards cannot be left to the shell."""
+    matches = [] if path.exists() else glob(str(path))  # noqa: PTH207 (Path.glob takes no absolute pattern)
+    return sorted(map(Path, matches)) or [path]
 
 
 @contextmanager

@@ -90,7 +90,7 @@ class Session(QObject):
             self._workspace.start(Project())
 
     def ask_for_project(self) -> None:
-        kinds = f"Projects (*{PROJECT_SUFFIX})"
+        kinds = f"Projects (*{PROJECT_SUFFIX});;All files (*)"
         if name := QFileDialog.getOpenFileName(self._window, "Open a project", self._opener.last_folder, kinds)[0]:
             self._opener.open([Path(name)])
 

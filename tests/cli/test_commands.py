@@ -134,6 +134,13 @@ def test_the_rotation_table_stands_beside_the_papers(run):
     assert list(rows("out/right-of-91.csv")[3].values()) == ["lbp, riu2", "80", "80", "82", "82"]
 
 
+@pytest.mark.parametrize(("distance", "right"), [("ordinal", 80), ("kl", 82)])
+def test_references_can_be_named_by_wildcards(run, distance, right):
+    folder = data_sets.find("data/sipi-rotated")
+    words = "--references", folder / "*.000.tiff", "--preset", "classic", "--distance", distance
+    assert f"{right} of 91" in run("classify", folder, *words, "-o", "classes.csv")
+
+
 def test_commands_need_no_qt_and_two_run_at_once_with_no_writable_home(tmp_path):
     script = "import sys; sys.modules['PySide6'] = None; from lbpstudio.cli.main import main; main()"
     environment = os.environ | {"HOME": os.devnull, "XDG_CACHE_HOME": os.devnull, "DISPLAY": ""}

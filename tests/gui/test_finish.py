@@ -31,11 +31,10 @@ def test_empty_workspaces(app):
     assert sweep(app) == []
 
 
-def test_workspaces_with_references(app):
-    app.workspace.adopt(PRESETS["fast"].settings)
-    app.window.opener.open_samples("tissue")
-    app.settle()
-    assert sweep(app) == []
+def test_workspaces_with_references(tissue_app):
+    tissue_app.workspace.adopt(PRESETS["fast"].settings)
+    tissue_app.settle()
+    assert sweep(tissue_app) == []
 
 
 def test_workspaces_disturbed_and_unfolded(photo_app):

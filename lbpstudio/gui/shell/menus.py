@@ -135,7 +135,7 @@ def _edit(window: Shell) -> Menu:
 def _view(window: Shell) -> Menu:
     def theme_command(name: str) -> Command:
         choose = partial(_choose_theme, window, name)
-        return Command(f"theme.{name}", name.capitalize(), choose, checked=lambda: window.theme == name)
+        return Command(f"theme.{name}", f"&{name.capitalize()}", choose, checked=lambda: window.theme == name)
 
     return Menu(
         "&View",
