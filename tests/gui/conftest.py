@@ -4,6 +4,7 @@ import pytest
 from PySide6.QtCore import QEvent, QSettings
 
 from lbpstudio.gui.window import MainWindow
+from lbpstudio.models.settings import PRESETS
 from lbpstudio.workspace import edits
 from tests.gui.driver import Driver
 
@@ -45,7 +46,8 @@ def photo_app(app):
 
 @pytest.fixture
 def tissue_app(app):
-    """Each class's first two tiles are references."""
+    """Each class's first two tiles are references. The recipe is the quick one."""
+    app.workspace.adopt(PRESETS["fast"].settings)
     app.click(app.window.page.samples_shown["tissue"])
     workspace = app.workspace
     edits.add_references(workspace, [tile for tile in workspace.project.labelled if "-3" not in tile.entry.name])

@@ -32,8 +32,6 @@ def test_empty_workspaces(app):
 
 
 def test_workspaces_with_references(tissue_app):
-    tissue_app.workspace.adopt(PRESETS["fast"].settings)
-    tissue_app.settle()
     assert sweep(tissue_app) == []
 
 

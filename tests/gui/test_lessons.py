@@ -365,6 +365,7 @@ def test_the_present_view_becomes_a_step(photo_app, tmp_path):
 
 def test_a_step_from_classify_keeps_its_recipe(tissue_app, tmp_path):
     app = tissue_app
+    app.workspace.adopt(PRESETS["default"].settings)
     app.window.go("classify")
     app.command("lesson.add")
     app.dialog().file.setText(str(tmp_path / "mine"))

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QAbstractButton, QAbstractSpinBox, QApplication, Q
 
 from lbpstudio import Descriptor, Perturbation
 from lbpstudio.gui.theme.palettes import label_colors
+from lbpstudio.gui.widgets import Chip
 from lbpstudio.patterns.variants import VARIANTS
 from lbpstudio.workspace.colors import color_each
 
@@ -251,7 +252,8 @@ def test_the_operator_and_the_recipe_are_apart_until_one_is_sent(photo_app):
 def test_a_perturbation_has_its_chip_only_where_it_acts(photo_app):
     app = photo_app
     app.workspace.perturb(Perturbation(rotation=30))
-    showing = {name for name in app.window.page_kinds if "perturbation" in app.window.go(name).chips}
+    chips = {name: app.window.go(name).findChildren(Chip) for name in app.window.page_kinds}
+    showing = {name for name in chips if any(chip.text() == "Rotation 30°" for chip in chips[name])}
     assert showing == {"explore", "compare", "learn"}
     chip = app.window.go("explore").chips["perturbation"]
     assert (chip.isVisible(), chip.text()) == (True, "Rotation 30°")

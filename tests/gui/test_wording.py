@@ -8,8 +8,6 @@ from lbpstudio.models.settings import PRESETS
 
 def test_the_class_card_gives_probabilities_and_says_what_it_saw(tissue_app):
     app = tissue_app
-    app.workspace.adopt(PRESETS["fast"].settings)
-    app.settle()
     card = app.class_card
     app.bring_up("class_card")
     probabilities = [ranked.probability for ranked in card.classes.rows]
@@ -27,7 +25,7 @@ def test_the_class_card_gives_probabilities_and_says_what_it_saw(tissue_app):
 def test_chips_name_the_color_and_the_recipe_in_use(app):
     explore, texture_map, measure = (app.window.page_of(name).chips for name in ("explore", "map", "measure"))
     assert (explore["preparation"].words, texture_map["preparation"].words) == ("Grey", "Grey")
-    assert "color" in measure["preparation"].words
+    assert measure["preparation"].words == "Color, if any"
     assert texture_map["recipe"].words == "Fast recipe, used for maps"
     app.workspace.adopt(PRESETS["classic"].settings)
     assert (measure["preparation"].words, texture_map["recipe"].words) == ("Grey", "Textbook LBP")
