@@ -86,6 +86,7 @@ def copied(app, command):
 @pytest.mark.parametrize("preset", ["default", "sum"])
 def test_copied_code_gives_the_windows_numbers(tissue_app, tmp_path, monkeypatch, preset):
     app = tissue_app
+    app.workspace.adopt(PRESETS["default"].settings)
     monkeypatch.chdir(tmp_path)
     app.draw("brush", (40, 40), (100, 90))
     if preset == "sum":
