@@ -121,7 +121,7 @@ def time_slider():
 
     from lbpstudio import Descriptor, Perturbation
     from lbpstudio.models.settings import PRESETS
-    from lbpstudio.project.bundled import bundled
+    from lbpstudio.workspace import edits
 
     def measure(window, change, panel):
         times, steps, stalls = [], count(1), Stalls()
@@ -149,9 +149,12 @@ def time_slider():
             stall,
         )
 
+        workspace.adopt(PRESETS["fast"].settings)
         workspace.adopt_operator(PRESETS["fast"].settings)
-        window.opener.open_references([bundled("samples", "tissue")])
+        window.opener.open_samples("tissue")
         at_rest(window)
+        edits.add_references(workspace, workspace.project.labelled)
+        window.go("explore")
         show(window, folder / "small.npy", image := photograph(512))
         peer = seconds(partial(peer_recipe, image))
         for name, values in {

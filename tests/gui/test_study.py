@@ -132,6 +132,8 @@ def test_a_label_map_is_exported_whole(photo_app, tmp_path):
 
 
 def test_work_is_not_lost_without_asking_and_moved_images_are_found(app, tmp_path):
+    app.workspace.adopt(PRESETS["fast"].settings)
+    app.workspace.mark_saved(app.workspace.project, None)
     shutil.copytree(bundled("samples", "tissue"), tmp_path / "tiles")
     app.drop(tmp_path / "tiles")
     assert not app.workspace.unsaved
