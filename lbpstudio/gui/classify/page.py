@@ -13,7 +13,7 @@ from lbpstudio.gui.classify.tabs import ByClass, ByGroup, Confusions, CurvesTab,
 from lbpstudio.gui.classify.why import Why
 from lbpstudio.gui.shell.page import Page
 from lbpstudio.gui.views.base import Services, View
-from lbpstudio.gui.views.chips import following, preparation_chip
+from lbpstudio.gui.views.chips import following, preparation_chip, preparation_words
 from lbpstudio.gui.widgets import Chip, button, column, configured, plain_label, splitter
 from lbpstudio.project.words import some
 from lbpstudio.workspace.scoring import Scoring
@@ -119,11 +119,11 @@ class ClassifyPage(Page):
         self.chips["model"].say(f"Model: {model_file.path.name}" if model_file else "")
         kept = " · groups kept whole" if study and study.evaluation.grouped else ""
         self.chips["test"].say(testing_words(self.workspace) + kept)
-        if (entry := self.workspace.current) is None or entry.sample.channel is None:
-            cropped = " · cropped" if entry and entry.sample.crop else ""
-            expected = "Color, if any" if self.workspace.settings.color else "Grey"
-            tested = "Color" if scoring and scoring.in_color else "Grey"
-            self.chips["preparation"].say((tested if study or (model_file and scoring) else expected) + cropped)
+        if scoring and (study or model_file):
+            analyzed = "color" if scoring.in_color else "grey"
+        else:
+            analyzed = "color, if any" if self.workspace.settings.color else "grey"
+        self.chips["preparation"].say(preparation_words(self.workspace, analyzed))
         for position in range(self.tabs.count()):
             if isinstance(self._views.widget(position), StudyTab | ImproveTab):
                 self.tabs.setTabVisible(position, model_file is None)

@@ -13,7 +13,7 @@ from lbpstudio.gui.views.prepare import Preparation
 from lbpstudio.gui.views.regions import Regions
 from lbpstudio.gui.widgets import Chip
 from lbpstudio.images.perturbation import Perturbation
-from lbpstudio.workspace.state import Change
+from lbpstudio.workspace.state import Change, Workspace
 
 
 def following(services: Services, changes: Change, chip: Chip, words: Callable[[], str]) -> Chip:
@@ -22,17 +22,21 @@ def following(services: Services, changes: Change, chip: Chip, words: Callable[[
     return chip
 
 
+def preparation_words(workspace: Workspace, without_channel: str) -> str:
+    sample = workspace.current.sample if workspace.current else None
+    channels = sample.channels if sample else (None,)
+    words = " + ".join(f"channel {name}" if isinstance(name, int) else name or "grey" for name in channels)
+    words = without_channel if channels == (None,) else words
+    return (f"{words} · cropped" if sample and sample.crop else words).capitalize()
+
+
 def preparation_chip(services: Services, of_recipe: bool = False) -> Chip:
     """The recipe may use an image's color as well. An operator and a map never do."""
     workspace = services.workspace
 
     def words() -> str:
-        sample = workspace.current.sample if workspace.current else None
-        channels = sample.channels if sample else (None,)
-        parts = [" + ".join(f"channel {name}" if isinstance(name, int) else name or "grey" for name in channels)]
-        if of_recipe and channels == (None,) and isinstance(workspace.settings.extractor, WithColor):
-            parts = ["color, if any"]
-        return " · ".join([*parts, "cropped"] if sample and sample.crop else parts).capitalize()
+        may_use_color = of_recipe and isinstance(workspace.settings.extractor, WithColor)
+        return preparation_words(workspace, "color, if any" if may_use_color else "grey")
 
     chip = Chip("What is analyzed", partial(Preparation, services))
     return following(services, Change.CURRENT | Change.MODEL, chip, words)
