@@ -30,6 +30,8 @@ class Dataset:
         The class lists and projects that were read.
     split : bool, optional
         Whether the images came divided for training and testing. The references are then the training part.
+    label_names : tuple of (float or str, str), optional
+        The class of each value or color in the label images that lie beside the images.
 
     Examples
     --------
@@ -44,6 +46,7 @@ class Dataset:
     problems: tuple[str, ...] = ()
     sources: tuple[Path, ...] = ()
     split: bool = False
+    label_names: tuple[tuple[float | str, str], ...] = ()
 
     @classmethod
     def of(cls, images: Iterable[ImageLike], classes: Iterable[Any] | None = None) -> "Dataset":

@@ -3,17 +3,22 @@
 import re
 from collections import Counter
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from lbpstudio.images.mask_detection import looks_like_mask
+from lbpstudio.images.masks import labels_of
+from lbpstudio.images.readers import open_image
+from lbpstudio.images.soft_edges import distinct
 from lbpstudio.project.folders import IMAGE_SUFFIXES, inner_folders
 from lbpstudio.project.words import MASK_FOLDER, MASK_WORDS, WRAPPER, split_role, word
 from lbpstudio.runtime.arrays import evenly_spaced
 from lbpstudio.runtime.tasks import check_cancelled
 
 _CHECKED = 6  # files of each kind; if these agree, the others are not read
+_FEW_VALUES = 16
 
 _MASK_NAME = re.compile(rf"[_ .-]({MASK_WORDS})(?:[_ -]\d+)?$|^({MASK_WORDS})(?:[_ .-]|(?=\d)|$)")
 _IMAGE_NAME = re.compile(r"^(image|img)[_ .-]?|[_ .-](image|img)$")
@@ -63,6 +68,13 @@ def pair_masks(files: list[Path]) -> Paired:
     return Paired([files[n] for n in images], pairs, [files[n] for n in free])
 
 
+def _has_few_values(path: Path) -> bool:
+    """Labels of cells or grains have too many pieces to look like a mask, but their name and their values tell."""
+    with suppress(ValueError, OSError), open_image(path) as source:
+        return len(distinct(labels_of(source).values)) <= _FEW_VALUES
+    return False
+
+
 def _find_masks(files: Sequence[Path], folders: list[tuple[str, ...]], stems: list[str]) -> set[int]:
     mask_folders = {inner: name for inner in set(folders) for name in inner if MASK_FOLDER.fullmatch(name)}
     kinds: dict[Hashable, list[int]] = {}
@@ -79,10 +91,13 @@ def _find_masks(files: Sequence[Path], folders: list[tuple[str, ...]], stems: li
     for n in (n for positions in twins for n in positions):
         kinds.setdefault(("type", files[n].suffix.lower()), []).append(n)
 
+    image_stems = {s for inner, s in zip(folders, stems, strict=True) if inner not in mask_folders and not marks[s]}
+
     @cache
     def is_mask(n: int) -> bool:
         check_cancelled()
-        return looks_like_mask(files[n])
+        is_named = (folders[n] in mask_folders or marks[stems[n]]) and _MASK_NAME.sub("", stems[n]) in image_stems
+        return looks_like_mask(files[n]) or bool(is_named and _has_few_values(files[n]))
 
     masks: set[int] = set()
     for positions in kinds.values() if len(files) > 1 else ():

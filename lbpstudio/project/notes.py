@@ -6,6 +6,8 @@ from lbpstudio.models.labels import class_order, plain
 from lbpstudio.project.entries import LabelledImage
 from lbpstudio.project.words import counted, some
 
+LABEL_IMAGES = "the label images"
+
 _MOST_REMARKS = 6
 _UNKNOWN_SOURCE = "the project"
 
@@ -29,6 +31,9 @@ def _sources(sources: Iterable[str]) -> str:
 
 
 def _references(references: Sequence[LabelledImage], images: Sequence[LabelledImage]) -> str:
+    if all(entry.origin.classes == LABEL_IMAGES for entry, _ in references):
+        count = len({entry.image for entry, _ in references})
+        return f"{counted(len(references), 'region')} in {counted(count, 'image')}. {_classes(references)}"
     if not {entry.identity for entry, _ in references} <= {entry.identity for entry, _ in images}:
         return _facts(references)
     return f"{len(references):,} of those{_split(references)}."
@@ -54,7 +59,7 @@ def _facts(images: Sequence[LabelledImage]) -> str:
         rest = f"; {len(whole) - len(masks):,} without one" if len(masks) < len(whole) else ""
         sentences.append(f"{counted(len(masks), 'mask')} applied from {_sources(masks)}{rest}.")
     if waiting := sum(entry.paired_mask is not None and entry.sample.mask is None for entry in whole):
-        sentences.append(f"{counted(waiting, 'mask')} beside the images, not scored or applied (--masks applies them).")
+        sentences.append(f"{counted(waiting, 'mask')} beside the images, not applied (--masks applies them).")
     if sizes := [entry.origin.sizes for entry in whole if entry.origin.sizes and entry.sample.pixel_size]:
         sentences.append(f"Pixel sizes from {_sources(sizes)}.")
     return " ".join(sentences)

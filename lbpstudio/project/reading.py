@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from lbpstudio.images.files import file_state
+from lbpstudio.images.label_images import Names, parse_names
 from lbpstudio.images.pages import SeveralPages
 from lbpstudio.project.choices import GUESSES, NONE, Choices
 from lbpstudio.project.class_lists import LIST_SUFFIXES, read_class_list
@@ -19,6 +20,7 @@ from lbpstudio.project.entries import Entry, LabelledImage, spelled_alike
 from lbpstudio.project.folders import IMAGE_SUFFIXES, find_images
 from lbpstudio.project.gathering import add_lists, facts_of_layout, make_entries, unused_files
 from lbpstudio.project.inner_lists import read_inner_lists
+from lbpstudio.project.label_regions import with_label_regions
 from lbpstudio.project.layout import read_layout
 from lbpstudio.project.masks import pair_masks
 from lbpstudio.project.notes import describe
@@ -41,6 +43,8 @@ def read_dataset(
     mask_column: str | None = None,
     pixel_size_column: str | None = None,
     masks: bool = False,
+    label_images: bool = False,
+    classes: str | Names | None = None,
     needs_classes: bool = True,
     group_folder: int | None = None,
     group_pattern: str | None = None,
@@ -66,6 +70,12 @@ def read_dataset(
         The heading of that column of a class list, or "none". By default the usual headings are recognized.
     masks : bool, default False
         Count only the pixels within the masks that lie beside the images.
+    label_images : bool, default False
+        Make a reference of each value in the label images that lie beside the references or, without `references`,
+        beside the images. `segment` does so by itself.
+    classes : dict or str, optional
+        The class of each value or color in the label images, as in "1=matrix,#ff0000=pore". An empty name means
+        unlabelled.
     needs_classes : bool, default True
         If False, images whose classes or groups are unclear get none, and a note says so.
     group_folder : int, optional
@@ -96,6 +106,7 @@ def read_dataset(
     paths, references = _as_paths(paths), _as_paths(references)
     if classes_from is not None and not classes_from.lower().endswith(LIST_SUFFIXES):
         one_of("place of the classes", classes_from, RULES)
+    label_names, needs_classes = parse_names(classes), needs_classes and not label_images
     grouping = Splitter(groups="pattern" if group_pattern else "listed", pattern=group_pattern or "")
     if group_folder is not None:
         grouping = Splitter(groups="folder", level=group_folder)
@@ -129,14 +140,21 @@ def read_dataset(
     all_images, all_references = spelled_alike(prepared(images), prepared(learned))
     _check_choices_apply(choices, [*all_images, *all_references])
     parts = [files, *projects, taught, *reference_projects]
-    return Dataset(
+    dataset = Dataset(
         all_images,
         all_references,
         describe(all_images, all_references),
         tuple(dict.fromkeys(problem for part in parts for problem in part.problems)),
         tuple(dict.fromkeys(source for part in parts for source in part.sources)),
         files.split and not references,
+        tuple(label_names.items()),
     )
+    return with_label_regions(dataset) if label_images else dataset
+
+
+def read_label_folder(folder: Path, classes: str | Names | None = None, **preparation: Any) -> Dataset:
+    """The images of a folder, with a reference for each value in the label images that lie beside them."""
+    return read_dataset(folder, label_images=True, classes=classes, **preparation)
 
 
 def read_files(
