@@ -1,21 +1,34 @@
-"""Texture maps of many images, and the area of each class in them."""
+"""Texture maps of many images, with the areas and objects in them."""
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
+from contextvars import copy_context
+from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
+from lbpstudio.experiments import map_outputs
 from lbpstudio.experiments.fitting import fit_model
-from lbpstudio.experiments.result import Result, require_any
+from lbpstudio.experiments.map_outputs import LABELS, OVERLAY, TABLES, Colors, Maps
+from lbpstudio.experiments.result import require_any
+from lbpstudio.images.regions import Region
+from lbpstudio.images.sample import Sample
+from lbpstudio.models.input_spec import skipping_background
 from lbpstudio.models.screening import preparation_notes
-from lbpstudio.models.settings import Settings
+from lbpstudio.models.settings import MAX_CLUSTERS, MAX_WINDOW, MIN_WINDOW, Settings
+from lbpstudio.models.specks import check_smallest, without_specks
 from lbpstudio.project.dataset import Dataset
 from lbpstudio.project.entries import Entry
-from lbpstudio.reports.exports import Table, make_metadata, write_labels
+from lbpstudio.project.label_regions import has_label_references, with_label_regions
+from lbpstudio.project.words import some
+from lbpstudio.reports.exports import make_metadata
 from lbpstudio.runtime.cache import caching
-from lbpstudio.runtime.outputs import OutputFolder
+from lbpstudio.runtime.checks import whole_in
+from lbpstudio.runtime.outputs import OutputFolder, digest_of, outputs_in
 from lbpstudio.runtime.tasks import in_steps
 
 if TYPE_CHECKING:
@@ -24,30 +37,83 @@ if TYPE_CHECKING:
 
 __all__ = ["segment"]
 
-_HEADER = ("file", "page", "label", "class", "pixels", "share", "area_um2", "share_unlike_references")
-_ENDING = ".labels.tif"
+
+class _Mapper(NamedTuple):
+    dataset: Dataset
+    settings: Settings
+    classes: list[str]
+    prepare: Callable[[Sample], Sample]
+    map: Callable[[Sample], "TextureMap"]
+
+
+def _by_classes(dataset: Dataset, settings: "Settings | Model", window: int | None) -> _Mapper:
+    if isinstance(settings, Settings) and has_label_references(dataset):
+        dataset = with_label_regions(dataset)
+    model, dataset, _ = fit_model(dataset, settings.for_maps if isinstance(settings, Settings) else settings)
+    model.segmenter(window or 48)  # so that a fault of the settings is not taken for one of each image
+    classes = list(map(str, model.classes))
+    return _Mapper(
+        dataset, model.settings, classes, model.map_spec.convert, lambda sample: model.texture_map(sample, window or 48)
+    )
+
+
+def _by_clusters(dataset: Dataset, settings: "Settings | Model", window: int | None, count: int) -> _Mapper:
+    from lbpstudio.models.segmentation import Segmenter
+
+    if not isinstance(settings, Settings):
+        raise ValueError("Clusters are found without a model. Give either clusters or a model.")
+    classes = [f"Texture {n + 1}" for n in range(whole_in("the number of textures", count, 2, MAX_CLUSTERS))]
+    patterns = settings.for_maps.patterns
+
+    def map_one(sample: Sample) -> "TextureMap":
+        pixels = sample.load()
+        texture_map = Segmenter.from_clusters(patterns.fit([sample]), pixels, count, window or 48).map(pixels)
+        return replace(texture_map, pixel_size=sample.known_pixel_size)
+
+    note = "Each image is clustered by itself, so a texture's number means nothing in another image."
+    dataset = replace(dataset, references=(), sources=tuple(dataset.files)).adding([note])
+    return _Mapper(dataset, settings.for_maps, classes, skipping_background, map_one)
 
 
 def segment(
-    dataset: Dataset, settings: "Settings | Model", window: int = 48, folder: str | os.PathLike[str] | None = None
-) -> Result:
-    """Map the textures in each image, and measure the area of each class.
+    dataset: Dataset,
+    settings: "Settings | Model",
+    window: int | None = None,
+    folder: str | os.PathLike[str] | None = None,
+    *,
+    smallest: int = 0,
+    regions: Region | Mapping[str, Region] | None = None,
+    colors: Colors = None,
+    clusters: int | None = None,
+) -> Maps:
+    """Map the textures in each image, measure the classes, and score them where a label image lies beside the image.
+
+    An image that cannot be used is named among the result's problems, and the others go on.
 
     Parameters
     ----------
     dataset : Dataset
-        The images, and the references, which are often marked regions.
+        The images, and the references: marked regions, images with label images beside them, or whole images.
     settings : Settings or Model
         The classifier's settings; or the `model_` of a fitted or loaded classifier, which needs no references.
-    window : int, default 48
-        The side of the area that is judged, in pixels.
+    window : int, optional
+        The side of the largest area that is judged, in pixels.
     folder : path, optional
-        Where to write a label image for each image, and `areas.csv`. In a label image, 0 is what was left out and the
-        classes count from 1.
+        Where to write a label image and an overlay for each image, `areas.csv`, `objects.csv` and `agreement.csv`. In
+        a label image, 0 is what was left out and the classes count from 1.
+    smallest : int, default 0
+        Pieces with fewer pixels join their surroundings.
+    regions : Region or dict, optional
+        Where to measure: one region for all images, or a region for some, by their names or paths. An image's own mask
+        always applies.
+    colors : dict or sequence of str, optional
+        The overlays' colors, by class or in the classes' order.
+    clusters : int, optional
+        Divide each image into this many textures, without references.
 
     Returns
     -------
-    Result
+    Maps
         Its table has a row for each image and class.
 
     Examples
@@ -57,55 +123,84 @@ def segment(
     >>> [row[3] for row in areas.table.rows]
     ['brick', 'grass', 'gravel']
     """
+    check_smallest(smallest)
+    if window is not None:
+        whole_in("window", window, MIN_WINDOW, MAX_WINDOW)
     with caching(), ExitStack() as stack:
-        model, dataset, _ = fit_model(dataset, settings.for_maps if isinstance(settings, Settings) else settings)
-        model.segmenter(window)  # so that a fault of the settings is not taken for one of each image
-        entries = [entry for entry, _ in dataset.images if not entry.region and not entry.name.endswith(_ENDING)]
-        classes, rows, loaded = list(map(str, model.classes)), list[Sequence[object]](), []
-        details = map_details(window, classes)
-        metadata = make_metadata(model.settings, dataset, **details)
+        dataset = _without_outputs(dataset)
+        region_of = _regions_by_entry(regions, [entry for entry, _ in dataset.images if not entry.region])
+        mapper = (
+            _by_classes(dataset, settings, window)
+            if clusters is None
+            else _by_clusters(dataset, settings, window, clusters)
+        )
+        dataset, classes, palette = mapper.dataset, mapper.classes, map_outputs.colors_of(mapper.classes, colors)
+        if isinstance(colors, Mapping) and (unused := [name for name in colors if name not in classes]):
+            dataset = dataset.adding([f"Colors not used, as they are of no class: {some(unused)}."])
+        details = {"window": window, "smallest": smallest, **map_outputs.map_details(classes)}
+        metadata, measured, loaded = (
+            make_metadata(mapper.settings, dataset, **details),
+            list[map_outputs.Measured](),
+            [],
+        )
         output = None if folder is None else OutputFolder(Path(folder), dataset.files)
         if output is not None:
-            stack.callback(output.close, keep=("",))
-        for entry in in_steps(entries):
+            # Once a picture is replaced, the tables of an earlier run no longer describe the folder.
+            others = tuple(name for name in outputs_in(output.path) if name.partition(".csv")[0] not in TABLES)
+            stack.callback(lambda: output.close(keep=others if measured else ("",)))
+        writer, writing = stack.enter_context(ThreadPoolExecutor(1)), list[Future[None]]()
+        for entry, region in in_steps(list(region_of.items())):
             try:
-                sample = model.map_spec.convert(entry.sample)
-                texture_map = model.texture_map(sample, window)
+                with entry.sample.named_in_errors():
+                    sample = mapper.prepare(entry.sample)
+                    texture_map = without_specks(mapper.map(sample), smallest)
+                    within = map_outputs.measuring_region(entry, region)
+                    unpaired = entry if clusters is None else replace(entry, paired_mask=None)
+                    measured.append(map_outputs.measure(unpaired, texture_map, classes, within, dataset))
             except (ValueError, OSError) as error:
                 dataset = dataset.adding(problems=[str(error)])
                 continue
-            rows += area_table(entry, texture_map, classes).rows
             loaded.append((sample, sample.left_out))
             if output is not None:
-                path = output.claim(re.sub(r"[/\\:]", "_", entry.name), _ENDING)
-                write_labels(path, texture_map.numbered_from_one(), metadata, texture_map.pixel_size)
-        require_any(rows, dataset)
-        result = Result(
-            dataset.adding(preparation_notes(loaded)), model.settings, Table("Areas", _HEADER, rows), "", details
-        )
+                # One map is drawn while the next is made. Waiting here keeps maps from piling up in memory.
+                for job in writing:
+                    job.result()
+                paths = [output.claim(re.sub(r"[/\\:]", "_", entry.name), ending) for ending in (LABELS, OVERLAY)]
+                arguments = paths, entry, texture_map, classes, palette, within, metadata
+                writing = [writer.submit(copy_context().run, partial(map_outputs.write_pictures, *arguments))]
+        for job in writing:
+            job.result()
+        require_any(measured, dataset)
+        maps = map_outputs.gather(measured, dataset.adding(preparation_notes(loaded)), mapper.settings, details)
         if output is not None:
-            result.save(output.claim_table("areas"))
-    return result
+            maps._write_tables(output.claim_table)
+    return maps
 
 
-def map_details(window: int, classes: Sequence[str]) -> dict[str, object]:
-    return {"window": window, "classes": ["(left out)", *classes]}
+def _without_outputs(dataset: Dataset) -> Dataset:
+    """A wildcard names the outputs of an earlier run too. They are no images to map, and no truth unless corrected."""
+    written = cache(outputs_in)
+
+    def is_picture(entry: Entry) -> bool:
+        path = entry.sample.path
+        is_listed = path is not None and path.name in written(path.parent)
+        return is_listed or entry.name.endswith((LABELS, OVERLAY))
+
+    def unpaired(entry: Entry) -> Entry:
+        mask = entry.paired_mask
+        is_unchanged = mask and (digest := written(mask.parent).get(mask.name)) and digest == digest_of(mask)
+        return replace(entry, paired_mask=None) if is_unchanged else entry
+
+    images = (image._replace(entry=unpaired(image.entry)) for image in dataset.images if not is_picture(image.entry))
+    return replace(dataset, images=tuple(images))
 
 
-def area_table(entry: Entry, texture_map: "TextureMap", classes: Sequence[str]) -> Table:
-    """`label` is the value in the exported image, where 0 is what was left out."""
-    size, areas, unlike = texture_map.pixel_size, texture_map.areas.tolist(), texture_map.unlike_shares.tolist()
-    rows = [
-        [
-            entry.where,
-            entry.sample.page,
-            n + 1,
-            name,
-            area,
-            area / max(sum(areas), 1),
-            size and area * size**2,
-            unlike[n],
-        ]
-        for n, (name, area) in enumerate(zip(classes, areas, strict=True))
-    ]
-    return Table("Areas", _HEADER, rows)
+def _regions_by_entry(
+    regions: Region | Mapping[str, Region] | None, entries: list[Entry]
+) -> dict[Entry, Region | None]:
+    if not isinstance(regions, Mapping):
+        return dict.fromkeys(entries, regions)
+    named = {str(key): region for key, region in regions.items()}
+    if unknown := named.keys() - {key for entry in entries for key in (entry.name, entry.where)}:
+        raise ValueError(f"There is a measuring region for {some(sorted(unknown))}, but no image of that name.")
+    return {entry: named.get(entry.name, named.get(entry.where)) for entry in entries}
