@@ -41,7 +41,8 @@ class Entry(NamedTuple):
 
 def public_modules():
     experiments = [f"experiments.{module.name}" for module in pkgutil.iter_modules(lbpstudio.experiments.__path__)]
-    names = ["images.regions", "patterns.chunks", *sorted(experiments)]
+    maps = ["models.areas", "models.specks", "models.objects", "models.agreement"]
+    names = ["images.regions", "patterns.chunks", *maps, *sorted(experiments)]
     modules = [lbpstudio, *(import_module(f"lbpstudio.{name}") for name in names)]
     return [module for module in modules if hasattr(module, "__all__")]
 

@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox, QWidget
 
 from lbpstudio.experiments.evaluate import Study
 from lbpstudio.experiments.features import features
+from lbpstudio.experiments.map_outputs import save_map
 from lbpstudio.experiments.result import Result, check_output
 from lbpstudio.experiments.scale import scale
-from lbpstudio.experiments.segment import area_table, map_details
 from lbpstudio.experiments.train import train
 from lbpstudio.gui import figures
 from lbpstudio.gui.jobs import JobQueue, JobRunner
@@ -154,10 +154,7 @@ class Exporter(QObject):
         assert texture_map is not None
 
         def write(dataset: Dataset, path: Path) -> None:
-            table, details = area_table(entry, texture_map, view.classes), map_details(project.window, view.classes)
-            areas = Result(dataset, project.settings, table, "", details)
-            areas.save(path.with_name(path.name + ".areas.csv"))
-            write_labels(path, texture_map.numbered_from_one(), areas.metadata, texture_map.pixel_size)
+            save_map(path, entry, texture_map, view.classes, project.colors, dataset=dataset, settings=project.settings)
 
         self._write("Export the texture map and its areas", "texture-map", _LABELS, write)
 

@@ -12,7 +12,7 @@ from lbpstudio.models.settings import Settings
 from lbpstudio.project.dataset import Dataset
 from lbpstudio.project.entries import Entry, LabelledImage
 from lbpstudio.project.project import Project
-from lbpstudio.workspace.colors import color_each
+from lbpstudio.reports.colors import color_each
 from lbpstudio.workspace.state import Step, Workspace
 
 

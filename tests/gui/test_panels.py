@@ -10,7 +10,7 @@ from lbpstudio import Descriptor, Perturbation
 from lbpstudio.gui.theme.palettes import label_colors
 from lbpstudio.gui.widgets import Chip
 from lbpstudio.patterns.variants import VARIANTS
-from lbpstudio.workspace.colors import color_each
+from lbpstudio.reports.colors import color_each
 
 
 def test_every_variant_shows_its_controls_formula_parts_and_histograms(photo_app):

@@ -12,8 +12,8 @@ from lbpstudio.gui.widgets import action, button, caption, column, configured, m
 from lbpstudio.models.labels import class_order
 from lbpstudio.project.entries import Entry, LabelledImage
 from lbpstudio.project.words import counted
+from lbpstudio.reports.colors import color_each
 from lbpstudio.workspace import edits
-from lbpstudio.workspace.colors import color_each
 from lbpstudio.workspace.scoring import Outcome, Scoring
 from lbpstudio.workspace.state import Change, Workspace
 

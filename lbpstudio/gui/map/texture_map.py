@@ -29,9 +29,9 @@ from lbpstudio.gui.widgets import (
     spin_box,
 )
 from lbpstudio.models.settings import MAX_CLUSTERS, MAX_WINDOW, MIN_WINDOW
+from lbpstudio.reports.colors import color_each
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.workspace import maps
-from lbpstudio.workspace.colors import color_each
 from lbpstudio.workspace.edits import class_colors
 from lbpstudio.workspace.state import Change
 from lbpstudio.workspace.views import area_text
