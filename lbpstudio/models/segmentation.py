@@ -6,8 +6,6 @@ The vote matters at borders, where a window of two textures often looks like a t
 import math
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from scipy.ndimage import uniform_filter
@@ -18,6 +16,7 @@ from lbpstudio.images import resampling
 from lbpstudio.images.reading import Pixels
 from lbpstudio.images.sample import SAME_SIZE
 from lbpstudio.models.exemplars import Exemplar
+from lbpstudio.models.maps.texture_map import TextureMap
 from lbpstudio.models.neighbors.matching import make_table
 from lbpstudio.models.settings import MAX_CLUSTERS, MAX_WINDOW, MIN_WINDOW, Settings
 from lbpstudio.patterns.descriptor import PatternExtractor
@@ -35,58 +34,6 @@ _ZOOMS = (0.5, 0.71, 1.41, 2)  # with augmented references
 _OPENMP = ThreadpoolController().select(user_api="openmp")  # its limit holds for the calling thread alone
 # KMeans lowers the whole process's BLAS threads and then restores them, which two at once would get wrong.
 _ONE_KMEANS = threading.Lock()
-
-
-@dataclass(frozen=True, eq=False)
-class TextureMap:
-    """`labels` has the image's shape, with −1 where masked or NaN. Other maps have a value every `step` pixels."""
-
-    labels: Array
-    distances: Array  # classes × node rows × node columns
-    confidence: Array  # the winner's lead in the vote, from 0 to 1
-    unlike: Array  # whether most of the windows there are unlike every reference
-    step: float
-    pixel_size: float | None = None
-
-    @property
-    def nbytes(self) -> int:
-        return self.labels.nbytes + self.distances.nbytes + self.confidence.nbytes
-
-    def resized(self, shape: tuple[int, ...]) -> "TextureMap":
-        """For the image that was resampled to give this map."""
-        rows, columns = ((np.arange(new) + 0.5) * old / new for new, old in zip(shape, self.labels.shape, strict=True))
-        labels = self.labels[np.ix_(rows.astype(np.intp), columns.astype(np.intp))]
-        return replace(self, labels=labels, step=self.step * shape[0] / len(self.labels))
-
-    def numbered_from_one(self) -> Array:
-        """As label images are saved: unsigned, with 0 for what was left out."""
-        return (self.labels + 1).view(f"u{self.labels.itemsize}")
-
-    @cached_property
-    def unlike_shares(self) -> Array:
-        """Of each class's windows."""
-        rows, columns = (
-            np.minimum(np.arange(n) * self.step, end - 1).astype(np.intp)
-            for n, end in zip(self.unlike.shape, self.labels.shape, strict=True)
-        )
-        labels = self.labels[np.ix_(rows, columns)].ravel() + 1
-        flagged, every = (
-            np.bincount(labels, weights, len(self.distances) + 1)[1:] for weights in (self.unlike.ravel(), None)
-        )
-        return np.asarray(flagged / np.maximum(every, 1))
-
-    @property
-    def unlike_share(self) -> float:
-        return float(self.unlike_shares @ self.areas / max(self.areas.sum(), 1))
-
-    @cached_property
-    def areas(self) -> Array:
-        """The number of pixels in each class."""
-        counts = (
-            np.bincount(self.labels[box.slices].ravel() + 1, minlength=len(self.distances) + 1)[1:]
-            for box in cut(Box.of(self.labels.shape), 0)
-        )
-        return np.asarray(sum(counts))
 
 
 def window_step(window: int) -> int:
@@ -185,7 +132,8 @@ class Segmenter:
             uniform_filter(values, SPAN + 1) for values in (full * (distances.min(axis=0) > self.limit), full)
         )
         unlike = far > 0.6 * voters + 1e-3
-        return TextureMap(_winners(votes, self.step, pixels), distances, confidence, unlike, self.step)
+        classes = tuple(map(str, range(len(votes))))
+        return TextureMap(_winners(votes, self.step, pixels), classes, confidence, unlike, self.step)
 
     def _class_distances(self, histograms: Array) -> Array:
         return np.asarray(np.minimum.reduceat(self._table.rough_distances(histograms), self._starts[:-1], axis=1))
