@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 import numpy as np
 
 from lbpstudio.features.extractor import Extractor
+from lbpstudio.images.attempts import attempt_each, problems_in
+from lbpstudio.images.sample import Sample
 from lbpstudio.models.input_spec import InputSpec
 from lbpstudio.models.labels import sort_classes
 from lbpstudio.models.screening import Inspection, Screening, find_copies, screen
@@ -18,6 +20,7 @@ from lbpstudio.project.entries import unzip
 from lbpstudio.runtime.cache import cached
 
 if TYPE_CHECKING:
+    from lbpstudio.models.maps.pixel_model import PixelModel
     from lbpstudio.models.model import Model
 
 AnyExtractor = TypeVar("AnyExtractor", bound=Extractor)
@@ -36,12 +39,52 @@ def _screen_references(dataset: Dataset, extractor: Extractor) -> Screening:
     known = np.flatnonzero([bool(label) for _, label in dataset.references])
     samples, labels = unzip([dataset.references[n] for n in known])
     kept, inspections, problems = screen(samples, extractor, labels)
-    problems += [
+    return Screening(known[kept], inspections, _problems(dataset, len(kept), problems))
+
+
+def _problems(dataset: Dataset, usable: int, unreadable: list[str]) -> list[str]:
+    problems = unreadable + [
         f"{entry.where} is no reference, as it has no class." for entry, label in dataset.references if not label
     ]
-    if not inspections:
+    if not usable:
         raise ValueError("\n".join(["There are no usable references.", *problems[:5]]))
-    return Screening(known[kept], inspections, problems)
+    return problems
+
+
+def fit_map(
+    dataset: Dataset, window: int | None = None, settings: Settings | None = None
+) -> "tuple[PixelModel, Dataset]":
+    """The pixel model, and the data set with only the references that it learned from.
+
+    Of the settings, it only matters whether the descriptor tells a texture from itself turned.
+    """
+    from lbpstudio.models.maps.examples import mark_of
+    from lbpstudio.models.maps.pixel_model import PixelModel, as_mapped, map_spec
+
+    references = [reference for reference in dataset.references if reference.label]
+    directed = settings is not None and settings.directed
+    samples, labels = unzip(references)
+    spec = replace(map_spec(samples, labels), color=True)
+
+    def check(sample: Sample) -> None:
+        cached(lambda: ("marks pixels", spec, sample.key), lambda: mark_of(as_mapped(spec, sample), 0).box)
+
+    results = attempt_each(check, samples)
+    references = [reference for reference, result in zip(references, results, strict=True) if result is None]
+    problems = _problems(dataset, len(references), problems_in(results))
+    dataset = replace(dataset, references=tuple(references)).adding(problems=problems)
+    samples, labels = unzip(references)
+
+    def fit() -> PixelModel:
+        return PixelModel.fit(samples, *sort_classes(labels), map_spec(samples, labels), window, directed)
+
+    return cached(lambda: ("pixel model", window, directed, _key(dataset)), fit), dataset
+
+
+def _key(dataset: Dataset) -> Hashable:
+    return tuple(
+        (entry.sample.key, entry.sample.pixel_size, entry.sample.group, label) for entry, label in dataset.references
+    )
 
 
 def fit_descriptor(dataset: Dataset, extractor: AnyExtractor) -> tuple[AnyExtractor, InputSpec, Dataset]:
@@ -69,12 +112,6 @@ def fit_model(dataset: Dataset, settings: "Settings | Model") -> "tuple[Model, D
         related = related_sets(samples, find_copies(screening.inspections, settings.extractor.margin))
         return Fitted(Model.fit(settings, samples, *sort_classes(labels), related), screening)
 
-    def key() -> Hashable:
-        return settings, *(
-            (entry.sample.key, entry.sample.pixel_size, entry.sample.group, label)
-            for entry, label in dataset.references
-        )
-
-    model, (kept, inspections, problems) = cached(key, fit)
+    model, (kept, inspections, problems) = cached(lambda: (settings, _key(dataset)), fit)
     dataset = replace(dataset, references=tuple(dataset.references[n] for n in kept))
     return model, dataset.adding(model.matcher.notes, problems), inspections

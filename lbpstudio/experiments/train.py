@@ -32,7 +32,7 @@ class Training(Result):
         save_model(self.model, path)
 
 
-def train(dataset: Dataset, settings: Settings, splitter: Splitter = FIVE_FOLDS, window: int = 48) -> Training:
+def train(dataset: Dataset, settings: Settings, splitter: Splitter = FIVE_FOLDS, window: int | None = None) -> Training:
     """Fit a model to the references or, if there are none, to all images that have a class, and test it.
 
     Where there are labelled images beside the references, they are the test set. Otherwise the score comes from folds.
@@ -45,8 +45,8 @@ def train(dataset: Dataset, settings: Settings, splitter: Splitter = FIVE_FOLDS,
         The classifier's settings.
     splitter : Splitter, optional
         It gives the folds.
-    window : int, default 48
-        The window that the model's texture maps are made for.
+    window : int, optional
+        The largest area over which the model's texture maps pool, in pixels.
 
     Returns
     -------
@@ -82,5 +82,5 @@ def train(dataset: Dataset, settings: Settings, splitter: Splitter = FIVE_FOLDS,
         Table("References", ("class", "references"), counts),
         summary,
         {},
-        replace(model, test=test, window=window),
+        replace(model, test=test, pixel_model=model.pixel_model and replace(model.pixel_model, window=window)),
     )

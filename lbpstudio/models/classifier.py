@@ -21,8 +21,8 @@ from lbpstudio.runtime.arrays import Array
 from lbpstudio.runtime.checks import one_of
 
 if TYPE_CHECKING:
+    from lbpstudio.models.maps.texture_map import TextureMap
     from lbpstudio.models.scores import Evaluation
-    from lbpstudio.models.segmentation import TextureMap
 
 _HELD = "A radius did not fit an image and was held at the limit. explain() tells which, in comparison.held."
 
@@ -304,15 +304,19 @@ class TextureClassifier(ClassifierMixin, ImageEstimator):  # type: ignore[misc]
             distances.append(verdict.comparison.distances[positions[-1]])
         return np.reshape(distances, (-1, count)), np.array(positions, np.intp).reshape(-1, count)
 
-    def segment(self, image: ImageLike, window: int = 48) -> Array:
+    def segment(self, image: ImageLike, window: int | None = None) -> Array:
         """Give each pixel the class of the texture around it.
+
+        The first call trains a pixel model on the references, which may be whole images, regions or brush strokes. In
+        an image that was painted on, painted pixels keep their class.
 
         Parameters
         ----------
         image : array, path or Sample
             The image to map.
-        window : int, default 48
-            The side of the area that is judged, in pixels. It is rounded to a multiple of 6.
+        window : int, optional
+            The side of the largest area over which texture is pooled, in pixels; 96 by default. Smaller areas count
+            too. It is rounded to 12 times a power of two.
 
         Returns
         -------
@@ -321,20 +325,20 @@ class TextureClassifier(ClassifierMixin, ImageEstimator):  # type: ignore[misc]
         """
         return self.texture_map(image, window).labels
 
-    def texture_map(self, image: ImageLike, window: int = 48) -> "TextureMap":
+    def texture_map(self, image: ImageLike, window: int | None = None) -> "TextureMap":
         """Map an image as `segment` does, and give the evidence.
 
         Parameters
         ----------
         image : array, path or Sample
             The image to map.
-        window : int, default 48
-            The side of the area that is judged, in pixels.
+        window : int, optional
+            As in `segment`.
 
         Returns
         -------
         TextureMap
-            The `labels`, their `confidence`, the windows that are `unlike` every reference, and the classes' `areas`.
+            The `labels`, their `confidence`, the places that are `unlike` every class, and the classes' `areas`.
         """
         check_is_fitted(self)
         return self.model_.texture_map(as_sample(image), window)

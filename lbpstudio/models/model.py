@@ -7,24 +7,24 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from lbpstudio.features.extractor import Extractor
+from lbpstudio.images.regions import Rectangle
 from lbpstudio.images.sample import Sample
 from lbpstudio.models.calibration import Calibration, calibrate
-from lbpstudio.models.exemplars import Exemplar, choose_exemplars
 from lbpstudio.models.input_spec import InputSpec
 from lbpstudio.models.neighbors.adaptive import AdaptiveMatcher, at_base_radius
 from lbpstudio.models.neighbors.matching import Comparison, Matcher
 from lbpstudio.models.neighbors.voting import nearest, nearest_by_class
 from lbpstudio.models.settings import Settings
 from lbpstudio.models.splits import related_sets
-from lbpstudio.patterns.descriptor import PatternExtractor
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.runtime.checks import whole_in
 
 if TYPE_CHECKING:
-    from lbpstudio.models.segmentation import Segmenter, TextureMap
+    from lbpstudio.models.maps.pixel_model import PixelModel
+    from lbpstudio.models.maps.texture_map import TextureMap
 
 _VALUES_AT_ONCE = 1 << 22  # bounds the queries' features and their block of the distance matrix
-_SEGMENTERS_KEPT = 8
 _CALIBRATING = threading.Lock()
 
 
@@ -85,12 +85,9 @@ class Model:
     classes: Array
     matcher: Matcher
     related: Array  # a number that references share if they are not independent
-    exemplars: list[Exemplar]
-    window: int = 48  # the one for which a model file holds its texture map
+    pixel_model: "PixelModel | None"  # it trains only when a map is asked for
     test: dict[str, Any] | None = None  # its score, if it has been tested
-    stored_segmenter: "Segmenter | None" = None  # from a model file, which has no exemplars
     calibrations: dict[bool, Calibration] = field(default_factory=dict)  # by whether color is used
-    segmenters: "dict[tuple[int, float | None], Segmenter]" = field(default_factory=dict)  # by window and pixel size
 
     @classmethod
     def fit(
@@ -104,30 +101,31 @@ class Model:
     ) -> "Model":
         """`numbers` gives each reference's position in `classes`.
 
-        By default, references are related by their groups and files. Without `maps` it keeps no exemplars.
+        By default, references are related by their groups and files. Without `maps` it cannot make them.
         """
+        from lbpstudio.models.maps.pixel_model import PixelModel
+
         if not references:
             raise ValueError("There are no references. Give at least one image of each class.")
         check_neighbor_count(settings.k, len(references))
         spec = InputSpec.of(references, settings.extractor, numbers)
         samples = list(map(spec.convert, references))
-        fitted = replace(settings, descriptor=settings.descriptor.fit(samples))
-        if settings.scale == "adaptive":
-            based = replace(settings, descriptor=at_base_radius(settings).fit(samples), color=None)
-            matcher: Matcher = AdaptiveMatcher.fit(based, samples, numbers, classes)
-        else:
-            matcher = Matcher.fit(fitted, samples, numbers, classes).train()
+        try:
+            fitted, matcher = _fit_matcher(settings, samples, numbers, classes)
+        except ValueError:
+            widened = [_widened(sample, settings.extractor) for sample in samples] if maps else samples
+            if widened == samples:
+                raise
+            fitted, matcher = _fit_matcher(settings, widened, numbers, classes)
+        pixel_model = PixelModel.fit(references, classes, numbers, spec, directed=settings.directed) if maps else None
         if not matcher.uses_color:
             fitted, spec = replace(fitted, color=None), replace(spec, color=settings.descriptor.needs_color)
-        maps = maps and isinstance(settings.descriptor, PatternExtractor)
-        exemplars = choose_exemplars(samples, numbers, fitted.descriptor.margin) if maps else []
-        return cls(
-            fitted, spec, classes, matcher, related_sets(references, []) if related is None else related, exemplars
-        )
+        related = related_sets(references, []) if related is None else related
+        return cls(fitted, spec, classes, matcher, related, pixel_model)
 
     @property
     def nbytes(self) -> int:
-        return self.matcher.nbytes + sum(exemplar.pixels.nbytes for exemplar in self.exemplars)
+        return self.matcher.nbytes + (self.pixel_model.nbytes if self.pixel_model else 0)
 
     def calibration(self, matcher: Matcher) -> Calibration:
         """It is worked out when first needed, since a plain prediction does without it."""
@@ -144,31 +142,32 @@ class Model:
             for comparison in self.matcher.compare(list(map(self.spec.convert, queries[first : first + length]))):
                 yield Verdict(comparison.class_scores(k), comparison, self, k)
 
-    @property
-    def map_spec(self) -> InputSpec:
-        """A map has the image's own pixels, so the exemplars are brought to its pixel size where there are any."""
-        return replace(self.spec, color=False, pixel_size=None if self.exemplars else self.spec.pixel_size)
+    def texture_map(self, sample: Sample, window: int | None = None) -> "TextureMap":
+        if self.pixel_model is None:
+            raise ValueError("This model was made without texture maps.")
+        return self.pixel_model.texture_map(sample, window)
 
-    def texture_map(self, sample: Sample, window: int) -> "TextureMap":
-        size, sample = sample.known_pixel_size, self.map_spec.convert(sample)
-        with sample.named_in_errors():
-            pixels = sample.load()
-        texture_map = replace(self.segmenter(window, size).map(pixels), pixel_size=size)
-        return (
-            texture_map.resized(replace(sample, resample_to=None).load().grey.shape)
-            if sample.resample_to
-            else texture_map
-        )
 
-    def segmenter(self, window: int, pixel_size: float | None = None) -> "Segmenter":
-        from lbpstudio.models.segmentation import Segmenter
+def _fit_matcher(settings: Settings, samples: list[Sample], numbers: Array, classes: Array) -> tuple[Settings, Matcher]:
+    fitted = replace(settings, descriptor=settings.descriptor.fit(samples))
+    if settings.scale == "adaptive":
+        based = replace(settings, descriptor=at_base_radius(settings).fit(samples), color=None)
+        return fitted, AdaptiveMatcher.fit(based, samples, numbers, classes)
+    return fitted, Matcher.fit(fitted, samples, numbers, classes).train()
 
-        if self.stored_segmenter is not None:
-            return self.stored_segmenter.at_window(window)
-        key, settings = (window, pixel_size if self.spec.pixel_size else None), self.settings.for_maps
-        segmenter = self.segmenters.get(key) or Segmenter.from_exemplars(settings, self.exemplars, *key)
-        self.segmenters = dict([*self.segmenters.items()][-_SEGMENTERS_KEPT:]) | {key: segmenter}
-        return segmenter
+
+def _widened(sample: Sample, extractor: Extractor) -> Sample:
+    """A stroke along the image's edge serves a map but holds no whole neighborhood, so its surroundings stand in."""
+    from lbpstudio.models.maps.examples import mark_of
+
+    if sample.mask is None:
+        return sample
+    box = mark_of(sample, 0).box.grown(extractor.margin + 2)
+    try:
+        extractor.check(sample.load(extractor.margin))
+    except ValueError:
+        return replace(sample, mask=Rectangle(box.left, box.top, *box.shape[::-1]))
+    return sample
 
 
 def check_neighbor_count(k: int, references: int) -> int:

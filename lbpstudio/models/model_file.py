@@ -16,11 +16,12 @@ from lbpstudio import __version__
 from lbpstudio.features.extractor import MAX_VALUES
 from lbpstudio.models.calibration import Calibration
 from lbpstudio.models.input_spec import InputSpec
+from lbpstudio.models.maps.storage import MapDescription, restored, stored
 from lbpstudio.models.model import Model
 from lbpstudio.models.neighbors.adaptive import AdaptiveMatcher
 from lbpstudio.models.neighbors.matching import Matcher
 from lbpstudio.models.rules import LinearRule
-from lbpstudio.models.settings import MAX_WINDOW, MIN_WINDOW, MODEL_SUFFIX
+from lbpstudio.models.settings import MODEL_SUFFIX
 from lbpstudio.models.settings_json import extractor_from_json, extractor_to_json, settings_from_json, settings_to_json
 from lbpstudio.models.subspaces import SubspaceRule
 from lbpstudio.runtime.arrays import Array
@@ -42,7 +43,7 @@ class _Description(BaseModel):
     adaptive_descriptor: dict[str, Any] | None
     input: InputSpec
     classes: Annotated[list[str] | list[int] | list[float] | list[bool], Field(min_length=1)]
-    window: Annotated[int, Field(ge=MIN_WINDOW, le=MAX_WINDOW)]
+    map: MapDescription | None
     test: dict[str, Any] | None
 
 
@@ -54,6 +55,7 @@ def save_model(model: Model, path: Path) -> None:
         )
     matcher = model.matcher
     adaptive = matcher.settings.descriptor if isinstance(matcher, AdaptiveMatcher) else None
+    map_description, map_arrays = stored(model.pixel_model) if model.pixel_model else (None, {})
     description = {
         "format": FORMAT,
         "version": FORMAT_VERSION,
@@ -62,7 +64,7 @@ def save_model(model: Model, path: Path) -> None:
         "adaptive_descriptor": adaptive and extractor_to_json(adaptive, learned=True),
         "input": vars(model.spec),
         "classes": model.classes.tolist(),
-        "window": model.window,
+        "map": map_description,
         "test": model.test,
     }
     arrays = {name: getattr(matcher, name) for name in ("class_numbers", "rows", "owners", "octaves")}
@@ -75,9 +77,7 @@ def save_model(model: Model, path: Path) -> None:
         if isinstance(part.rule, LinearRule | SubspaceRule):
             values |= {field.name: getattr(part.rule, field.name) for field in fields(part.rule)}
         arrays |= {f"{prefix}.{name}": value for name, value in values.items()}
-    if model.exemplars or model.stored_segmenter:
-        segmenter = model.segmenter(model.window)
-        arrays |= {f"map.{name}": getattr(segmenter, name) for name in ("prototypes", "numbers", "limit")}
+    arrays |= map_arrays
     with replacing(path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr(_DESCRIPTION, json.dumps(description, indent=1))
         for name, values in arrays.items():
@@ -120,8 +120,6 @@ class _Refused(Exception):
 
 
 def _model(description: _Description, arrays: dict[str, Array]) -> Model:
-    from lbpstudio.models.segmentation import Segmenter, window_step
-
     settings, spec, classes = settings_from_json(description.settings), description.input, np.array(description.classes)
     numbers, rows, owners = arrays["class_numbers"], arrays["rows"], arrays["owners"]
     if not (
@@ -138,7 +136,8 @@ def _model(description: _Description, arrays: dict[str, Array]) -> Model:
     if description.adaptive_descriptor is not None:
         based = replace(settings, descriptor=extractor_from_json(description.adaptive_descriptor))
         matcher = AdaptiveMatcher(based, numbers, rows, arrays["levels"].reshape(len(classes)))
-    model = Model(settings, spec, classes, matcher, np.arange(len(numbers)), [], description.window, description.test)
+    pixel_model = description.map and restored(description.map, tuple(map(str, classes)), arrays)
+    model = Model(settings, spec, classes, matcher, np.arange(len(numbers)), pixel_model, description.test)
     for prefix, part in _matchers(matcher).items():
         sharpness, usual, separation = (arrays[f"{prefix}.{name}"] for name in Calibration._fields)
         model.calibrations[part.uses_color] = Calibration(float(sharpness), usual.ravel(), float(separation))
@@ -148,8 +147,4 @@ def _model(description: _Description, arrays: dict[str, Array]) -> Model:
             scores = part.rule.scores(part.rows[:1])
             if scores.shape != (1, len(classes)) or not np.isfinite(scores).all():
                 raise ValueError("its rule does not fit its classes")
-    if "map.prototypes" in arrays:
-        maps, step = settings.for_maps, window_step(model.window)
-        stored = (arrays["map.prototypes"], arrays["map.numbers"], float(arrays["map.limit"]))
-        model.stored_segmenter = Segmenter(maps.patterns, maps.distance, step, *stored)
     return model

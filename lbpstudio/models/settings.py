@@ -90,17 +90,16 @@ class Settings:
         return bool(self.rule == "neighbors")
 
     @property
-    def for_maps(self) -> "Settings":
-        """What a texture map uses of these settings. The default recipe is for whole images, so it maps as `fast`."""
-        if self.descriptor == _GENERAL:
-            return PRESETS["fast"].settings
-        return Settings(self.patterns, self.distance, scale="augmented" if self.scale == "augmented" else "fixed")
+    def directed(self) -> bool:
+        """Whether the descriptor tells a texture from itself turned. That is all that a texture map takes from it."""
+        terms = self.descriptor.terms if isinstance(self.descriptor, PatternExtractor) else ()
+        return any(term.mapping in ("none", "u2") for term in terms)
 
     @property
     def patterns(self) -> PatternExtractor:
         """The descriptor, for the work that only LBP operators can do."""
         if not isinstance(self.descriptor, PatternExtractor):
-            raise ValueError(f"Texture maps and adaptive radii need LBP descriptors alone, not {self.descriptor!r}.")
+            raise ValueError(f"Adaptive radii need LBP descriptors alone, not {self.descriptor!r}.")
         return self.descriptor
 
     @property

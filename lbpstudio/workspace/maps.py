@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from lbpstudio.experiments.fitting import fit_model
+from lbpstudio.experiments.fitting import fit_map
 from lbpstudio.models.settings import Settings
 from lbpstudio.project.dataset import Dataset
 from lbpstudio.project.entries import Entry, LabelledImage
@@ -14,7 +14,7 @@ from lbpstudio.runtime.arrays import Array
 from lbpstudio.workspace.views import ImageView, image_view
 
 if TYPE_CHECKING:
-    from lbpstudio.models.segmentation import TextureMap
+    from lbpstudio.models.maps.texture_map import TextureMap
 
 
 class TextureView(NamedTuple):
@@ -45,27 +45,23 @@ def or_plain(make: Callable[..., TextureView], entry: Entry, *arguments: object)
 
 
 def class_map(entry: Entry, settings: Settings, references: Sequence[LabelledImage], window: int) -> TextureView:
-    model, dataset, _ = fit_model(Dataset((), tuple(references)), settings.for_maps)
-    view = _view(entry, model.texture_map(entry.sample, window), list(map(str, model.classes)))
+    model, dataset = fit_map(Dataset((), tuple(references)), window, settings)
+    view = _view(entry, model.texture_map(entry.sample), model.classes)
     return view._replace(problem="\n".join(dataset.problems[:3]))
 
 
 def likeness_map(entry: Entry, region: Entry, settings: Settings, window: int) -> TextureView:
-    plain = Settings(settings.for_maps.descriptor, "hellinger")
-    model, *_ = fit_model(Dataset((), (LabelledImage(region, "region"),)), plain)
-    texture_map = model.texture_map(entry.sample, window)
-    distances = texture_map.distances[0]
-    measured = distances[distances > 0] if distances.any() else distances
-    near, far = float(measured.min()), float(np.percentile(measured, 90))
-    likeness = (
-        255 * ((far - distances) / max(far - near, 1e-6)).clip(0, 1) if far > near else np.full(distances.shape, 255)
-    )
-    return TextureView(image_view(entry, False), texture_map, likeness=likeness.astype(np.uint8))
+    from lbpstudio.models.maps import likeness
+    from lbpstudio.models.maps.texture_map import TextureMap
+
+    values, step = likeness.likeness_map(entry.sample, region.sample, window)
+    labels = np.zeros(entry.sample.load().grey.shape, np.int8)
+    texture_map = TextureMap(labels, ("region",), values, np.zeros(values.shape, bool), step)
+    return TextureView(image_view(entry, False), texture_map, likeness=(255 * values).astype(np.uint8))
 
 
 def cluster_map(entry: Entry, settings: Settings, count: int, window: int) -> TextureView:
-    from lbpstudio.models.segmentation import Segmenter
+    from lbpstudio.models.maps import clusters
 
-    pixels, descriptor = entry.sample.load(), settings.for_maps.patterns.fit([entry.sample])
-    texture_map = Segmenter.from_clusters(descriptor, pixels, count, window).map(pixels)
-    return _view(entry, texture_map, [f"Texture {number + 1}" for number in range(len(texture_map.distances))])
+    texture_map = clusters.cluster_map(entry.sample, count, window)
+    return _view(entry, texture_map, texture_map.classes)

@@ -1,0 +1,153 @@
+"""The pieces of its references that a pixel model learns from, so that it needs none of their files."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from lbpstudio.images import resampling
+from lbpstudio.images.reading import Pixels
+from lbpstudio.images.sample import SAME_SIZE, Sample
+from lbpstudio.models.maps.features import TILE, coarsest_cell, margin_for, tiles_of
+from lbpstudio.models.maps.grey_range import sampled_values, usable
+from lbpstudio.models.maps.painting import Mark, Painting, image_key
+from lbpstudio.runtime.arrays import Array, Box, evenly_spaced
+from lbpstudio.runtime.tasks import parallel_map
+
+_WHOLE_PER_CLASS, _MARKED_PER_CLASS = 16, 64  # images
+_PIXELS_PER_CLASS, _PIXELS_IN_ALL = 1 << 23, 1 << 26
+_SMALL_TILE = 512  # cut from an image that is too large to keep
+_POINTS = 2048  # of one reference in one piece
+_COVERED = 0.9  # an image is labelled throughout if this share of it is marked
+
+
+class Spots(NamedTuple):
+    """Some pixels of one reference, as rows of (row, column) in random order."""
+
+    class_number: int
+    points: Array
+    area: float  # that they stand for
+
+
+class Example(NamedTuple):
+    pixels: Pixels  # its mask is all that can be seen, marked or not
+    spots: list[Spots]
+    pixel_size: float | None
+    values: Array  # a sample of its whole image's
+    labelled: bool  # whether it is labelled throughout, and so shows its classes' real borders and shares
+    gain: float = 1  # brings it to the references' grey units
+
+    def at_pixel_size(self, size: float | None) -> "Example":
+        factor = self.pixel_size / size if self.pixel_size and size else 1
+        if abs(factor - 1) <= SAME_SIZE:
+            return self
+        spots = [one._replace(points=(one.points + 0.5) * factor - 0.5) for one in self.spots]
+        return self._replace(pixels=resampling.zoomed(self.pixels, factor), spots=spots, pixel_size=size)
+
+
+class Examples(NamedTuple):
+    pieces: list[Example]
+    paintings: list[Painting]
+    on_background: list[Mark]  # those that lie mostly on what was left out
+
+    @property
+    def nbytes(self) -> int:
+        marks = (mark.inside for painting in self.paintings for mark in painting.marks)
+        return sum(part.nbytes for part in (*(piece.pixels for piece in self.pieces), *marks))
+
+
+def mark_of(sample: Sample, class_number: int) -> Mark:
+    """The pixels that a reference stands for, in the file's coordinates. It is refused if there are none."""
+    with sample.named_in_errors():
+        pixels = sample.load(0)
+        inside = usable(pixels)
+        box = Box.around(inside)
+        if not all(box.shape):
+            raise ValueError("Nothing is left to count: every pixel in the mask is NaN or infinite.")
+    return Mark(class_number, box.moved(*pixels.origin), inside[box.slices].copy())
+
+
+def gather_examples(
+    references: Sequence[Sample], class_numbers: Array, convert: Callable[[Sample], Sample]
+) -> Examples:
+    """Only the references that are chosen are converted and read. Regions of one image share its pixels."""
+    images: dict[Hashable, list[int]] = {}
+    for position, one in enumerate(references):
+        same = one.origin, one.page, one.channel, one.crop, one.skip_background, one.pixel_size, one.perturbation
+        images.setdefault((*same, position if one.mask is None else None), []).append(position)
+    groups = list(images.values())
+    by_class: dict[tuple[int, bool], list[int]] = {}
+    for n, group in enumerate(groups):
+        for number in set(class_numbers[group].tolist()):
+            by_class.setdefault((number, references[group[0]].mask is None), []).append(n)
+    chosen = {
+        among[n]
+        for (_, whole), among in by_class.items()
+        for n in evenly_spaced(len(among), _WHOLE_PER_CLASS if whole else _MARKED_PER_CLASS)
+    }
+    groups = [groups[n] for n in sorted(chosen)]
+    counts = np.bincount(np.concatenate([np.unique(class_numbers[group]) for group in groups]))
+    budgets = min(_PIXELS_PER_CLASS, _PIXELS_IN_ALL // len(counts)) // counts
+
+    def gather(group: list[int]) -> Examples:
+        numbers = class_numbers[group]
+        return _of_image([convert(references[n]) for n in group], numbers.tolist(), int(budgets[numbers].max()))
+
+    parts = parallel_map(gather, groups)
+    return Examples(*([item for part in field for item in part] for field in zip(*parts, strict=True)))
+
+
+def _of_image(references: list[Sample], numbers: list[int], budget: int) -> Examples:
+    first = references[0]
+    with first.named_in_errors():
+        pixels = (first if first.mask is None else replace(first, mask=None)).load()
+    marks = [mark_of(sample, number) for sample, number in zip(references, numbers, strict=True)]
+    marks = [mark._replace(box=mark.box.moved(-pixels.origin[0], -pixels.origin[1])) for mark in marks]
+    whole, seen = Box.of(pixels.grey.shape), pixels.grey.size if pixels.mask is None else pixels.mask.sum()
+    labelled = len(set(numbers)) > 1 and sum(np.count_nonzero(mark.inside) for mark in marks) >= _COVERED * seen
+    paintings = [] if first.mask is None else [Painting(pixels.grey.shape, image_key(pixels), marks)]
+    mask = pixels.mask
+    outside = [] if mask is None else [mark for mark in marks if mask[mark.box.slices][mark.inside].mean() < 0.5]
+    if mask is not None and outside:  # a region on the background makes that part specimen
+        pixels = pixels._replace(mask=(mask := mask.copy()))
+        for mark in outside:
+            mask[mark.box.slices] |= mark.inside
+    tiles, margin = _tiles_to_keep(whole, marks, budget), margin_for(coarsest_cell(None))
+    pieces, values = [], sampled_values(pixels)
+    for tile in tiles:
+        around = tile.grown(margin).within(whole)
+        spots = [_spots(mark.within(tile), around) for mark in marks]
+        spots = [one for one in spots if one.area]
+        pieces.append(Example(_copy(pixels.cut(around)), spots, first.known_pixel_size, values, bool(labelled)))
+    return Examples(pieces, paintings, outside)
+
+
+def _tiles_to_keep(whole: Box, marks: list[Mark], budget: int) -> list[Box]:
+    """The tiles that a map uses, so that their features serve both; or, past the budget, a spread of smaller ones."""
+
+    def marked(side: int) -> list[list[Box]]:
+        tiles = tiles_of(whole.shape, side)
+        return [[tile for tile in tiles if mark.within(tile).inside.any()] for mark in marks]
+
+    tiles = sorted({tile for of_mark in marked(TILE) for tile in of_mark})
+    if sum(tile.shape[0] * tile.shape[1] for tile in tiles) <= budget:
+        return tiles
+    most = max(budget // (2 * _SMALL_TILE**2 * len(marks)), 1)
+    middles = (
+        of_mark[(2 * n + 1) * len(of_mark) // (2 * most)] for of_mark in marked(_SMALL_TILE) for n in range(most)
+    )
+    return sorted(set(middles))
+
+
+def _spots(mark: Mark, around: Box) -> Spots:
+    inside = np.flatnonzero(mark.inside)
+    chosen = inside[np.random.default_rng(0).choice(len(inside), min(len(inside), _POINTS), replace=False)]
+    box = mark.box.seen_from(around)
+    points = np.column_stack(np.divmod(chosen, max(box.shape[1], 1))) + np.array([box.top, box.left])
+    return Spots(mark.class_number, points.astype(np.int16), len(inside))
+
+
+def _copy(pixels: Pixels) -> Pixels:
+    mask, rgb = (None if part is None else part.copy() for part in (pixels.mask, pixels.rgb))
+    return Pixels(pixels.grey.copy(), mask, pixels.notes, tuple(other.copy() for other in pixels.others), rgb=rgb)

@@ -1,0 +1,110 @@
+"""A network of one hidden layer, trained in a fraction of a second and the same on every run.
+
+Strokes and whole images show only the insides of their classes, under one light. So most training rows are altered:
+moved to a made-up border with another class, lit otherwise, and given some of the other classes' variation.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtr
+
+from lbpstudio.models.maps import kernels
+from lbpstudio.models.maps.features import FINE
+from lbpstudio.runtime.arrays import Array
+from lbpstudio.runtime.tasks import check_cancelled
+
+_HIDDEN, _MOST_HIDDEN = 32, 128
+_BATCH = 128
+_RATE, _DECAY = 0.01, 0.5
+_DOUBT = 0.03  # the share of a label that goes to all classes alike
+_AT_BORDERS, _AT_BORDERS_IF_LABELLED = 0.6, 0.2  # shares of the rows
+_BORDER_DISTANCE = 12  # the mean, in pixels
+_LIGHT = (0.15, 0.15)  # deviations of the brightness in spreads, and of the contrast's logarithm
+_STRAY = 0.4
+
+
+class Network(NamedTuple):
+    weights: Array  # features × hidden units
+    biases: Array
+    output_weights: Array  # classes × hidden units
+    output_biases: Array
+
+    def probabilities(self, hidden: Array) -> Array:
+        """Classes × rows, from the hidden units' inputs, which are overwritten."""
+        scores = self.output_weights @ np.maximum(hidden, 0, out=hidden).T
+        scores += self.output_biases[:, None]
+        scores -= scores.max(axis=0)
+        np.exp(np.maximum(scores, -30, out=scores), out=scores)
+        scores /= scores.sum(axis=0)
+        return np.asarray(scores)
+
+
+class Rows(NamedTuple):
+    """The features at some marked pixels, sorted by class."""
+
+    values: Array
+    numbers: Array
+    labelled: Array  # whether each is from an image that is labelled throughout
+
+
+def standardizing(rows: Rows) -> tuple[Array, Array]:
+    """Each feature's mean and deviation, with all classes counting alike."""
+    counts = np.bincount(rows.numbers)
+    weights = (1 / (counts[rows.numbers] * len(counts))).astype(np.float32)
+    means = weights @ rows.values
+    return means, np.sqrt(weights @ np.square(rows.values - means) + np.float32(0.01**2))
+
+
+def train_network(rows: Rows, shares: Array, widths: list[int], lighting: Array, steps: int) -> Network:
+    """`shares` says how often each class is shown, and `widths` how many features each grid has."""
+    rng, (means, deviations) = np.random.default_rng(0), standardizing(rows)
+    values, lighting = (rows.values - means) / deviations, lighting / deviations
+    length, classes = values.shape[1], len(shares)
+    hidden = min(max(_HIDDEN, 2 * classes), _MOST_HIDDEN)
+    shapes = (length, hidden), (hidden,), (classes, hidden), (classes,)
+    ends = np.cumsum([math.prod(shape) for shape in shapes])
+    flat, slopes, momenta, squares = np.zeros((4, ends[-1]), np.float32)
+    network, gradient = (
+        Network(*(part.reshape(shape) for part, shape in zip(np.split(whole, ends[:-1]), shapes, strict=True)))
+        for whole in (flat, slopes)
+    )
+    network.weights[:] = rng.standard_normal(shapes[0]) * 0.5 / math.sqrt(length)
+    network.output_weights[:] = rng.standard_normal(shapes[2]) * 0.5 / math.sqrt(hidden)
+    picks, mixes, lights, strays = _alterations(rows, shares, len(widths), steps * _BATCH, rng)
+    targets = np.eye(classes, dtype=np.float32) * (1 - _DOUBT) + np.float32(_DOUBT / classes)
+    starts, batch = np.cumsum([0, *widths]), np.empty((_BATCH, length), np.float32)
+    for step in range(steps):
+        check_cancelled()
+        part = slice(step * _BATCH, (step + 1) * _BATCH)
+        np.matmul(lights[part], lighting, out=batch)
+        kernels.blend(values, picks[part], mixes[part], starts, strays[part], batch)
+        active = batch @ network.weights + network.biases
+        errors = network.probabilities(active) - targets[:, rows.numbers[picks[part, 0]]]
+        back = errors.T @ network.output_weights * (active > 0)
+        np.matmul(errors, active, out=gradient.output_weights)
+        np.matmul(batch.T, back, out=gradient.weights)
+        errors.sum(axis=1, out=gradient.output_biases)
+        back.sum(axis=0, out=gradient.biases)
+        rate = _RATE * (1 - step / steps)
+        unbiased = math.sqrt(1 - 0.99 ** (step + 1))
+        kernels.adam(flat, slopes, momenta, squares, np.float32(rate * unbiased), np.float32(1 - rate * _DECAY))
+    weights = network.weights / deviations[:, None]
+    return network._replace(weights=weights, biases=network.biases - means @ weights)
+
+
+def _alterations(
+    rows: Rows, shares: Array, levels: int, count: int, rng: np.random.Generator
+) -> tuple[Array, Array, Array, Array]:
+    """For each row that is shown: the four rows that `kernels.blend` takes, its shares, its light and its stray."""
+    sizes = np.bincount(rows.numbers)
+    bounds = np.cumsum(shares[:-1] / shares.sum())
+    numbers = np.searchsorted(bounds, rng.random((count, 3)))[:, [0, 1, 2, 2]]
+    picks = (np.cumsum(sizes) - sizes)[numbers] + (rng.random((count, 4)) * sizes[numbers]).astype(np.intp)
+    at_border = rng.random(count) < np.where(rows.labelled[picks[:, 0]], _AT_BORDERS_IF_LABELLED, _AT_BORDERS)
+    # A grid pools with a deviation of about its cell, so this much of its weight lies across a straight border.
+    across = ndtr(-rng.exponential(_BORDER_DISTANCE, (count, 1)) / (FINE << np.arange(levels)))
+    lights = rng.standard_normal((count, 2), np.float32) * np.array(_LIGHT, np.float32)
+    strays = rng.standard_normal(count, np.float32) * np.float32(_STRAY)
+    return np.ascontiguousarray(picks), (across * at_border[:, None]).astype(np.float32), lights, strays
