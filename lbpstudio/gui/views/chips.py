@@ -62,10 +62,7 @@ def recipe_chip(services: Services) -> Chip:
 
 def map_recipe_chip(services: Services) -> Chip:
     def words() -> str:
-        recipe = services.workspace.settings
-        if recipe.for_maps.descriptor == recipe.descriptor:
-            return names.of_recipe(recipe.for_maps)
-        return f"{names.of_recipe(recipe.for_maps)}, used for maps"
+        return "Trained pixel model"
 
     return following(services, Change.MODEL, Chip("The recipe", partial(RecipeView, services)), words)
 
