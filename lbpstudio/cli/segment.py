@@ -35,7 +35,9 @@ def segment(
     clusters: Annotated[
         int | None, typer.Option(help="Divide each image into this many textures, without references.")
     ] = None,
-    smallest: Annotated[int, typer.Option(help="Pieces with fewer pixels join their surroundings.")] = 0,
+    smallest: Annotated[
+        int | None, typer.Option(help="Pieces with fewer pixels join their surroundings.", show_default="the project's")
+    ] = None,
     region: Annotated[
         str | None, typer.Option(help="Measure only within x,y,width,height. --masks gives each image its own region.")
     ] = None,
@@ -47,16 +49,17 @@ def segment(
         if clusters is not None and (references or model):
             raise ValueError("--clusters needs no examples, so give neither --references nor --model beside it.")
         classifier = job.classifier(model, references, given) if clusters is None else job.settings
-        usual = job.project.window if isinstance(classifier, Settings) else classifier.window
+        usual = job.project.window if isinstance(classifier, Settings) else None
+        named = tuple(parse_names(classes).items())
         job.run(
             lambda dataset: workflow.segment(
-                replace(dataset, label_names=tuple(parse_names(classes).items())),
+                replace(dataset, label_names=named or dataset.label_names or job.project.label_names),
                 classifier,
                 usual if window is None else window,
                 output,
-                smallest=smallest,
+                smallest=job.project.smallest if smallest is None else smallest,
                 regions=None if region is None else _rectangle(region),
-                colors=None if colors is None else _colors(colors),
+                colors=job.project.colors if colors is None else _colors(colors),
                 clusters=clusters,
             ),
             None,

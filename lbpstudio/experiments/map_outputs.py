@@ -8,6 +8,8 @@ from operator import add
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+
 from lbpstudio.experiments.result import Result, check_output
 from lbpstudio.images.regions import Region
 from lbpstudio.models.agreement import Agreement, agreement
@@ -26,14 +28,15 @@ from lbpstudio.reports.overlay import write_overlay
 from lbpstudio.runtime.arrays import Box
 
 if TYPE_CHECKING:
-    from lbpstudio.models.segmentation import TextureMap
+    from lbpstudio.models.maps.likeness import Likeness
+    from lbpstudio.models.maps.texture_map import TextureMap
 
 __all__ = ["Maps", "save_map"]
 
 LABELS, OVERLAY, TABLES = ".labels.tif", ".overlay.png", ("areas", "objects", "agreement")
 Colors = Mapping[str, str] | Sequence[str] | None
 
-_IGNORED_COLOR = "#555555"
+IGNORED_COLOR = "#555555"
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,20 +90,24 @@ def measuring_region(entry: Entry, region: Region | None = None) -> Within:
     return pixels.mask & region.paint(Box.of(pixels.grey.shape).moved(*pixels.origin))
 
 
-def measure(
-    entry: Entry, texture_map: "TextureMap", classes: Sequence[str], region: Within, dataset: Dataset
-) -> Measured:
+def score_map(entry: Entry, texture_map: "TextureMap", region: Within, dataset: Dataset) -> Agreement | None:
+    """Against the label image that lies beside the image, if there is one."""
+    if (truth := label_image_of(entry)) is None:
+        return None
+    names, foreground = dict(dataset.label_names), entry.origin.label
+    return agreement(texture_map, truth, region, names=names, foreground=foreground, crop=entry.sample.crop)
+
+
+def measure(entry: Entry, texture_map: "TextureMap", region: Within, dataset: Dataset) -> Measured:
     crop, scores, unscored = entry.sample.crop, None, ""
-    areas = measure_areas(texture_map, classes, region, crop=crop)
+    areas = measure_areas(texture_map, region, crop=crop)
     if not areas.total:
         raise ValueError(f"{entry.where}: The measuring region is empty or lies outside the image.")
-    objects = find_objects(texture_map, classes, region, crop=crop)
-    if truth := label_image_of(entry):
-        names, foreground = dict(dataset.label_names), entry.origin.label
-        try:
-            scores = agreement(texture_map, classes, truth, region, names=names, foreground=foreground, crop=crop)
-        except (ValueError, OSError) as error:
-            unscored = str(error)
+    objects = find_objects(texture_map, region, crop=crop)
+    try:
+        scores = score_map(entry, texture_map, region, dataset)
+    except (ValueError, OSError) as error:
+        unscored = str(error)
     return Measured(
         entry, map_tables.area_rows(entry, areas, objects), map_tables.object_rows(entry, objects), scores, unscored
     )
@@ -110,7 +117,7 @@ def colors_of(classes: Sequence[str], colors: Colors) -> list[str]:
     from PIL import ImageColor
 
     given = colors if isinstance(colors, Mapping) else dict(zip(classes, colors or (), strict=False))
-    chosen = color_each(classes) | dict.fromkeys(filter(is_ignored, classes), _IGNORED_COLOR) | dict(given)
+    chosen = color_each(classes) | dict.fromkeys(filter(is_ignored, classes), IGNORED_COLOR) | dict(given)
     return ["#" + bytes(ImageColor.getrgb(chosen[name])[:3]).hex() for name in classes]
 
 
@@ -118,15 +125,14 @@ def write_pictures(
     paths: Sequence[Path],
     entry: Entry,
     texture_map: "TextureMap",
-    classes: Sequence[str],
     colors: Sequence[str],
     region: Within,
     metadata: Metadata,
 ) -> None:
     """The label image and the overlay. Both show what was measured, so they are blank outside the region."""
     shown = replace(texture_map, labels=labels_within(texture_map.labels, region, entry.sample.crop))
-    write_labels(paths[0], shown.numbered_from_one(), {**metadata, **map_details(classes)}, shown.pixel_size)
-    write_overlay(paths[1], entry.sample, shown, classes, colors)
+    write_labels(paths[0], shown.numbered_from_one(), {**metadata, **map_details(shown.classes)}, shown.pixel_size)
+    write_overlay(paths[1], entry.sample, shown, colors)
 
 
 def map_details(classes: Sequence[str]) -> dict[str, object]:
@@ -176,7 +182,6 @@ def save_map(
     path: str | os.PathLike[str],
     entry: Entry,
     texture_map: "TextureMap",
-    classes: Sequence[str],
     colors: Colors = None,
     region: Region | None = None,
     *,
@@ -195,10 +200,8 @@ def save_map(
         The image that was mapped.
     texture_map : TextureMap
         Its map.
-    classes : sequence of str
-        The names of the map's classes.
     colors : dict or sequence of str, optional
-        Their colors, by name or in order.
+        The classes' colors, by name or in order.
     region : Region, optional
         Where to measure.
     dataset : Dataset, optional
@@ -218,10 +221,10 @@ def save_map(
     >>> from lbpstudio.experiments.map_outputs import save_map
     >>> names = ["brick", "grass", "gravel"]
     >>> model = TextureClassifier.preset("fast").fit([f"photographs/{name}.png" for name in names], names)
-    >>> save_map("map.tif", read_dataset("mosaic.png").images[0].entry, model.texture_map("mosaic.png"), names).summary
+    >>> save_map("map.tif", read_dataset("mosaic.png").images[0].entry, model.texture_map("mosaic.png")).summary
     'Mapped 1 image.'
     """
-    path, dataset, classes = Path(path), dataset or Dataset(()), list(map(str, classes))
+    path, dataset, classes = Path(path), dataset or Dataset(()), texture_map.classes
     dataset = replace(dataset, images=(LabelledImage(entry, ""),), sources=tuple(dataset.files))
     overlay = path.with_name(path.name + OVERLAY)
     tables = {name: path.with_name(f"{path.name}.{name}.csv") for name in TABLES}
@@ -229,8 +232,21 @@ def save_map(
     for file in (overlay, *tables.values()):
         check_output(file, (), dataset)
     within, details = measuring_region(entry, region), details | map_details(classes)
-    maps = gather([measure(entry, texture_map, classes, within, dataset)], dataset, settings, details)
+    maps = gather([measure(entry, texture_map, within, dataset)], dataset, settings, details)
     metadata = make_metadata(settings, dataset, **details)
-    write_pictures((path, overlay), entry, texture_map, classes, colors_of(classes, colors), within, metadata)
+    write_pictures((path, overlay), entry, texture_map, colors_of(classes, colors), within, metadata)
     maps._write_tables(tables.__getitem__)
     return maps
+
+
+def save_likeness(path: Path, entry: Entry, likeness: "Likeness", dataset: Dataset) -> None:
+    """As a float image of the image's own size, from 0 to 1."""
+    check_output(path, (".tif", ".tiff", ".npy"), dataset)
+    rows, columns = (
+        np.minimum(np.arange(length) / likeness.step + 0.5, count - 1).astype(np.intp)
+        for length, count in zip(entry.sample.load().grey.shape, likeness.values.shape, strict=True)
+    )
+    metadata = make_metadata(None, Dataset((LabelledImage(entry, ""),)), values="likeness to a region, from 0 to 1")
+    write_labels(
+        path, likeness.values.take(rows, axis=0).take(columns, axis=1), metadata, entry.sample.known_pixel_size
+    )

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from lbpstudio.experiments import map_outputs
-from lbpstudio.experiments.fitting import fit_model
+from lbpstudio.experiments.fitting import fit_map
 from lbpstudio.experiments.map_outputs import LABELS, OVERLAY, TABLES, Colors, Maps
 from lbpstudio.experiments.result import require_any
 from lbpstudio.images.regions import Region
@@ -23,7 +23,7 @@ from lbpstudio.models.settings import MAX_CLUSTERS, MAX_WINDOW, MIN_WINDOW, Sett
 from lbpstudio.models.specks import check_smallest, without_specks
 from lbpstudio.project.dataset import Dataset
 from lbpstudio.project.entries import Entry
-from lbpstudio.project.label_regions import has_label_references, with_label_regions
+from lbpstudio.project.label_regions import for_maps
 from lbpstudio.project.words import some
 from lbpstudio.reports.exports import make_metadata
 from lbpstudio.runtime.cache import caching
@@ -32,8 +32,8 @@ from lbpstudio.runtime.outputs import OutputFolder, digest_of, outputs_in
 from lbpstudio.runtime.tasks import in_steps
 
 if TYPE_CHECKING:
+    from lbpstudio.models.maps.texture_map import TextureMap
     from lbpstudio.models.model import Model
-    from lbpstudio.models.segmentation import TextureMap
 
 __all__ = ["segment"]
 
@@ -47,32 +47,23 @@ class _Mapper(NamedTuple):
 
 
 def _by_classes(dataset: Dataset, settings: "Settings | Model", window: int | None) -> _Mapper:
-    if isinstance(settings, Settings) and has_label_references(dataset):
-        dataset = with_label_regions(dataset)
-    model, dataset, _ = fit_model(dataset, settings.for_maps if isinstance(settings, Settings) else settings)
-    model.segmenter(window or 48)  # so that a fault of the settings is not taken for one of each image
-    classes = list(map(str, model.classes))
-    return _Mapper(
-        dataset, model.settings, classes, model.map_spec.convert, lambda sample: model.texture_map(sample, window or 48)
-    )
+    if isinstance(settings, Settings):
+        model, dataset = fit_map(for_maps(dataset), window, settings)
+    else:
+        assert settings.pixel_model is not None
+        model, settings, dataset = settings.pixel_model, settings.settings, replace(dataset, references=())
+    return _Mapper(dataset, settings, list(model.classes), model.convert, partial(model.texture_map, window=window))
 
 
 def _by_clusters(dataset: Dataset, settings: "Settings | Model", window: int | None, count: int) -> _Mapper:
-    from lbpstudio.models.segmentation import Segmenter
+    from lbpstudio.models.maps.clusters import cluster_map
 
     if not isinstance(settings, Settings):
         raise ValueError("Clusters are found without a model. Give either clusters or a model.")
     classes = [f"Texture {n + 1}" for n in range(whole_in("the number of textures", count, 2, MAX_CLUSTERS))]
-    patterns = settings.for_maps.patterns
-
-    def map_one(sample: Sample) -> "TextureMap":
-        pixels = sample.load()
-        texture_map = Segmenter.from_clusters(patterns.fit([sample]), pixels, count, window or 48).map(pixels)
-        return replace(texture_map, pixel_size=sample.known_pixel_size)
-
     note = "Each image is clustered by itself, so a texture's number means nothing in another image."
     dataset = replace(dataset, references=(), sources=tuple(dataset.files)).adding([note])
-    return _Mapper(dataset, settings.for_maps, classes, skipping_background, map_one)
+    return _Mapper(dataset, settings, classes, skipping_background, partial(cluster_map, count=count, window=window))
 
 
 def segment(
@@ -156,7 +147,7 @@ def segment(
                     texture_map = without_specks(mapper.map(sample), smallest)
                     within = map_outputs.measuring_region(entry, region)
                     unpaired = entry if clusters is None else replace(entry, paired_mask=None)
-                    measured.append(map_outputs.measure(unpaired, texture_map, classes, within, dataset))
+                    measured.append(map_outputs.measure(unpaired, texture_map, within, dataset))
             except (ValueError, OSError) as error:
                 dataset = dataset.adding(problems=[str(error)])
                 continue
@@ -166,7 +157,7 @@ def segment(
                 for job in writing:
                     job.result()
                 paths = [output.claim(re.sub(r"[/\\:]", "_", entry.name), ending) for ending in (LABELS, OVERLAY)]
-                arguments = paths, entry, texture_map, classes, palette, within, metadata
+                arguments = paths, entry, texture_map, palette[: len(texture_map.classes)], within, metadata
                 writing = [writer.submit(copy_context().run, partial(map_outputs.write_pictures, *arguments))]
         for job in writing:
             job.result()

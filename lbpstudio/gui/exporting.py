@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox, QWidget
 
 from lbpstudio.experiments.evaluate import Study
 from lbpstudio.experiments.features import features
-from lbpstudio.experiments.map_outputs import save_map
+from lbpstudio.experiments.map_outputs import save_likeness, save_map
 from lbpstudio.experiments.result import Result, check_output
 from lbpstudio.experiments.scale import scale
 from lbpstudio.experiments.train import train
@@ -18,6 +18,7 @@ from lbpstudio.gui import figures
 from lbpstudio.gui.jobs import JobQueue, JobRunner
 from lbpstudio.gui.opening import first_problems
 from lbpstudio.gui.widgets import Banner
+from lbpstudio.images.regions import Region
 from lbpstudio.models.settings import MODEL_SUFFIX
 from lbpstudio.project.dataset import Dataset
 from lbpstudio.project.entries import LabelledImage
@@ -55,6 +56,7 @@ class Exporter(QObject):
         super().__init__(window)
         self._window, self._workspace, self._banner = window, workspace, banner
         self._folder: Path | None = None
+        self.say = banner.say
         self.queue = JobQueue(runner)
         self.queue.failed.connect(banner.say)
 
@@ -149,14 +151,20 @@ class Exporter(QObject):
         if not self._lacks(entry, "Open an image first."):
             self._write("Export the label map", "labels", _LABELS, write)
 
-    def texture_map(self, view: TextureView) -> None:
-        project, entry, texture_map = self._workspace.project, view.image.entry, view.texture_map
-        assert texture_map is not None
+    def texture_map(self, view: TextureView, colors: Sequence[str], region: Region | None) -> None:
+        project, entry = self._workspace.project, view.image.entry
 
         def write(dataset: Dataset, path: Path) -> None:
-            save_map(path, entry, texture_map, view.classes, project.colors, dataset=dataset, settings=project.settings)
+            if view.likeness is not None:
+                save_likeness(path, entry, view.likeness, dataset)
+            elif view.texture_map is not None:
+                details = {"window": project.window, "smallest": project.smallest}
+                save_map(
+                    path, entry, view.texture_map, colors, region, dataset=dataset, settings=project.settings, **details
+                )
 
-        self._write("Export the texture map and its areas", "texture-map", _LABELS, write)
+        title = "Export the likeness" if view.likeness else "Export the map; its overlay and tables go beside it"
+        self._write(title, f"{Path(entry.name).stem}-{'likeness' if view.likeness else 'map'}", _LABELS, write)
 
     def study(self, study: Study) -> None:
         def write(dataset: Dataset, path: Path) -> None:

@@ -29,7 +29,7 @@ class MainWindow(Shell):
         for menu in menus(self):
             self.commands.add_menu(self.menu_bar, menu)
         self.commands.refresh()
-        self.opener.model_opened.connect(lambda: self.go(ClassifyPage.id))
+        self.opener.model_opened.connect(lambda: self.page.id == "map" or self.go(ClassifyPage.id))
         self.opener.lesson_wanted.connect(self.start_lesson)
         self._is_empty = True
         self.workspace.listen(Change.IMAGES, self._leave_home)

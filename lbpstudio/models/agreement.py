@@ -13,7 +13,7 @@ from lbpstudio.models.labels import plain
 from lbpstudio.runtime.arrays import Array
 
 if TYPE_CHECKING:
-    from lbpstudio.models.segmentation import TextureMap
+    from lbpstudio.models.maps.texture_map import TextureMap
 
 __all__ = ["Agreement", "agreement"]
 
@@ -77,7 +77,6 @@ class Agreement:
 
 def agreement(
     texture_map: "TextureMap",
-    classes: Sequence[str],
     label_image: "str | os.PathLike[str] | Array",
     region: Within = None,
     *,
@@ -95,8 +94,6 @@ def agreement(
     ----------
     texture_map : TextureMap
         The map.
-    classes : sequence of str
-        The names of its classes.
     label_image : path or ndarray
         The true labels.
     region : Region or ndarray, optional
@@ -124,15 +121,15 @@ def agreement(
     >>> names = ["brick", "grass", "gravel"]
     >>> model = TextureClassifier.preset("fast").fit([f"photographs/{name}.png" for name in names], names)
     >>> mapped = model.texture_map("mosaic.png")
-    >>> agreement(mapped, names, mapped.labels + 1, names="1=brick,2=grass,3=gravel").mean_iou
+    >>> agreement(mapped, mapped.labels + 1, names="1=brick,2=grass,3=gravel").mean_iou
     1.0
     """
+    classes = texture_map.classes
     (truth, legend), shape, count = read_label_image(label_image), texture_map.labels.shape, len(classes)
     if crop and truth.shape != shape:
         truth = truth[crop[0] : len(truth) - crop[1], crop[2] : truth.shape[1] - crop[3]]
     if truth.shape != shape:
         raise ValueError(f"The label image's shape is {truth.shape}, but the map's is {shape}.")
-    classes = tuple(map(str, classes))
     numbers, counts = _class_numbers(legend, classes, parse_names(names), foreground), np.zeros(count**2, np.int64)
     for box, inside in bands(shape, region, crop):
         labelled, mapped = numbers[np.searchsorted(legend.values, truth[box.slices])], texture_map.labels[box.slices]

@@ -12,7 +12,7 @@ from lbpstudio.runtime.arrays import Array, Box
 from lbpstudio.runtime.tasks import check_cancelled
 
 if TYPE_CHECKING:
-    from lbpstudio.models.segmentation import TextureMap
+    from lbpstudio.models.maps.texture_map import TextureMap
 
 __all__ = ["Areas", "measure_areas"]
 
@@ -107,17 +107,13 @@ class Areas:
         return np.where(counted, pixels / max(pixels[counted].sum(), 1), np.nan)
 
 
-def measure_areas(
-    texture_map: "TextureMap", classes: Sequence[str], region: Within = None, *, crop: Crop = None
-) -> Areas:
+def measure_areas(texture_map: "TextureMap", region: Within = None, *, crop: Crop = None) -> Areas:
     """Count the pixels of each class.
 
     Parameters
     ----------
     texture_map : TextureMap
-        The map.
-    classes : sequence of str
-        The names of its classes. One named "ignore" is no part of the shares.
+        The map. A class named "ignore" is no part of the shares.
     region : Region or ndarray, optional
         Where to measure: a region, or a mask of the map's shape. By default, everywhere.
     crop : tuple of int, optional
@@ -134,9 +130,10 @@ def measure_areas(
     >>> from lbpstudio.models.areas import measure_areas
     >>> names = ["brick", "grass", "gravel"]
     >>> model = TextureClassifier.preset("fast").fit([f"photographs/{name}.png" for name in names], names)
-    >>> measure_areas(model.texture_map("mosaic.png"), names, Rectangle(0, 0, 200, 100)).total
+    >>> measure_areas(model.texture_map("mosaic.png"), Rectangle(0, 0, 200, 100)).total
     20000
     """
+    classes = texture_map.classes
     pixels, unlike = np.zeros((2, len(classes) + 1), np.int64)
     for box, inside in bands(texture_map.labels.shape, region, crop):
         labels, flagged = texture_map.labels[box.slices], unlike_in(texture_map, box)
@@ -144,16 +141,13 @@ def measure_areas(
             labels, flagged = labels[inside], flagged[inside]
         pixels += _counts(labels.ravel(), len(classes))
         unlike += _counts(labels[flagged], len(classes))
-    names = tuple(map(str, classes))
-    return Areas(names, pixels[1:], unlike[1:] * counted_classes(names), int(pixels[0]), texture_map.pixel_size)
+    return Areas(classes, pixels[1:], unlike[1:] * counted_classes(classes), int(pixels[0]), texture_map.pixel_size)
 
 
 def _counts(labels: Array, class_count: int) -> Array:
     """From label −1 up. Counting runs is several times quicker than counting pixels."""
     starts = np.flatnonzero(np.append(True, labels[1:] != labels[:-1])[: len(labels)])
     counts = np.bincount(labels[starts].astype(np.intp) + 1, np.diff(starts, append=len(labels)), class_count + 1)
-    if len(counts) > class_count + 1:
-        raise ValueError(f"The map has at least {len(counts) - 1} classes, but {class_count} were named.")
     return counts.astype(np.int64)
 
 

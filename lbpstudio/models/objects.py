@@ -1,6 +1,5 @@
 """The connected objects of a texture map, counted and sized."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -11,7 +10,7 @@ from lbpstudio.models.runs import Runs
 from lbpstudio.runtime.arrays import Array
 
 if TYPE_CHECKING:
-    from lbpstudio.models.segmentation import TextureMap
+    from lbpstudio.models.maps.texture_map import TextureMap
 
 __all__ = ["Objects", "find_objects"]
 
@@ -44,7 +43,7 @@ class Objects:
     >>> from lbpstudio.models.objects import find_objects
     >>> names = ["brick", "grass", "gravel"]
     >>> model = TextureClassifier.preset("fast").fit([f"photographs/{name}.png" for name in names], names)
-    >>> find_objects(model.texture_map("mosaic.png"), names).counts.shape
+    >>> find_objects(model.texture_map("mosaic.png")).counts.shape
     (3,)
     """
 
@@ -69,17 +68,13 @@ class Objects:
         return np.asarray(2 * np.sqrt(self.pixels / np.pi))
 
 
-def find_objects(
-    texture_map: "TextureMap", classes: Sequence[str], region: Within = None, *, crop: Crop = None
-) -> Objects:
+def find_objects(texture_map: "TextureMap", region: Within = None, *, crop: Crop = None) -> Objects:
     """Find the connected objects of each class but "ignore". Pixels that meet at a corner are connected.
 
     Parameters
     ----------
     texture_map : TextureMap
         The map.
-    classes : sequence of str
-        The names of its classes.
     region : Region or ndarray, optional
         Where to look: a region, or a mask of the map's shape. Objects are cut off at its edge.
     crop : tuple of int, optional
@@ -95,18 +90,16 @@ def find_objects(
     >>> from lbpstudio.models.objects import find_objects
     >>> names = ["brick", "grass", "gravel"]
     >>> model = TextureClassifier.preset("fast").fit([f"photographs/{name}.png" for name in names], names)
-    >>> int(find_objects(model.texture_map("mosaic.png"), names).pixels.sum())
+    >>> int(find_objects(model.texture_map("mosaic.png")).pixels.sum())
     262144
     """
     (height, width), runs = texture_map.labels.shape, Runs.of(texture_map.labels, region, crop)
-    if runs.labels.max() >= len(classes):
-        raise ValueError(f"The map has at least {runs.labels.max() + 1} classes, but {len(classes)} were named.")
     rows, columns = np.divmod(runs.starts, width)
     at_edge = (rows == 0) | (rows == height - 1) | (columns == 0) | (columns + runs.lengths == width)
     at_edge[runs.first[runs.labels[runs.second] < 0]] = True
     at_edge[runs.second[runs.labels[runs.first] < 0]] = True
 
-    pieces, kept = runs.pieces(), np.flatnonzero(np.append(counted_classes(classes), False)[runs.labels])
+    pieces, kept = runs.pieces(), np.flatnonzero(np.append(counted_classes(texture_map.classes), False)[runs.labels])
     kept = kept[np.lexsort((pieces[kept], runs.labels[kept]))]
     firsts = np.flatnonzero(np.diff(pieces[kept], prepend=-1))
     run_counts, lengths = np.diff(firsts, append=len(kept)), runs.lengths[kept]
@@ -130,7 +123,7 @@ def find_objects(
     extents = np.array([calipers(long_axis + np.pi * turn / _DIRECTIONS) for turn in range(_DIRECTIONS)])
     top, left = origin_of(crop)
     return Objects(
-        tuple(map(str, classes)),
+        texture_map.classes,
         runs.labels[kept[firsts]].astype(np.intp),
         pixels,
         extents.max(axis=0),

@@ -10,7 +10,7 @@ from lbpstudio.runtime.arrays import Array
 from lbpstudio.runtime.checks import whole_in
 
 if TYPE_CHECKING:
-    from lbpstudio.models.segmentation import TextureMap
+    from lbpstudio.models.maps.texture_map import TextureMap
 
 __all__ = ["without_specks"]
 

@@ -37,10 +37,11 @@ def _teachers(dataset: Dataset) -> Sequence[LabelledImage]:
     return dataset.references or [image for image in dataset.images if image.entry.origin.split] or dataset.images
 
 
-def has_label_references(dataset: Dataset) -> bool:
-    """Whether its references are whole images with label images. Regions that were marked by hand come first."""
+def for_maps(dataset: Dataset) -> Dataset:
+    """Whole references teach a map through their label images, unless regions were marked by hand."""
     entries = [entry for entry, _ in dataset.references]
-    return any(map(label_image_of, entries)) and not any(entry.region for entry in entries)
+    by_labels = any(map(label_image_of, entries)) and not any(entry.region for entry in entries)
+    return with_label_regions(dataset) if by_labels else dataset
 
 
 def is_labelled_by_pixel(dataset: Dataset) -> bool:

@@ -81,7 +81,7 @@ class _Step(_Table):
     classifier: dict[str, Any] = {}
     references: list[str] = []
     examples: list[_Example] = []
-    window: int = Field(Project().window, ge=MIN_WINDOW, le=MAX_WINDOW)
+    window: int | None = Field(None, ge=MIN_WINDOW, le=MAX_WINDOW)
     perturbation: dict[str, float] = {}
     part: int = 0
     bins: list[int] = []

@@ -26,10 +26,12 @@ class Project:
     colors: Mapping[str, str] = field(default_factory=dict)  # by class, where the user chose one
     settings: Settings = PRESETS["default"].settings  # the recipe
     preparation: Mapping[str, Any] = field(default_factory=lambda: {"skip_background": True})  # for new images' samples
-    window: int = 48
+    window: int | None = None  # a texture map's coarsest pooling, if one was chosen
     splitter: Splitter = FIVE_FOLDS
     sources: tuple[Path, ...] = ()  # the class lists that its images came from
     operator: Settings = PRESETS["classic"].settings  # for looking at one image
+    smallest: int = 0  # in pixels; smaller pieces of a texture map join their surroundings
+    label_names: tuple[tuple[float, str], ...] = ()  # the class of each value in the label images
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -55,7 +57,7 @@ class Project:
         """What the workflows take, with the groups that the splitter gives. `path` is the project's own file."""
         images, references = spelled_alike(*map(self.splitter.grouped, (self.labelled, self.references)))
         sources = (*self.sources, path) if path else self.sources
-        return Dataset(images, references, describe(images, references), sources=sources)
+        return Dataset(images, references, describe(images, references), sources=sources, label_names=self.label_names)
 
     def with_one_spelling(self) -> "Project":
         """Of each class and each group."""

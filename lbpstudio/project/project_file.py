@@ -94,7 +94,9 @@ class _File(_Model):
     settings: dict[str, Any]
     operator: dict[str, Any] | None = None  # format 1 has one set of settings for both
     preparation: _Preparation
-    window: int = Field(ge=MIN_WINDOW, le=MAX_WINDOW)
+    window: Annotated[int, Field(ge=MIN_WINDOW, le=MAX_WINDOW)] | None
+    smallest: _Length = 0
+    label_names: tuple[tuple[float, str], ...] = ()
     evaluation: Splitter
     colors: dict[str, Annotated[str, Field(pattern="^#[0-9a-fA-F]{6}$")]] = {}
     class_lists: list[str] = []
@@ -147,6 +149,8 @@ def save_project(project: Project, path: Path) -> None:
         "operator": settings_to_json(project.operator),
         "preparation": dict(project.preparation),
         "window": project.window,
+        "smallest": project.smallest,
+        "label_names": project.label_names,
         "evaluation": project.splitter._asdict(),
         "colors": dict(project.colors),
         "class_lists": [relative(source) for source in project.sources],
@@ -251,4 +255,6 @@ def _project(file: _File, folder: Path) -> Project:
         file.evaluation,
         tuple(map(absolute, file.class_lists)),
         operator=settings_from_json(file.operator or file.settings),
+        smallest=file.smallest,
+        label_names=file.label_names,
     ).with_one_spelling()

@@ -15,6 +15,12 @@ def color_each(names: Iterable[str]) -> dict[str, str]:
     return dict(zip(names, cycle(SERIES if len(names) <= len(SERIES) else _long_series()), strict=False))
 
 
+def unused_color(in_use: Iterable[str]) -> str:
+    taken = set(in_use)
+    series = SERIES if not taken.issuperset(SERIES) else _long_series()
+    return next((color for color in series if color not in taken), SERIES[0])
+
+
 @cache
 def _long_series() -> list[str]:
     """The usual colors, then again and again the one that is farthest from all before it."""

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from PIL.Image import Image
     from PIL.ImageFont import FreeTypeFont
 
-    from lbpstudio.models.segmentation import TextureMap
+    from lbpstudio.models.maps.texture_map import TextureMap
 
 _SHORTEST, _LONGEST = 900, 2400  # of the picture's longer side: one column and a whole page at 300 dpi
 _OPACITY = 0.3
@@ -27,12 +27,10 @@ _LONGEST_NAME = 40
 _UNLIKE = "unlike every class"
 
 
-def write_overlay(
-    path: Path, sample: Sample, texture_map: "TextureMap", classes: Sequence[str], colors: Sequence[str]
-) -> None:
+def write_overlay(path: Path, sample: Sample, texture_map: "TextureMap", colors: Sequence[str]) -> None:
     from PIL import Image, ImageColor
 
-    shape = texture_map.labels.shape
+    shape, classes = texture_map.labels.shape, texture_map.classes
     zoom = min(math.ceil(_SHORTEST / max(shape)), _LONGEST / max(shape))
     height, width = (max(1, round(side * zoom)) for side in shape)
     rows, columns = (
@@ -46,7 +44,7 @@ def write_overlay(
     picture = Image.fromarray(_shades(sample)).resize((width, height), resampling).convert("RGB")
     paint = Image.fromarray(labels.astype(np.uint8))
     paint.putpalette([level for color in colors[:256] for level in ImageColor.getrgb(color)[:3]])
-    opacity = np.where(_outlines(labels, line), np.uint8(255), np.uint8(255 * _OPACITY)) * (labels >= 0)
+    opacity = np.where(outlines(labels, line), np.uint8(255), np.uint8(255 * _OPACITY)) * (labels >= 0)
     picture.paste(paint.convert("RGB"), mask=Image.fromarray(opacity))
     legend: list[tuple[str, str | None]] = list(zip(classes, colors, strict=True))
     if hatched.any():
@@ -75,7 +73,7 @@ def _shades(sample: Sample) -> Array:
     return np.asarray(np.nan_to_num((values - low) * (255 / (high - low or 1))).clip(0, 255), np.uint8)
 
 
-def _outlines(labels: Array, width: int) -> Array:
+def outlines(labels: Array, width: int) -> Array:
     """Each class is outlined on its own side of a border."""
     edges = np.zeros(labels.shape, bool)
     for values, marks in ((labels, edges), (labels.T, edges.T)):

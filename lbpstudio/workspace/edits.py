@@ -12,7 +12,7 @@ from lbpstudio.models.settings import Settings
 from lbpstudio.project.dataset import Dataset
 from lbpstudio.project.entries import Entry, LabelledImage
 from lbpstudio.project.project import Project
-from lbpstudio.reports.colors import color_each
+from lbpstudio.reports.colors import color_each, unused_color
 from lbpstudio.workspace.state import Step, Workspace
 
 
@@ -48,13 +48,14 @@ def _with_sources(project: Project, sources: Iterable[Path]) -> Project:
 
 
 def add_images(workspace: Workspace, dataset: Dataset) -> None:
-    """Append those that are not open yet, and show the first. Only a class list overrules what is known of an image.
+    """Append those that are not open yet, and show the first."""
+    if dataset.images:
+        workspace.commit(Step.OPEN, with_images(workspace.project, dataset), dataset.images[0].entry)
 
-    The training part of a split becomes references.
-    """
-    if not dataset.images:
-        return
-    project = _informed(_with_sources(workspace.project, dataset.sources), dataset.images)
+
+def with_images(project: Project, dataset: Dataset) -> Project:
+    """Only a class list overrules what is known of an image. The training part of a split becomes references."""
+    project = _informed(_with_sources(project, dataset.sources), dataset.images)
     project = _relabelled(project, [image for image in dataset.images if image.entry.origin.listed])
     added = _adopted(project, _in_known_spelling(project, dataset.images))
     images = tuple({entry.identity: entry for entry in (*project.images, *(entry for entry, _ in added))}.values())
@@ -67,7 +68,7 @@ def add_images(workspace: Workspace, dataset: Dataset) -> None:
         project = with_references(project, training)
     if dataset.split:
         project = replace(project, splitter=project.splitter._replace(kind="test"))
-    workspace.commit(Step.OPEN, project.with_one_spelling(), added[0].entry)
+    return project.with_one_spelling()
 
 
 def apply_paired_masks(workspace: Workspace) -> None:
@@ -159,11 +160,8 @@ def prepare(workspace: Workspace, only: Entry | None, **changes: Any) -> None:
     workspace.commit(Step.PREPARE, replace(project, preparation=preparation), gesture=(only and only.image, *changes))
 
 
-def add_regions(
-    workspace: Workspace, image: Entry, shapes: Sequence[tuple[Region, str]], gesture: Hashable = None
-) -> None:
-    """One that has a class becomes a reference at once. The last is selected."""
-    project = workspace.project
+def with_new_regions(project: Project, image: Entry, shapes: Sequence[tuple[Region, str]]) -> Project:
+    """One that has a class becomes a reference at once."""
     first = max((region.region for region in project.regions), default=0) + 1
     added = [
         LabelledImage(replace(image.amended(mask=shape), region=number, title=f"Region {number}"), label)
@@ -171,32 +169,52 @@ def add_regions(
     ]
     added = _in_known_spelling(project, added)
     project = _relabelled(replace(project, regions=(*project.regions, *(entry for entry, _ in added))), added)
-    project = replace(project, references=(*project.references, *(item for item in added if item.label)))
-    workspace.commit(Step.ADD_REGION, project, added[-1].entry, gesture)
+    return replace(project, references=(*project.references, *(item for item in added if item.label)))
 
 
-def change_region(workspace: Workspace, changed: Entry, gesture: Hashable = None) -> None:
+def add_regions(
+    workspace: Workspace, image: Entry, shapes: Sequence[tuple[Region, str]], gesture: Hashable = None
+) -> None:
+    """The last is selected."""
+    project = with_new_regions(workspace.project, image, shapes)
+    workspace.commit(Step.ADD_REGION, project, project.regions[-1], gesture)
+
+
+def with_region(project: Project, changed: Entry) -> Project:
     """Touches only the regions and references, as a drag calls it at every move."""
-    project = workspace.project
     regions = tuple(changed if item.identity == changed.identity else item for item in project.regions)
     references = tuple(
         item._replace(entry=changed) if item.entry.identity == changed.identity else item for item in project.references
     )
-    workspace.commit(Step.CHANGE_REGION, replace(project, regions=regions, references=references), gesture=gesture)
+    return replace(project, regions=regions, references=references)
+
+
+def change_region(workspace: Workspace, changed: Entry, gesture: Hashable = None) -> None:
+    workspace.commit(Step.CHANGE_REGION, with_region(workspace.project, changed), gesture=gesture)
+
+
+def without_regions(project: Project, entries: Iterable[Entry]) -> Project:
+    gone = {entry.identity for entry in entries}
+    regions = tuple(item for item in project.regions if item.identity not in gone)
+    references = tuple(item for item in project.references if item.entry.identity not in gone)
+    return _tidied(replace(project, regions=regions, references=references))
 
 
 def remove_regions(workspace: Workspace, entries: Iterable[Entry]) -> None:
-    project, gone = workspace.project, {entry.identity for entry in entries}
-    regions = tuple(item for item in project.regions if item.identity not in gone)
-    references = tuple(item for item in project.references if item.entry.identity not in gone)
-    workspace.commit(Step.REMOVE_REGION, _tidied(replace(project, regions=regions, references=references)))
+    workspace.commit(Step.REMOVE_REGION, without_regions(workspace.project, entries))
 
 
 def set_color(workspace: Workspace, label: str, color: str) -> None:
-    workspace.commit(Step.COLOR, replace(workspace.project, colors={**workspace.project.colors, label: color}))
+    workspace.commit(Step.COLOR, replace(workspace.project, colors=class_colors(workspace.project) | {label: color}))
 
 
 def class_colors(project: Project) -> dict[str, str]:
-    """In order of first use, so that adding a class changes no other's color."""
-    labels = dict.fromkeys([*(label for _, label in project.references), *map(project.class_of, project.regions)])
-    return color_each(filter(None, labels)) | {**project.colors}
+    """Those with a color of their own, then the rest in order of first use, so that a new class changes no color."""
+    labels = [*(label for _, label in project.references), *map(project.class_of, project.regions)]
+    if not project.colors:
+        return color_each(filter(None, dict.fromkeys(labels)))
+    colors = dict(project.colors)
+    for label in dict.fromkeys(labels):
+        if label and label not in colors:
+            colors[label] = unused_color(colors.values())
+    return colors

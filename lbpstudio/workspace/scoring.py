@@ -8,15 +8,14 @@ import numpy as np
 
 from lbpstudio.experiments.classify import Classification, Prediction, classify
 from lbpstudio.experiments.evaluate import Study, evaluate, usual_test
-from lbpstudio.experiments.fitting import fit_model
-from lbpstudio.models.settings import MIN_WINDOW, Settings
+from lbpstudio.experiments.fitting import fit_map, fit_model
+from lbpstudio.models.settings import MAX_WINDOW, MIN_WINDOW, Settings
 from lbpstudio.project.dataset import Dataset
 from lbpstudio.project.entries import Entry, LabelledImage
 from lbpstudio.project.project import Project
 from lbpstudio.project.splitter import Ungrouped
 from lbpstudio.project.words import counted
 from lbpstudio.runtime.arrays import Array, evenly_spaced
-from lbpstudio.workspace.maps import class_map
 from lbpstudio.workspace.views import thumbnail
 
 if TYPE_CHECKING:
@@ -152,7 +151,7 @@ def _details(study: Study) -> list[str]:
     return details
 
 
-def evidence(image: LabelledImage, scoring: Scoring | None, window: int, decided: bool) -> Evidence:
+def evidence(image: LabelledImage, scoring: Scoring | None, window: int | None, decided: bool) -> Evidence:
     outcome = scoring.outcomes.get(image.entry.identity, Outcome()) if scoring else Outcome()
     image = image._replace(label="") if outcome.is_new else image
     picture, nearest, areas = thumbnail(image.entry.sample, _SIDE), list[LabelledImage](), None
@@ -183,17 +182,16 @@ def _nearest(study: Study, outcome: Outcome, references: list[LabelledImage]) ->
 
 
 def _decided(
-    entry: Entry, settings: Settings, nearest: list[LabelledImage], references: list[LabelledImage], window: int
+    entry: Entry, settings: Settings, nearest: list[LabelledImage], references: list[LabelledImage], window: int | None
 ) -> Array:
     """A texture map of the two classes, cut to the central square as the picture is."""
     examples = list(nearest)
     for first in nearest:
         others = [one for one in references if one.label == first.label and one is not first]
         examples += [others[n] for n in evenly_spaced(len(others), _MAPPED_REFERENCES)] if others else []
-    window = max(MIN_WINDOW, min(window, min(entry.sample.load().grey.shape[:2]) // 4))
-    view = class_map(entry, settings, examples, window)
-    assert view.texture_map is not None
-    labels = view.texture_map.labels
+    window = max(MIN_WINDOW, min(window or MAX_WINDOW, min(entry.sample.load().grey.shape[:2]) // 4))
+    view = fit_map(Dataset((), tuple(examples)), window, settings)[0].texture_map(entry.sample)
+    labels = view.labels
     side = min(labels.shape)
     step, (top, left) = max(1, side // _SIDE), ((length - side) // 2 for length in labels.shape)
     return np.asarray(

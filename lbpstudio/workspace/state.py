@@ -35,9 +35,12 @@ class Step(Enum):
     ADD_REGION = "adding a region"
     CHANGE_REGION = "changing a region"
     REMOVE_REGION = "removing a region"
+    PAINT = "brush stroke"
+    REMOVE_CLASS = "removing a class"
     RECIPE = "change of recipe"
     OPERATOR = "change of operator"
     WINDOW = "window size"
+    SPECKS = "removal of specks"
     SPLITTER = "evaluation"
     LESSON = "lesson step"
 
@@ -55,7 +58,8 @@ class Change(Flag):
     DESCRIPTOR = auto()  # of the recipe
     CLASSIFIER = auto()  # distance, k and the handling of scale
     MODEL_FILE = auto()
-    WINDOW = auto()
+    WINDOW = auto()  # or the size of specks
+    LABEL_NAMES = auto()
     SPLITTER = auto()
     CURRENT = auto()  # the image on show
     SHOWN = auto()  # the current image or its perturbation
@@ -222,7 +226,8 @@ class Workspace:
             (Change.REGIONS, old.regions != project.regions),
             (Change.REFERENCES, old.references != project.references),
             (Change.CLASSES, old.classes is not project.classes or old.colors != project.colors),
-            (Change.WINDOW, old.window != project.window),
+            (Change.WINDOW, (old.window, old.smallest) != (project.window, project.smallest)),
+            (Change.LABEL_NAMES, old.label_names != project.label_names),
             (Change.SPLITTER, old.splitter != project.splitter),
             (Change.DESCRIPTOR, old.settings.descriptor != self.settings.descriptor),
             (Change.CLASSIFIER, replace(old.settings, descriptor=self.settings.descriptor) != self.settings),
@@ -341,8 +346,11 @@ class Workspace:
     def adopt_operator(self, settings: Settings) -> None:
         self.commit(Step.OPERATOR, replace(self.project, operator=settings))
 
-    def set_window(self, side: int) -> None:
+    def set_window(self, side: int | None) -> None:
         self.commit(Step.WINDOW, replace(self.project, window=side), gesture="window")
+
+    def set_smallest(self, pixels: int) -> None:
+        self.commit(Step.SPECKS, replace(self.project, smallest=pixels), gesture="smallest")
 
     def set_splitter(self, **changes: Any) -> None:
         self.commit(

@@ -151,7 +151,7 @@ def test_one_map_is_saved_as_a_folder_is(run, steel):
     model, dataset, region = load_model(Path("m.lbpmodel")), read_dataset("new"), Rectangle(0, 0, 150, 90)
     segment(dataset, model, folder="maps", regions={"2.png": region})
     entry = dataset.images[0].entry
-    arguments = entry, model.texture_map(entry.sample, 48), model.classes, None, region
+    arguments = entry, model.texture_map(entry.sample), None, region
     map_outputs.save_map("one.tif", *arguments)
     for name in ("areas.csv", "objects.csv", "agreement.csv", "2.png.overlay.png"):
         assert Path("maps", name).read_bytes() == Path("one.tif." + name.removeprefix("2.png.")).read_bytes()

@@ -19,7 +19,7 @@ VIEWS = {
     **{name: ("classify", name) for name in ("score", "gallery", "confusion", "methods", "new_images")},
     "sweep": ("classify", "search.sweep"),
     **{name: ("compare", name) for name in ("comparison", "invariance")},
-    **{name: ("map", name) for name in ("texture_map", "regions")},
+    **{name: ("map", name) for name in ("texture_map", "classes", "areas")},
     "perturb": ("compare", "perturbation.sliders"),
     "measure": ("measure", "table"),
     "lesson": ("learn", "lesson"),

@@ -83,7 +83,7 @@ def test_every_workflow_gives_one_table(app, study, tmp_path):
         assert others == [window, window]
 
     app.bring_up("texture_map")
-    app.save_as(tmp_path / "map.tif", app.texture_map.export.click)
+    app.save_as(tmp_path / "map.tif", app.window.page.export.click)
     command("segment", "maps-command")
     segment(dataset, settings, folder=tmp_path / "maps-python")
     areas = table(tmp_path / "maps-command" / "areas.csv")

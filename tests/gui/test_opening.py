@@ -34,7 +34,7 @@ def test_a_split_is_shown_and_its_masks_apply_at_a_click(app, make, tmp_path):
     assert app.viewer.image.result.pixels.mask.sum() == 40 * 40
     assert workspace.references[0].entry.sample.mask.endswith("1_mask.png")
     assert "2 masks applied" in workspace.project.notes[0]
-    for title in ("texture_map", "score", "comparison", "viewer", "scale", "regions"):
+    for title in ("texture_map", "score", "comparison", "viewer", "scale", "classes"):
         app.bring_up(title)
     app.draw("rectangle", (25, 25), (55, 55))
     assert len(workspace.project.regions) == 1

@@ -1,11 +1,10 @@
-import csv
 
 import numpy as np
 import pytest
 import tifffile
 from PySide6.QtCore import Qt
 
-from lbpstudio import Sample, read_image
+from lbpstudio import Sample
 from lbpstudio.images.regions import Brush, Ellipse, Polygon, Rectangle
 from lbpstudio.workspace import edits
 from tests.gui.driver import LEFT
@@ -31,7 +30,7 @@ def test_each_tool_draws_and_a_drag_is_one_step_to_undo(mosaic_app, qtbot):
     qtbot.keyClick(canvas, Qt.Key.Key_Return)
     assert list(map(type, shapes(app))) == [Rectangle, Ellipse, Brush, Polygon]
     assert tuple(vars(shapes(app)[0]).values()) == pytest.approx((20, 20, 100, 80), abs=3)
-    assert app.regions.model.rowCount() == 4
+    assert app.chip("regions").model.rowCount() == 4
     for left in (3, 2, 1, 0):
         app.command("undo")
         assert len(shapes(app)) == left
@@ -54,37 +53,17 @@ def test_the_panels_follow_a_region_while_it_is_dragged(mosaic_app, qtbot):
     qtbot.mouseRelease(canvas.viewport(), LEFT)
 
 
-def test_marked_examples_give_a_map_that_is_exported(mosaic_app, tmp_path):
-    app = mosaic_app
-    app.bring_up("texture_map")
-    panel = app.texture_map
-    for corners in (((20, 10), (200, 110)), ((10, 280), (130, 480)), ((220, 230), (360, 370))):
-        app.draw("rectangle", *corners, canvas=panel.canvas)
-    assert list(panel.result.classes) == ["Texture 1", "Texture 2", "Texture 3"]
-    assert panel.result.texture_map.labels[[50, 480, 300], [450, 300, 290]].tolist() == [0, 1, 2]
-    app.save_as(tmp_path / "map.tif", panel.export.click)
-    assert np.array_equal(read_image(tmp_path / "map.tif"), panel.result.texture_map.labels + 1)
-    rows = list(csv.DictReader((tmp_path / "map.tif.areas.csv").read_text().splitlines()))
-    assert sum(int(row["pixels"]) for row in rows) == 512 * 512
-    app.click(panel.mode.buttons["likeness"])
-    assert panel.result.likeness[37, 36] > 200 > 60 > panel.result.likeness[6, 50]
-    app.click(panel.mode.buttons["clusters"])
-    panel.count.setValue(2)
-    app.settle()
-    assert panel.result.texture_map.labels[[50, 480], [450, 300]].tolist() == [1, 0]
-
-
 def test_a_label_image_becomes_references(mosaic_app, tmp_path):
     app, labels = mosaic_app, np.zeros((512, 512), np.uint8)
     labels[10:100, 50:300], labels[300:500, 10:100] = 3, 7
     tifffile.imwrite(tmp_path / "labels.tif", labels)
     tifffile.imwrite(tmp_path / "small.tif", labels[:200])
-    app.regions.add_from(tmp_path / "labels.tif")
+    app.chip("regions").add_from(tmp_path / "labels.tif")
     app.settle()
     assert [label for _, label in app.workspace.references] == ["Label 3", "Label 7"]
     expected = app.workspace.descriptor.histogram(app.workspace.current.sample.path, labels == 7)
     assert np.allclose(app.histogram.result.shares, expected)
-    app.regions.add_from(tmp_path / "small.tif")
+    app.chip("regions").add_from(tmp_path / "small.tif")
     app.settle()
     assert "shape" in app.window.banner.notice.text()
 

@@ -24,11 +24,11 @@ def test_the_class_card_gives_probabilities_and_says_what_it_saw(tissue_app):
 
 def test_chips_name_the_color_and_the_recipe_in_use(app):
     explore, texture_map, measure = (app.window.page_of(name).chips for name in ("explore", "map", "measure"))
-    assert (explore["preparation"].words, texture_map["preparation"].words) == ("Grey", "Grey")
+    assert (explore["preparation"].words, texture_map["preparation"].words) == ("Grey", "Color, if any")
     assert measure["preparation"].words == "Color, if any"
-    assert texture_map["recipe"].words == "Fast recipe, used for maps"
+    assert texture_map["sizes"].words == "Texture of all sizes"
     app.workspace.adopt(PRESETS["classic"].settings)
-    assert (measure["preparation"].words, texture_map["recipe"].words) == ("Grey", "Textbook LBP")
+    assert measure["preparation"].words == "Grey"
 
 
 def test_fourier_terms_are_no_labels(photo_app):

@@ -6,25 +6,28 @@ from functools import partial
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QObject, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QPainterPath, QPainterPathStroker, QPolygonF
+from PySide6.QtCore import QObject, QPointF, Qt, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QPainterPath
 from PySide6.QtWidgets import QGraphicsPathItem
 
 from lbpstudio.gui.canvas.canvas import Canvas
+from lbpstudio.gui.canvas.outlines import outline, traced
 from lbpstudio.gui.jobs import JobRunner
 from lbpstudio.gui.theme.palettes import pen
 from lbpstudio.images.regions import Brush, Ellipse, Labelled, Point, Polygon, Rectangle, Region, Stroke
 from lbpstudio.project.entries import Entry
+from lbpstudio.project.project import Project
 from lbpstudio.workspace import edits
-from lbpstudio.workspace.state import Change, Workspace
+from lbpstudio.workspace.state import Change, Step, Workspace
 
-SELECT = "select"
+SELECT, BRUSH, ERASER = "select", "brush", "eraser"
 TOOLS = {
     SELECT: "Pan, pin a pixel, or select and move a region (V)",
     "rectangle": "Drag a rectangle (R)",
     "ellipse": "Drag an ellipse (E)",
     "polygon": "Click the corners; double-click or Enter closes it (P)",
-    "brush": "Paint a region. Shift erases, and [ and ] change the size (B)",
+    BRUSH: "Paint. Shift erases, and [ and ] change the size (B)",
+    ERASER: "Erase what was painted (X)",
 }
 UNCLASSED = "#ffdd44"
 _GRIP = 7  # screen pixels
@@ -35,49 +38,14 @@ class Tools(QObject):
 
     changed = Signal()
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, tool: str = SELECT, radius: int = 12) -> None:
         super().__init__(parent)
-        self.tool, self.radius = SELECT, 12
+        self.tool, self.radius = tool, radius
         self.label = ""  # the class of new regions
 
     def set(self, **values: object) -> None:
         vars(self).update(values)
         self.changed.emit()
-
-
-def outline(shape: Region) -> QPainterPath:
-    path = QPainterPath()
-    if isinstance(shape, Rectangle):
-        (path.addEllipse if isinstance(shape, Ellipse) else path.addRect)(
-            QRectF(shape.x, shape.y, shape.width, shape.height)
-        )
-    elif isinstance(shape, Polygon):
-        path.addPolygon(QPolygonF([QPointF(*corner) for corner in shape.corners]))
-        path.closeSubpath()
-    elif isinstance(shape, Brush):
-        for points, radius, erases in shape.strokes:
-            line, pen = QPainterPath(), QPainterPathStroker()
-            line.addPolygon(
-                QPolygonF([QPointF(x + 0.5, y + 0.5) for x, y in (*points, (points[-1][0] + 0.01, points[-1][1]))])
-            )
-            pen.setWidth(2 * radius + 1)
-            pen.setCapStyle(Qt.PenCapStyle.RoundCap)
-            pen.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
-            stroke = pen.createStroke(line).simplified()
-            path = path.subtracted(stroke) if erases else path.united(stroke)
-    return path
-
-
-def _traced(shape: Labelled) -> QPainterPath:
-    """The borders of a label, at no more than a screen's resolution."""
-    bounds = shape.bounds
-    step = max(1, max(bounds.shape) // 1024)
-    inside = np.pad(shape.paint(bounds)[::step, ::step], 1)
-    rows, columns = np.nonzero(inside[1:, 1:-1] != inside[:-1, 1:-1])
-    downs, rights = np.nonzero(inside[1:-1, 1:] != inside[1:-1, :-1])
-    x = np.concatenate([np.c_[columns, columns + 1].ravel(), np.c_[rights, rights].ravel()]) * step + bounds.left
-    y = np.concatenate([np.c_[rows, rows].ravel(), np.c_[downs, downs + 1].ravel()]) * step + bounds.top
-    return QPainterPath(pg.arrayToQPath(x / 1, y / 1, "pairs"))
 
 
 def _grips(shape: Region) -> list[Point]:
@@ -105,21 +73,12 @@ def _moved(shape: Region, right: int, down: int) -> Region:
 class RegionEditor(QObject):
     """Shows the current image's regions on a canvas and edits them there. A drag is one step to undo."""
 
-    def __init__(
-        self,
-        canvas: Canvas,
-        workspace: Workspace,
-        tools: Tools,
-        runner: JobRunner,
-        new_label: Callable[[], str] | None = None,
-    ) -> None:
+    def __init__(self, canvas: Canvas, workspace: Workspace, tools: Tools, runner: JobRunner) -> None:
         super().__init__(canvas)
         self._canvas, self._workspace, self._tools = canvas, workspace, tools
-        self._over_colors = new_label is not None  # on the texture map, whose overlay has the same colors
-        self._new_label = new_label or (lambda: tools.label)
         self._drag: Callable[[Point], Region | None] | None = None
         self._gesture: Hashable = None
-        self._is_new = False
+        self._is_new, self._shows_regions = False, True
         self._corners: list[Point] = []
         self._items: list[QGraphicsPathItem] = []
         self._paths: dict[Region, QPainterPath] = {}
@@ -141,8 +100,12 @@ class RegionEditor(QObject):
 
     @property
     def _disturbed(self) -> bool:
-        """The texture map always shows the image as it is."""
-        return bool(self._workspace.perturbation) and not self._over_colors
+        return bool(self._workspace.perturbation)
+
+    @property
+    def _project(self) -> Project:
+        """What a new region is added to."""
+        return self._workspace.project
 
     @property
     def _usable(self) -> bool:
@@ -158,37 +121,39 @@ class RegionEditor(QObject):
         inside = QPointF(min(max(point.x(), 0), columns), min(max(point.y(), 0), rows)) + self._origin
         return round(inside.x()), round(inside.y())
 
+    def show_regions(self, shown: bool) -> None:
+        if shown != self._shows_regions:
+            self._shows_regions = shown
+            self._display()
+
     def _add_traced(self, paths: dict[Region, QPainterPath]) -> None:
         self._paths |= paths
         self._display()
 
     def _display(self) -> None:
-        regions = [] if self._disturbed else self._workspace.regions_on_show
+        regions = [] if self._disturbed or not self._shows_regions else self._workspace.regions_on_show
         shapes = [region.sample.mask for region in regions if isinstance(region.sample.mask, Region)]
         if untraced := [shape for shape in shapes if isinstance(shape, Labelled) and shape not in self._paths]:
-            self._tracing.request(lambda: {shape: _traced(shape) for shape in untraced})
-        self._paths = {
-            shape: self._paths[shape] if shape in self._paths else outline(shape)
-            for shape in shapes
-            if shape not in untraced
-        }
+            self._tracing.request(lambda: {shape: traced(shape) for shape in untraced})
+        self._paths = {shape: outline(shape, self._paths) for shape in shapes if shape not in untraced}
         self._items += [self._canvas.add(QGraphicsPathItem(), 4) for _ in shapes[len(self._items) :]]
         for item in self._items[len(shapes) :]:
             item.hide()
         colors = edits.class_colors(self._workspace.project) if regions else {}
         for item, region, shape in zip(self._items, regions, shapes, strict=False):
-            color, chosen = (
-                QColor(colors.get(self._workspace.class_of(region), UNCLASSED)),
-                region is self._workspace.region,
-            )
+            color = colors.get(self._workspace.class_of(region))
             item.setPath(self._paths.get(shape, QPainterPath()))
             item.setPos(-self._origin)
-            item.setPen(pen("w" if self._over_colors else color, width=1 + (not isinstance(shape, Labelled)) + chosen))
-            color.setAlpha(70 if chosen else 35)
-            item.setBrush(color)
+            self._style(item, shape, QColor(color) if color else None, region is self._workspace.region)
             item.show()
         grips = _grips(self._selected) if self._selected and regions else []
         self._grip_marks.setData(pos=np.array(grips, float).reshape(-1, 2) - self._origin.toTuple())
+
+    def _style(self, item: QGraphicsPathItem, shape: Region, color: QColor | None, chosen: bool) -> None:
+        color = color or QColor(UNCLASSED)
+        item.setPen(pen(color, width=1 + (not isinstance(shape, Labelled)) + chosen))
+        color.setAlpha(70 if chosen else 35)
+        item.setBrush(color)
 
     def _tool_changed(self) -> None:
         self._corners, self._drag = [], None
@@ -213,7 +178,7 @@ class RegionEditor(QObject):
         )
         if tool == "polygon":
             self._corners.append(start)
-        elif tool == "brush":
+        elif tool == BRUSH:
             self._begin_stroke(start, erasing)
         elif isinstance(shape, Rectangle) and grip is not None:
             self._drag = partial(_spanning, type(shape), _grips(shape)[3 - grip])
@@ -251,7 +216,8 @@ class RegionEditor(QObject):
         if self._is_new:
             if min(shape.bounds.shape) > 2:
                 self._is_new = False
-                edits.add_regions(workspace, workspace.current, [(shape, self._new_label())], self._gesture)
+                project = edits.with_new_regions(self._project, workspace.current, [(shape, self._tools.label)])
+                workspace.commit(Step.ADD_REGION, project, project.regions[-1], self._gesture)
         elif workspace.region is not None and shape != self._selected:
             edits.change_region(workspace, workspace.region.amended(mask=shape), self._gesture)
 
@@ -261,9 +227,9 @@ class RegionEditor(QObject):
         at = self._in_file(point)
         if self._drag is not None:
             self._apply(self._drag(at))
-        if self._tools.tool in ("polygon", "brush"):
+        if self._tools.tool in ("polygon", BRUSH, ERASER):
             brush = Brush((Stroke((at,), self._tools.radius),))
-            self._draft.setPath(outline(brush if self._tools.tool == "brush" else Polygon((*self._corners, at))))
+            self._draft.setPath(outline(Polygon((*self._corners, at)) if self._tools.tool == "polygon" else brush))
             self._draft.setPos(-self._origin)
 
     def release(self) -> None:
@@ -281,7 +247,8 @@ class RegionEditor(QObject):
             for region in candidates
             if isinstance(shape := region.sample.mask, Rectangle | Polygon | Brush)
         )
-        return next((region for region, shape in drawn if self._paths[shape].contains(point + self._origin)), None)
+        hits = (region for region, shape in drawn if outline(shape, self._paths).contains(point + self._origin))
+        return next(hits, None)
 
     def finish(self) -> bool:
         corners = tuple(dict.fromkeys(self._corners))
@@ -304,7 +271,7 @@ class RegionEditor(QObject):
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self.finish()
         elif key in (Qt.Key.Key_BracketLeft, Qt.Key.Key_BracketRight):
-            self._tools.set(radius=min(max(self._tools.radius + (2 if key == Qt.Key.Key_BracketRight else -2), 2), 200))
+            self._tools.set(radius=min(max(self._tools.radius + (2 if key == Qt.Key.Key_BracketRight else -2), 1), 200))
         elif key in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace) and region is not None:
             edits.remove_regions(self._workspace, [region])
         elif step and shape is not None and event.modifiers() & Qt.KeyboardModifier.ControlModifier:

@@ -86,12 +86,14 @@ class Photograph(Layer):
 
 
 class Hatching(Layer):
-    """Stripes wherever a mask is False."""
+    """Stripes wherever a mask is False. With no `shade` between them, the picture still shows well."""
 
     always_cut = True
-    _COLORS = np.array([[0, 0, 0, 0], [20, 20, 24, 130], [255, 255, 255, 130]], np.uint8).take(
-        range(256), 0, mode="clip"
-    )
+
+    def __init__(self, shade: int = 130) -> None:
+        colors = np.array([[0, 0, 0, 0], [20, 20, 24, shade], [255, 255, 255, 130]], np.uint8)
+        self._colors = colors.take(range(256), 0, mode="clip")
+        super().__init__()
 
     def _drawn(self, values: Array, colors: Array | None) -> tuple[Array, Array | None]:
         finer = math.ceil(_SIDE / 2 / max(values.shape))
@@ -99,4 +101,4 @@ class Hatching(Layer):
         period = max(4, 2 * max(values.shape) // _STRIPES)
         diagonal = (1 + (np.arange(sum(values.shape)) % period < period // 3)).astype(np.uint8)
         stripes = np.lib.stride_tricks.sliding_window_view(diagonal, values.shape[1])[: len(values)]
-        return stripes * ~values, self._COLORS
+        return stripes * ~values, self._colors

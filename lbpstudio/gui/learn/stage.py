@@ -14,6 +14,7 @@ from lbpstudio.gui import names
 from lbpstudio.gui.classify.sweep import SweepPanel
 from lbpstudio.gui.learn.classes import Nearest, Score
 from lbpstudio.gui.learn.color import ColorBins, Planes
+from lbpstudio.gui.map.areas import Areas
 from lbpstudio.gui.map.texture_map import TextureMap
 from lbpstudio.gui.theme import GAP, PAD
 from lbpstudio.gui.views.base import Services
@@ -95,7 +96,7 @@ class Stage(QWidget):
             if name in _RESULTS:
                 self._results.addWidget(made, 1)
                 if isinstance(made, TextureMap):
-                    self._panels.addWidget(made.legend)
+                    self._panels.addWidget(self.areas)
             elif name in _PANELS:
                 self._panels.addWidget(made)
             else:
@@ -111,7 +112,7 @@ class Stage(QWidget):
         for position, name in enumerate(results):
             self._results.insertWidget(position, self.view(name), 1)
         if "texture map" in self._views:
-            self.view("texture map").legend.setVisible("texture map" in shown)
+            self.areas.setVisible("texture map" in shown)
         for panel in map(self._panels.itemAt, range(self._panels.count())):
             if panel is not None and (card := panel.widget()) is not None:
                 card.setMinimumWidth(self.fontMetrics().averageCharWidth() * _PANEL_LETTERS)
@@ -157,6 +158,10 @@ class Stage(QWidget):
 
     def show_patch(self, patch: list[list[float]] | None, covered: bool = False) -> None:
         self.view("inspector").type_in(None if patch is None else np.array(patch, float), covered)
+
+    @cached_property
+    def areas(self) -> Areas:
+        return Areas(self.services, self.view("texture map"), with_controls=False)
 
     @cached_property
     def _operator(self) -> OperatorView:
@@ -228,4 +233,6 @@ class Stage(QWidget):
     def _window(self) -> tuple[QWidget, Callable[[], None]]:
         slider = LabelledSlider("Window", "px", "The side of the square that decides each place's class")
         slider.edited.connect(lambda side: self.workspace.set_window(int(side)))
-        return slider, lambda: slider.show_value(self.workspace.project.window, _WINDOWS, 6, (MIN_WINDOW, MAX_WINDOW))
+        return slider, lambda: slider.show_value(
+            self.workspace.project.window or 96, _WINDOWS, 6, (MIN_WINDOW, MAX_WINDOW)
+        )

@@ -52,8 +52,23 @@ def lookup_table(colors: Sequence[str]) -> Array:
     return table
 
 
-def heat_colors() -> Array:
-    return np.asarray(pg.colormap.get("viridis").getLookupTable(nPts=256))
+def outlined_colors(colors: Sequence[str], opacity: float) -> Array:
+    """Translucent in the table's first half, and solid in the second, which is for outlines."""
+    table = np.tile(lookup_table(colors[:127])[:128], (2, 1))
+    table[:128, 3] = table[:128, 3] * opacity
+    return table
+
+
+def heat_colors(opacity: float | None = None) -> Array:
+    table = np.asarray(pg.colormap.get("viridis").getLookupTable(nPts=256))
+    return table if opacity is None else np.insert(table, 3, round(255 * opacity), axis=1)
+
+
+def doubt_colors() -> Array:
+    """From clear to a strong yellow."""
+    table = np.tile(np.array([255, 225, 0, 0], np.uint8), (256, 1))
+    table[:, 3] = 220 * np.linspace(0, 1, 256) ** 1.5
+    return table
 
 
 def swatch(color: str) -> QPixmap:

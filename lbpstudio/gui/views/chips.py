@@ -30,12 +30,12 @@ def preparation_words(workspace: Workspace, without_channel: str) -> str:
     return (f"{words} · cropped" if sample and sample.crop else words).capitalize()
 
 
-def preparation_chip(services: Services, of_recipe: bool = False) -> Chip:
-    """The recipe may use an image's color as well. An operator and a map never do."""
+def preparation_chip(services: Services, of_recipe: bool = False, of_map: bool = False) -> Chip:
+    """A map uses an image's color as well, and the recipe may. An operator never does."""
     workspace = services.workspace
 
     def words() -> str:
-        may_use_color = of_recipe and isinstance(workspace.settings.extractor, WithColor)
+        may_use_color = of_map or (of_recipe and isinstance(workspace.settings.extractor, WithColor))
         return preparation_words(workspace, "color, if any" if may_use_color else "grey")
 
     chip = Chip("What is analyzed", partial(Preparation, services))
@@ -58,13 +58,6 @@ def operator_chip(services: Services) -> Chip:
 def recipe_chip(services: Services) -> Chip:
     chip = Chip("The recipe", partial(RecipeView, services))
     return following(services, Change.MODEL, chip, lambda: names.of_recipe(services.workspace.settings))
-
-
-def map_recipe_chip(services: Services) -> Chip:
-    def words() -> str:
-        return "Trained pixel model"
-
-    return following(services, Change.MODEL, Chip("The recipe", partial(RecipeView, services)), words)
 
 
 def matching_chip(services: Services) -> Chip:

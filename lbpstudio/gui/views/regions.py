@@ -52,7 +52,7 @@ class Regions(View):
             [
                 Column("Region", lambda region: region.title, color, self._rename),
                 Column("Class", self.workspace.class_of, edit=self._set_class),
-                Column("Ref.", lambda region: "✓" * (region.identity in self._references), tip),
+                Column("Ref.", lambda region: "✓" if region.identity in self._references else "", tip),
             ],
         )
         self.table = table_view(self.model, "Regions")
@@ -92,7 +92,7 @@ class Regions(View):
             self.label.offer(dict.fromkeys(self._colors, ""), "")
             self.label.setEditText(typed)
         self._filling = True
-        if [own.identity for own in regions] != [own.identity for own in self.model.rows]:
+        if [region.identity for region in regions] != [region.identity for region in self.model.rows]:
             self.model.fill(regions)
         self.model.rows = regions  # with no reset, which would end an edit
         if workspace.region in regions and workspace.region is not None:
