@@ -1,0 +1,1 @@
+"""Whether specimens differ in texture, as pure functions of feature rows."""
