@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from lbpstudio.runtime.arrays import Array
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 # Paul Tol's vibrant and muted colors, which people with any common color blindness can tell apart.
 SERIES = (
@@ -66,7 +67,16 @@ class Scatter(NamedTuple):
     classes: Sequence[str]
 
 
-Chart = Lines | Curves | Confusion | Scatter
+class Drawing(Protocol):
+    """A chart that lays out its own figure."""
+
+    @property
+    def title(self) -> str: ...
+
+    def draw(self, figure: "Figure") -> None: ...
+
+
+Chart = Lines | Curves | Confusion | Scatter | Drawing
 
 
 def render(chart: Chart, *formats: str) -> list[bytes]:
@@ -74,13 +84,13 @@ def render(chart: Chart, *formats: str) -> list[bytes]:
     from matplotlib.figure import Figure
 
     with matplotlib.rc_context({"text.parse_math": False, "font.size": 9}):  # a $ in a class name is just a $
-        side = min(3 + 0.25 * len(chart.classes), 12) if isinstance(chart, Confusion) else 0
-        figure = Figure((side + 0.5, side) if side else (7, 3.8), dpi=150, layout="constrained")
-        axes = figure.subplots()
-        axes.set_title(chart.title)
+        figure = Figure((7, 3.8), dpi=150, layout="constrained")
         if isinstance(chart, Confusion):
-            _draw_confusion(axes, chart)
-        else:
+            side = min(3 + 0.25 * len(chart.classes), 12)
+            figure.set_size_inches(side + 0.5, side)
+            _draw_confusion(figure.add_subplot(title=chart.title), chart)
+        elif isinstance(chart, Lines | Curves | Scatter):
+            axes = figure.add_subplot(title=chart.title)
             if isinstance(chart, Curves):
                 names = _draw_curves(axes, chart)
             else:
@@ -88,6 +98,8 @@ def render(chart: Chart, *formats: str) -> list[bytes]:
             axes.spines[["top", "right"]].set_visible(False)
             if 1 < len(names) <= 2 * len(SERIES):
                 figure.legend(axes.lines, names, loc="outside right upper", frameon=False)
+        else:
+            chart.draw(figure)
         streams = [io.BytesIO() for _ in formats]
         for stream, kind in zip(streams, formats, strict=True):
             figure.savefig(stream, format=kind)

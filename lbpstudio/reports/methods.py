@@ -1,10 +1,13 @@
-"""A paragraph that says how a score was obtained, for the methods section of a paper."""
+"""A paragraph that says how a result was obtained, for the methods section of a paper."""
 
 from lbpstudio import __version__
 from lbpstudio.features.color import BrightnessHistogram, ColorHistogram
 from lbpstudio.features.extractor import Extractor, Sum
 from lbpstudio.models.scores import Evaluation
 from lbpstudio.models.settings import Settings
+from lbpstudio.models.statistics.design import PERMUTATIONS
+from lbpstudio.models.statistics.groups import GroupTest
+from lbpstudio.models.statistics.regression import INNER_FOLDS, Prediction
 from lbpstudio.patterns.descriptor import Descriptor
 from lbpstudio.patterns.opponent import OpponentPatterns
 from lbpstudio.patterns.variants import VARIANTS
@@ -27,10 +30,9 @@ _RULES = {
 
 def methods_paragraph(evaluation: Evaluation) -> str:
     settings, scored = evaluation.settings, int(evaluation.scored.sum())
-    features = "; ".join(_phrases(settings.extractor if settings.scale != "per-pixel" else settings.descriptor))
     together = "Images of one group, parts of one file" if evaluation.grouped else "Parts of one file"
     sentences = [
-        f"Texture was analyzed with LBP Studio {__version__}. Each image was described by {features}.",
+        _opening(settings.extractor if settings.scale != "per-pixel" else settings.descriptor),
         _SCALES[settings.scale],
         f"Images were assigned to {len(evaluation.classes)} classes by {_rule(settings)}.",
         f"Accuracy was measured on {scored:,} images {_testing(evaluation)}.",
@@ -40,6 +42,60 @@ def methods_paragraph(evaluation: Evaluation) -> str:
         "beyond chance is Cohen's kappa (1960), and each ROC curve sets one class against the rest.",
     ]
     return " ".join(filter(None, sentences))
+
+
+def comparison_methods(test: GroupTest, extractor: Extractor, preparation: str, seed: int) -> str:
+    """`preparation` says what was done to the images, and what counted as a specimen."""
+    sentences = [_opening(extractor), preparation, "Features were averaged over each specimen's images in a condition."]
+    if design := test.design:
+        shuffles = (
+            f"all {design.arrangements:,} permutations"
+            if design.exact
+            else f"{PERMUTATIONS:,} random permutations (seed {seed})"
+        )
+        among = "within each specimen" if design.paired.any() else "among the specimens"
+        if design.paired.any() and not design.paired.all():
+            among = "within each paired specimen and among the unpaired ones"
+        sentences += [
+            f"The {test.means.values.shape[1] - len(test.undefined):,} features were standardized, and the conditions "
+            "were compared by a permutational multivariate analysis of variance, with Brown and Forsythe's (1974) "
+            "statistic for unequal spread (after Anderson et al. 2017), adjusted for its degrees of freedom, and "
+            f"{shuffles} of the conditions {among}.",
+            "The effect size is ε² (Kelley 1935), with an approximate 95% interval from the noncentral F distribution.",
+            "Single features were tested on the same permutations, with variances moderated across features, and with "
+            "the family-wise error rate held at 5% by the step-down method of Westfall and Young (1993). "
+            "Their 95% t intervals are not corrected.",
+        ]
+    if test.pairs:
+        correction = "Shaffer's (1986) form of Holm's (1979) method" if design else "Holm's (1979) method"
+        sentences.append(f"Each pair of conditions had a permutation test of its own, corrected by {correction}.")
+    if not design and not test.pairs:
+        sentences.append("No test was possible.")
+    sentences.append("Specimens are shown on principal components that were found without regard to the conditions.")
+    return " ".join(sentences)
+
+
+def regression_methods(prediction: Prediction, extractor: Extractor, preparation: str, name: str, seed: int) -> str:
+    learned = " The descriptor's bins were learned from all images, without regard to the values."
+    return (
+        f"{_opening(extractor)} {preparation} Features were averaged over each specimen's images of one value. The "
+        f"value of “{name}” was predicted by ridge regression (Hoerl and Kennard 1970) in "
+        f"{prediction.folds.max() + 1}-fold cross-validation by specimen (seed {seed}). Within each training set, the "
+        f"features were standardized and the penalty was chosen by an inner {INNER_FOLDS}-fold cross-validation; the "
+        "training mean was predicted unless the best penalty beat it by a standard error. R² is one minus the squared "
+        "error of the held-out predictions over the variance of the values, with each specimen weighing the same."
+    ) + (learned if _has_learned(extractor) else "")
+
+
+def _has_learned(extractor: Extractor) -> bool:
+    if isinstance(extractor, Sum):
+        return _has_learned(extractor.left) or _has_learned(extractor.right)
+    return isinstance(extractor, Descriptor) and extractor.replace().needs_fit
+
+
+def _opening(extractor: Extractor) -> str:
+    features = "; ".join(_phrases(extractor))
+    return f"Texture was analyzed with LBP Studio {__version__}. Each image was described by {features}."
 
 
 def _phrases(extractor: Extractor) -> list[str]:

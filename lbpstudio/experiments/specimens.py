@@ -1,0 +1,180 @@
+"""Describing the images of a study, and finding which of them are one specimen and which were imaged alike."""
+
+import math
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from lbpstudio.experiments.result import require_any
+from lbpstudio.features.extractor import Extractor, cached_features, check_table_size
+from lbpstudio.images.attempts import attempt_each, problems_in
+from lbpstudio.images.reading import Pixels
+from lbpstudio.images.sample import Sample
+from lbpstudio.images.units import GreyUnits
+from lbpstudio.models.input_spec import InputSpec
+from lbpstudio.models.labels import plain
+from lbpstudio.models.screening import Inspection, a_few, find_copies, inspect, name_of, preparation_notes
+from lbpstudio.models.settings import COMPLETED
+from lbpstudio.models.splits import related_sets
+from lbpstudio.patterns.descriptor import Descriptor
+from lbpstudio.project.dataset import Dataset
+from lbpstudio.project.entries import LabelledImage, unzip
+from lbpstudio.project.variables import Variable
+from lbpstudio.runtime.arrays import Array
+
+# Radii about an octave apart see fine and coarse grain. Each of the 40 bins is one pattern that can be drawn, is well
+# filled even in a small image, and ignores how a specimen was turned or how brightly it was lit.
+GRAIN = Descriptor("lbp", radius=COMPLETED.radii, mapping="riu2", smooth=True)
+
+_EIGHT_BITS = GreyUnits("8-bit", 255)
+_PIXELS_SAMPLED = 1 << 16
+_SIZE_STEP = 1.25  # images that were resampled by factors this close count as imaged alike
+
+
+@dataclass(frozen=True, eq=False)
+class Described:
+    """The usable images, with a value in each list and a row of `features` for each."""
+
+    dataset: Dataset
+    extractor: Extractor  # with what it learned
+    spec: InputSpec
+    images: list[LabelledImage]  # with the variable's level as their class
+    samples: list[Sample]  # as they were read
+    features: Array
+    specimens: list[str]
+    imaging: list[str]  # the same for images of one bit depth, pixel size and compression
+
+    @property
+    def feature_names(self) -> list[str]:
+        return self.extractor.feature_names(self.spec.channels)
+
+    @property
+    def levels(self) -> list[str]:
+        return [label for _, label in self.images]
+
+    @property
+    def ways(self) -> str:
+        """How the images differ in the way that they were taken, or "" if they do not."""
+        kinds = sorted(set(self.imaging))
+        named = [f"some are {kind}" for kind in kinds[:6] if kind] + (["others are not"] if "" in kinds else [])
+        return f"The images were not all taken alike: {'; '.join(named)}." if len(kinds) > 1 else ""
+
+    @property
+    def unit(self) -> str:
+        """A warning if the specimens were not named."""
+        if any(sample.has_group for sample in self.samples):
+            return ""
+        return (
+            "No specimens were named, so each image was taken as one specimen. If several images show the same animal, "
+            "patient or culture, this result is too sure of itself: name the specimens."
+        )
+
+    @property
+    def preparation(self) -> str:
+        """For the methods."""
+        sentences = []
+        if any(sample.left_out for sample in self.samples):
+            sentences.append("Blank areas and information bars were left out.")
+        if any(sample.resample_to for sample in self.samples):
+            sentences.append(f"Images were brought to a pixel size of {self.spec.pixel_size:.4g} µm.")
+        unit = "Each image was taken as one specimen" if self.unit else "The specimen was the unit of analysis"
+        sentences.append(f"{unit}; parts of one file and copies of one picture were never separate specimens.")
+        return " ".join(sentences)
+
+
+def describe_specimens(dataset: Dataset, variable: Variable, extractor: Extractor, paired: bool = True) -> Described:
+    """Unless `paired`, one name under two levels is two specimens. An image that cannot be used is named."""
+    images, dataset = _with_specimens(dataset.adding(variable.notes), variable, paired)
+    samples, levels = unzip(images)
+    check_table_size(extractor, sum(len(sample.channels) for sample in samples))
+    spec = InputSpec.of(samples, extractor, () if variable.is_measurement else levels)
+
+    def look(sample: Sample) -> tuple[Inspection, tuple[str, bool]]:
+        sample = spec.convert(sample)
+        # A stain's density is a float whatever the file holds.
+        stored = replace(
+            sample,
+            units=None,
+            resample_to=None,
+            channel=None if isinstance(sample.channels[0], str) else sample.channel,
+        )
+        return inspect(sample, extractor), stored.compute(_depth, _depth, extractor.margin)
+
+    looks = attempt_each(look, samples)
+    seen = [(image, *result) for image, result in zip(images, looks, strict=True) if isinstance(result, tuple)]
+    require_any(seen, dataset := dataset.adding(problems=problems_in(looks)))
+    samples, depths = [one.sample for _, one, _ in seen], {depth for _, _, (depth, _) in seen}
+    if len(depths) > 1 and spec.units is None:
+        spec = replace(spec, units=_EIGHT_BITS)
+        samples = list(map(spec.convert, samples))
+    extractor = extractor.fit(samples)
+    rows = attempt_each(lambda sample: cached_features(extractor, sample), samples)
+    kept = [n for n, row in enumerate(rows) if isinstance(row, np.ndarray)]
+    require_any(kept, dataset := dataset.adding(problems=problems_in(rows)))
+    images, inspections, samples = [seen[n][0] for n in kept], [seen[n][1] for n in kept], [samples[n] for n in kept]
+    # An 8-bit image that was only saved at another depth is still an 8-bit image.
+    is_deep = "8-bit" in depths and len(depths) > 1 and any(deep for _, _, (_, deep) in seen)
+    imaging = [_imaging(seen[n][1].sample, seen[n][2][0] if is_deep else "") for n in kept]
+    specimens, notes = _specimens(images, inspections, extractor.margin)
+    dataset = dataset.adding([*preparation_notes(inspections), *notes])
+    return Described(dataset, extractor, spec, images, samples, np.array([rows[n] for n in kept]), specimens, imaging)
+
+
+def _with_specimens(dataset: Dataset, variable: Variable, paired: bool) -> tuple[list[LabelledImage], Dataset]:
+    """The images that have a level and, if any has one, a specimen."""
+    images = [LabelledImage(image.entry, level) for image, level in zip(dataset.images, variable.levels, strict=True)]
+    images = [image for image in images if image.label]
+    images.sort(key=lambda image: (str(image.entry.sample.path), image.entry.sample.page or 0, image.entry.region))
+    named = [image for image in images if _is_named(image.entry.sample)]
+    if not named:
+        return [LabelledImage(entry.amended(group=None), level) for entry, level in images], dataset
+    if unnamed := [entry.caption for entry, _ in images if not _is_named(entry.sample)]:
+        dataset = dataset.adding([f"Left out for having no specimen, while others have one: {a_few(unnamed)}."])
+    if not paired:
+        named = [LabelledImage(entry.amended(group=f"{entry.sample.group} ({level})"), level) for entry, level in named]
+    return named, dataset
+
+
+def _is_named(sample: Sample) -> bool:
+    """A table's gaps arrive as NaN or NA."""
+    return (isinstance(sample.group, str) or str(sample.group) not in ("nan", "<NA>")) and sample.has_group
+
+
+def _depth(pixels: Pixels) -> tuple[str, bool]:
+    """The bit depth, and whether there are more grey levels than 8 bits hold."""
+    step = max(1, math.isqrt(pixels.grey.size // _PIXELS_SAMPLED))
+    return pixels.depth, pixels.depth != "8-bit" and len(np.unique(pixels.grey[::step, ::step])) > 256
+
+
+def _imaging(sample: Sample, depth: str) -> str:
+    size = ""
+    if sample.resample_to and sample.known_pixel_size:
+        steps = round(math.log(sample.known_pixel_size / sample.resample_to, _SIZE_STEP))
+        size = f"resampled from about {sample.resample_to * _SIZE_STEP**steps:.2g} µm"
+    is_jpeg = sample.path is not None and sample.path.suffix.lower() in (".jpg", ".jpeg")
+    return " and ".join(filter(None, (depth, size, "JPEG" if is_jpeg else "")))
+
+
+def _specimens(images: list[LabelledImage], inspections: list[Inspection], margin: int) -> tuple[list[str], list[str]]:
+    """A different name for each set of related images, and notes on what joined them."""
+    samples, copies = [one.sample for one in inspections], find_copies(inspections, margin)
+    related = related_sets(samples, copies).tolist()
+    members: dict[int, dict[Hashable, str]] = {}
+    for number, (entry, _) in zip(related, images, strict=True):
+        name = str(entry.sample.group) if entry.sample.has_group else entry.name
+        members.setdefault(number, {}).setdefault(plain(name) if entry.sample.has_group else entry.sample.origin, name)
+    names, taken = dict[int, str](), set[str]()
+    for number, parts in members.items():
+        name = a_few(sorted(parts.values())).replace(", ", " + ") if len(parts) > 1 else next(iter(parts.values()))
+        names[number] = f"{name} ({number + 1})" if name in taken else name
+        taken.add(name)
+    notes = []
+    if copies:
+        pairs = [
+            " = ".join(name_of(samples[n]) if samples[n].path else images[n].entry.name for n in p) for p in copies
+        ]
+        notes.append(f"Copies, which count as one specimen: {a_few(pairs)}.")
+    if samples[0].has_group and (joined := [names[number] for number, parts in members.items() if len(parts) > 1]):
+        notes.append(f"Taken as one specimen, as they share a file or a picture: {a_few(joined)}.")
+    return [names[number] for number in related], notes
