@@ -59,12 +59,12 @@ def comparison_methods(test: GroupTest, extractor: Extractor, preparation: str, 
         sentences += [
             f"The {test.means.values.shape[1] - len(test.undefined):,} features were standardized, and the conditions "
             "were compared by a permutational multivariate analysis of variance, with Brown and Forsythe's (1974) "
-            "statistic for unequal spread (after Anderson et al. 2017), adjusted for its degrees of freedom, and "
-            f"{shuffles} of the conditions {among}.",
+            f"statistic for unequal spread (after Anderson et al. 2017) and {shuffles} of the conditions {among}. "
+            "The larger of the p-values with and without an adjustment for its degrees of freedom is reported.",
             "The effect size is ε² (Kelley 1935), with an approximate 95% interval from the noncentral F distribution.",
-            "Single features were tested on the same permutations, with variances moderated across features, and with "
-            "the family-wise error rate held at 5% by the step-down method of Westfall and Young (1993). "
-            "Their 95% t intervals are not corrected.",
+            "Single features were tested on the same permutations, with the family-wise error rate held at 5% by the "
+            "step-down method of Westfall and Young (1993), and the larger of the p-values with and without variances "
+            "moderated across features is reported. Their 95% t intervals are not corrected.",
         ]
     if test.pairs:
         correction = "Shaffer's (1986) form of Holm's (1979) method" if design else "Holm's (1979) method"

@@ -53,9 +53,10 @@ def test_no_difference_is_found_in_about_one_study_of_twenty(name, trials):
     tests = [compare_rows(*study(random, **DESIGNS[name])) for _ in range(trials)]
     (whole, listed), effect = rates(tests), np.mean([test.effect.value for test in tests])
     print(f"\n{name}: whole {whole:.1%}, patterns {listed:.1%}, mean effect {effect:.1%}")
-    # With unequal spread a permutation test is only approximate.
-    low, high = (0, usual(trials, 0.075)[1]) if "spreads" in DESIGNS[name] else usual(trials)
-    assert (0 if name == "unbalanced" else low) <= whole <= high
+    low, high = usual(trials)
+    if "spreads" in DESIGNS[name]:  # a permutation test is then only approximate
+        low, high = 0, usual(trials, 0.06)[1]
+    assert low <= whole <= high
     assert listed <= high
     assert effect < 0.1  # it is never given as negative, so its mean is above zero
 
@@ -69,7 +70,7 @@ def test_images_of_one_kind_differ_only_by_chance_unless_tiles_are_the_unit(tria
     print(f"\nimages: whole {whole:.1%}, patterns {listed:.1%}, with tiles as the unit {naive:.1%}")
     low, high = usual(trials)
     assert low <= whole <= high
-    assert low <= listed <= high
+    assert listed <= high
     assert naive > 0.25
 
 

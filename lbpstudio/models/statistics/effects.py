@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lbpstudio.models.statistics.design import LEVEL, Design
-from lbpstudio.models.statistics.permutation import ratios
+from lbpstudio.models.statistics.permutation import ratio, sums_of_squares
 from lbpstudio.models.statistics.specimens import centered
 from lbpstudio.runtime.arrays import Array
 
@@ -27,7 +27,8 @@ def explained_share(scores: Array, design: Design, p_value: float) -> Estimate:
     from scipy.optimize import brentq
     from scipy.special import fdtr
 
-    f, freedom = (float(values[0, 0]) for values in ratios(scores, design.conditions[None], design))
+    squares = sums_of_squares(scores, design.conditions[None], design)
+    f, freedom = (float(values[0, 0]) for values in ratio(*squares, design))
     contrasts, residuals = len(design.sizes) - 1, centered(scores, design.conditions)
     share = max(contrasts * (f - 1) / (contrasts * f + design.residual_freedom), 0)
     variances = np.linalg.svd(residuals, compute_uv=False) ** 2

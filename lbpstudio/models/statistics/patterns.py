@@ -1,5 +1,6 @@
 """What a feature stands for: the pattern to draw, and the pixels that have it."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -55,7 +56,7 @@ class Bin(NamedTuple):
 
 
 class Pattern(NamedTuple):
-    """A feature that differs. For a bin, `means` and `change` are shares of the pixels; else in the feature's unit."""
+    """A feature that differs. For a bin, `means` and `change` are shares of the pixels, else feature values."""
 
     feature: int  # its column
     name: str
@@ -79,29 +80,26 @@ def differing_patterns(
     """Without the extractor that made the features, they are only named."""
     means, patterns = test.condition_means, []
     for feature, p_value, first, second, change in test.differences:
-        source, weight = _source(extractor, feature, channels) if extractor else (None, 1.0)
+        source, weight = _source(extractor, feature, channels) if extractor else None, 1.0
+        if source:  # a histogram is scaled by its weight among the radii, channels and terms
+            shape = source.section.shape[1:]
+            start = feature - int(np.ravel_multi_index(source.labels, shape))
+            weight = float(test.means.values[:, start : start + math.prod(shape)].sum(axis=1).mean())
         levels, size = tuple((means[:, feature] / weight).tolist()), Estimate(*(value / weight for value in change))
         patterns.append(Pattern(feature, names[feature], p_value, levels, first, second, size, source))
     return patterns
 
 
-def _source(extractor: Extractor, feature: int, channels: Sequence[object]) -> tuple[Bin | None, float]:
-    """The feature's bin, and the weight that its value was multiplied by."""
+def _source(extractor: Extractor, feature: int, channels: Sequence[object]) -> Bin | None:
     if isinstance(extractor, PatternExtractor | OpponentPatterns):
-        is_color = isinstance(extractor, OpponentPatterns)
         plan = (extractor.descriptor if isinstance(extractor, OpponentPatterns) else extractor).plan
         plane, position = divmod(feature, plan.bins)
         section = next(section for section in plan.sections if position < section.bins.stop)
-        stage = section.stage
         cell, *labels = map(int, np.unravel_index(position - section.start, section.shape))
-        weight = stage.weight / len(stage.groups) / stage.cells / (2 if is_color else len(channels))
         is_counted = section.parts[0].mapping not in OF_HISTOGRAMS
-        return Bin(extractor, plane, section, cell, tuple(labels)) if is_counted else None, weight
+        return Bin(extractor, plane, section, cell, tuple(labels)) if is_counted else None
     if not isinstance(extractor, Sum):
-        return None, 1.0
+        return None
     split = len(extractor.left.feature_names(channels))
-    if feature < split:
-        source, weight = _source(extractor.left, feature, channels)
-        return source, weight * extractor.share
-    source, weight = _source(extractor.right, feature - split, channels)
-    return source, weight * (1 - extractor.share)
+    side, position = (extractor.left, feature) if feature < split else (extractor.right, feature - split)
+    return _source(side, position, channels)

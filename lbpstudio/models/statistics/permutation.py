@@ -8,7 +8,7 @@ from lbpstudio.models.statistics.design import PERMUTATIONS, Design
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.runtime.tasks import check_cancelled
 
-_VALUES_AT_ONCE = 1 << 16
+_VALUES_AT_ONCE = 1 << 14
 _LEAST_VARIANCE = 1e-9  # of scores, whose variance is 1; it keeps a perfect separation finite
 _TIE = 1e-6  # statistics that differ by less than this share are equal
 
@@ -20,44 +20,62 @@ class Ratio(NamedTuple):
     freedom: Array
 
 
-def ratios(scores: Array, shuffles: Array, design: Design) -> Ratio:
-    """Shuffles × (1 + features). The first column sums the squares over all features (Anderson et al. 2017)."""
-    total, sizes = len(scores), design.sizes[:, None, None]
+def sums_of_squares(scores: Array, shuffles: Array, design: Design) -> tuple[Array, Array]:
+    """Those between the conditions, as shuffles × columns, and each condition's variances in that shape.
+
+    The first column is the mean over all features (Anderson et al. 2017). Each feature's own follows.
+    """
+    sizes = design.sizes[:, None, None]
     inside = (shuffles == np.arange(len(sizes))[:, None, None]).astype(np.float64)
 
     def with_mean(values: Array) -> Array:
         return np.concatenate([values.mean(axis=2, keepdims=True), values], axis=2)
 
     between = with_mean((inside @ scores) ** 2 / sizes)
-    variances = np.maximum((with_mean(inside @ scores**2) - between) / (sizes - 1), _LEAST_VARIANCE)
-    # Among many features, a few specimens will agree in some by luck. So a condition's variance in a feature is never
-    # put below what its spread in all features, and all conditions' spread in this one, lead one to expect.
-    relative = np.average(variances / variances[..., :1], axis=0, weights=design.sizes - 1)
-    within = (1 - sizes / total) * np.maximum(variances, relative * variances[..., :1])
+    return between.sum(axis=0), np.maximum((with_mean(inside @ scores**2) - between) / (sizes - 1), _LEAST_VARIANCE)
+
+
+def ratio(between: Array, variances: Array, design: Design) -> Ratio:
+    total, sizes = len(design.rows), design.sizes[:, None, None]
+    parts = (1 - sizes / total) * variances
+    within = parts.sum(axis=0)
     kept = design.residual_freedom / (total - len(sizes))  # centering the blocks uses up the rest
-    freedom = within.sum(axis=0) ** 2 / (within**2 / (sizes - 1)).sum(axis=0)
-    return Ratio(between.sum(axis=0) / within.sum(axis=0) * kept, freedom * kept)
+    return Ratio(between / within * kept, within**2 / (parts**2 / (sizes - 1)).sum(axis=0) * kept)
 
 
 def _evidence(scores: Array, shuffles: Array, design: Design) -> Array:
-    """F on the scale of χ², so that a large F counts for less if it rests on the spread of a few specimens."""
-    (f, freedom), contrasts = ratios(scores, shuffles, design), len(design.sizes) - 1
-    return np.asarray(np.maximum(freedom + contrasts / 2 - 1, 0.5) * np.log1p(contrasts * f / freedom))
+    """Two forms of the statistic × shuffles × columns.
+
+    With unequal spread, one form errs when the smaller condition varies more, and the other when the larger does.
+    """
+    (between, variances), contrasts = sums_of_squares(scores, shuffles, design), len(design.sizes) - 1
+    # Among many features, a few specimens will agree in some by luck. So the second form never puts a variance below
+    # what the condition's spread in all features, and all conditions' spread in this one, lead one to expect.
+    expected = variances[..., :1] * np.average(variances / variances[..., :1], axis=0, weights=design.sizes - 1)
+    forms = [ratio(between, one, design) for one in (variances, np.maximum(variances, expected))]
+    # On the scale of χ², a large F counts for less if it rests on the spread of a few specimens.
+    evidence = np.array([np.maximum(df + contrasts / 2 - 1, 0.5) * np.log1p(contrasts * f / df) for f, df in forms])
+    evidence[0, :, 0] = forms[0].f[:, 0]  # for all features together, the first form is F itself
+    return evidence
 
 
 def p_values(scores: Array, design: Design, seed: int) -> tuple[float, Array]:
-    """For all features together, and for each with Westfall and Young's step-down correction."""
-    observed = _evidence(scores, design.conditions[None], design)[0] * (1 - _TIE) - _TIE
-    rising = 1 + np.argsort(observed[1:], kind="stable")
-    reached = np.zeros(len(observed))
+    """For all features together, and for each with Westfall and Young's step-down correction.
+
+    Each is the larger of the two forms' p-values.
+    """
+    observed = _evidence(scores, design.conditions[None], design)[:, 0] * (1 - _TIE) - _TIE
+    orders, reached = 1 + np.argsort(observed[:, 1:], kind="stable"), np.zeros(observed.shape)
     for shuffles in design.shuffles(seed, max(16, _VALUES_AT_ONCE // max(scores.shape))):
         check_cancelled()
         evidence = _evidence(scores, shuffles, design)
-        evidence[:, rising] = np.maximum.accumulate(evidence[:, rising], axis=1)
-        reached += (evidence >= observed).sum(axis=0)
+        for form, rising in zip(evidence, orders, strict=True):
+            form[:, rising] = np.maximum.accumulate(form[:, rising], axis=1)
+        reached += (evidence >= observed[:, None]).sum(axis=1)
     p = reached / design.arrangements if design.exact else (reached + 1) / (PERMUTATIONS + 1)
-    p[rising[::-1]] = np.maximum.accumulate(p[rising[::-1]])
-    return float(p[0]), p[1:]
+    for form, falling in zip(p, orders[:, ::-1], strict=True):
+        form[falling] = np.maximum.accumulate(form[falling])
+    return float(p[:, 0].max()), p[:, 1:].max(axis=0)
 
 
 def corrected_pairs(p: Array, conditions: int, overall: float | None) -> Array:
