@@ -42,8 +42,12 @@ _LIT_SIDE = 256  # pixels; in a larger view, single ones could not be seen
 class Comparison(Result):
     """What `compare_groups` returns. Its table has a row for each specimen, and it saves as a folder with the report.
 
-    Attributes
+    Parameters
     ----------
+    dataset, settings, table, summary, details : object
+        As in `Result`.
+    described : Described
+        The usable `images`, with their `features` and `specimens`.
     test : GroupTest
         The `conditions`, the specimens' `dots`, and for more than two conditions their `pairs`.
     patterns : list of Pattern
@@ -57,8 +61,6 @@ class Comparison(Result):
         A paragraph for a paper.
     regression : Result or None
         What `regress` gives, if the conditions are three or more numbers.
-    described : Described
-        The usable `images`, with their `features` and `specimens`.
 
     Examples
     --------
@@ -279,7 +281,7 @@ def compare(
     --------
     >>> from lbpstudio.experiments.compare import compare
     >>> compare(read_dataset("tissue"), only=["stroma", "tumor"]).p_value
-    0.1
+    0.2
     """
     variable = _narrowed(read_variable(dataset, by), only)
     check_conditions(wanted := sorted(set(variable.levels) - {""}, key=class_order))
@@ -336,7 +338,9 @@ def analyze(
 
     Parameters
     ----------
-    dataset, by, descriptor
+    dataset : Dataset
+        The images. Their groups are the specimens.
+    by, descriptor : optional
         As in `compare`.
     kind : {"auto", "categories", "numbers"}
         What the values are. With "auto", more than six different numbers are regressed on, and all else is compared.

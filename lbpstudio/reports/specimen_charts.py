@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_LIGHT, _OPACITY = np.array([1, 0.55, 0]), 0.8
+_LIGHT = (1, 0.6, 0)
 _GOLDEN = (5**0.5 - 1) / 2  # its multiples spread dots evenly
 
 
@@ -112,7 +112,7 @@ class LitImages(NamedTuple):
             row[0].set(ylabel=_short(example.condition))
             row[0].set_xlabel(_short(example.name, 30), fontsize=8)
             for axes, place in zip(row[1:], example.places, strict=True):
-                axes.imshow(np.where(place[..., None], _OPACITY * _LIGHT + (1 - _OPACITY) * grey, 0.75 * grey))
+                axes.imshow(np.where(place[..., None], _LIGHT, 0.5 * grey))
             for axes in row:
                 axes.set(xticks=[], yticks=[])
 
