@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from lbpstudio.experiments.compare import compare_groups
     from lbpstudio.features.color import BrightnessHistogram, ColorHistogram
     from lbpstudio.features.extractor import Extractor, Sum
     from lbpstudio.images.perturbation import Perturbation
@@ -32,6 +33,7 @@ __all__ = [
     "Sum",
     "TextureClassifier",
     "TextureFeatures",
+    "compare_groups",
     "estimate_scale",
     "evaluate",
     "local_binary_pattern",
@@ -53,6 +55,7 @@ _HOMES = {
     "TextureClassifier": "models.classifier",
     "TextureFeatures": "models.features",
     "Perturbation": "images.perturbation",
+    "compare_groups": "experiments.compare",
     "evaluate": "models.evaluation",
     "estimate_scale": "scale.estimate",
     "local_binary_pattern": "patterns.drop_in",

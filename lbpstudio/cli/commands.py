@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from lbpstudio import __version__
-from lbpstudio.cli import classify, evaluate, features, improve, reproduce, scale, segment, train
+from lbpstudio.cli import classify, compare, evaluate, features, improve, reproduce, scale, segment, train
 
 app = typer.Typer(
     add_completion=False,
@@ -51,6 +51,7 @@ for _command in (
     classify.classify,
     scale.scale,
     evaluate.evaluate,
+    compare.compare,
     improve.improve,
     segment.segment,
     reproduce.reproduce,
