@@ -1,18 +1,26 @@
 """Regions: values that say which pixels count. They are in the file's own pixels, x to the right and y down."""
 
+import hashlib
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from lbpstudio.images.files import file_state
 from lbpstudio.images.masks import read_labels
+from lbpstudio.images.scanlines import Edges
 from lbpstudio.runtime.arrays import Array, Box
 from lbpstudio.runtime.cache import cached
 
 Point = tuple[int, int]  # x, y
+
+MAX_COORDINATE = 2**24
 
 
 class Region(ABC):
@@ -115,13 +123,89 @@ class Polygon(Region):
         return _bounds_of(self.corners)
 
     def paint(self, box: Box) -> Array:
-        """A pixel is inside if a ray from its center to the left crosses the outline an odd number of times."""
-        crossings = np.zeros((box.shape[0], box.shape[1] + 1), bool)
-        for (x0, y0), (x1, y1) in zip(self.corners, self.corners[1:] + self.corners[:1], strict=True):
-            rows = np.arange(max(min(y0, y1), box.top), min(max(y0, y1), box.bottom))
-            columns = np.floor(x0 + (rows + 0.5 - y0) * (x1 - x0) / (y1 - y0 or 1) + 0.5) - box.left
-            crossings[rows - box.top, columns.clip(0, box.shape[1]).astype(np.intp)] ^= True
-        return np.logical_xor.accumulate(crossings[:, :-1], axis=1)
+        return Shape([[self.corners]]).paint(box)
+
+
+@dataclass(frozen=True, init=False, repr=False, eq=False)
+class Shape(Region):
+    """An area of any number of parts, which may have holes, as ImageJ and QuPath draw them.
+
+    A pixel is inside a part if its center lies within an odd number of the part's outlines. The top left pixel reaches
+    from (0, 0) to (1, 1). As in ImageJ, a center exactly on a right or lower edge is inside.
+
+    Parameters
+    ----------
+    parts : list of list of array-like
+        For each part its outlines, and for each outline the x and y of its corners, which need not be whole numbers.
+        Parts may overlap.
+
+    Examples
+    --------
+    >>> from lbpstudio.images.regions import Shape
+    >>> frame, hole = [(0, 0), (40, 0), (40, 40), (0, 40)], [(10, 10), (20, 10), (20, 20), (10, 20)]
+    >>> int(Sample("tissue/tumor/tumor-1.png", mask=Shape([[frame, hole]])).load().mask.sum())
+    1500
+    """
+
+    _corners: Array  # of all outlines, one after another
+    _corner_counts: Array  # of each outline
+    _outline_counts: Array  # of each part
+    _digest: bytes  # a shape is in the key of every result, so its corners are hashed only once
+
+    def __init__(self, parts: Iterable[Iterable[ArrayLike]]) -> None:
+        nested = [[np.asarray(ring, np.float64) for ring in part if np.size(ring)] for part in parts]
+        rings = [ring for part in nested for ring in part]
+        if any(ring.shape[1:] != (2,) for ring in rings):
+            raise ValueError("An outline must be a list of corners, each an x and a y.")
+        corners = np.concatenate([np.empty((0, 2)), *rings]) + 0.0  # so that −0 hashes as 0 does
+        if not (np.abs(corners) <= MAX_COORDINATE).all():
+            raise ValueError(f"A corner must be a pair of numbers between −{MAX_COORDINATE:,} and {MAX_COORDINATE:,}.")
+        corners.flags.writeable = False
+        counts = [np.array([len(item) for item in items if len(item)], np.int64) for items in (rings, nested)]
+        digest = b"".join(hashlib.sha256(values.tobytes()).digest() for values in (corners, *counts))
+        vars(self).update(_corners=corners, _corner_counts=counts[0], _outline_counts=counts[1], _digest=digest)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Shape) and self._digest == other._digest
+
+    def __hash__(self) -> int:
+        return hash(self._digest)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Shape, (self.parts,)
+
+    def __repr__(self) -> str:
+        return f"Shape({self.tolist()})"
+
+    @property
+    def parts(self) -> list[list[Array]]:
+        """For each part, its outlines as read-only arrays of corners × 2."""
+        rings = np.split(self._corners, self._corner_counts.cumsum()[:-1])
+        return [rings[start:end] for start, end in pairwise([0, *self._outline_counts.cumsum().tolist()])]
+
+    def tolist(self) -> list[list[list[list[float]]]]:
+        """Give the parts as plain lists.
+
+        Returns
+        -------
+        list
+            What `Shape` takes.
+        """
+        return [[ring.tolist() for ring in part] for part in self.parts]
+
+    @cached_property
+    def bounds(self) -> Box:
+        if not len(self._corners):
+            return Box(0, 0, 0, 0)
+        (left, top), (right, bottom) = np.floor(np.add([self._corners.min(0), self._corners.max(0)], 0.5)).tolist()
+        return Box(int(top), int(bottom), int(left), int(right))
+
+    @cached_property
+    def _edges(self) -> Edges:
+        return Edges.of(self._corners, self._corner_counts, self._outline_counts)
+
+    def paint(self, box: Box) -> Array:
+        return self._edges.paint(box)
 
 
 class Stroke(NamedTuple):
@@ -224,4 +308,23 @@ class Labelled(Region):
         inside, labels = np.zeros(box.shape, bool), self.labels
         known = box.within(Box.of(labels.shape))
         inside[known.seen_from(box).slices] = labels[known.slices] == self.value
+        return inside
+
+
+@dataclass(frozen=True)
+class Union(Region):
+    """The pixels of any of several regions. It stands for an annotation file that is used as a mask."""
+
+    regions: tuple[Region, ...]
+
+    @cached_property
+    def bounds(self) -> Box:
+        tops, bottoms, lefts, rights = zip(*(region.bounds for region in self.regions), strict=True)
+        return Box(min(tops), max(bottoms), min(lefts), max(rights))
+
+    def paint(self, box: Box) -> Array:
+        inside = np.zeros(box.shape, bool)
+        for region in self.regions:
+            if all((part := region.bounds.within(box)).shape):
+                inside[part.seen_from(box).slices] |= region.paint(part)
         return inside
