@@ -1,12 +1,12 @@
 """From a page's channels to one grey plane: luma, a single channel, or a histological stain."""
 
-import math
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from lbpstudio.images.pages import SeveralChannels
 from lbpstudio.images.source import RGB
+from lbpstudio.images.stains import STAIN_NAMES, Stains, density
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.runtime.checks import one_of, whole_in
 
@@ -14,9 +14,8 @@ Channel: TypeAlias = int | str | None
 
 COLOR_CHANNELS = RGB
 STAINS = ("hematoxylin", "eosin")
-CHANNEL_NAMES = ("grey", *COLOR_CHANNELS, *STAINS)
+CHANNEL_NAMES = ("grey", *COLOR_CHANNELS, *STAIN_NAMES)
 
-_DARKEST = 1e-6  # the transmittance at which scikit-image has a density of 1
 _PIXELS_AT_ONCE = 1 << 18  # keeps the temporaries of a conversion small
 
 
@@ -27,7 +26,7 @@ def parse_channels(text: str) -> Channel | tuple[Channel, ...]:
     return channels if len(channels) > 1 else None if channels in ((), ("grey",)) else channels[0]
 
 
-def plane(values: Array, is_rgb: bool, channel: Channel) -> tuple[Array, str]:
+def plane(values: Array, is_rgb: bool, channel: Channel, stains: Stains | None = None) -> tuple[Array, str]:
     """The plane, and a note on how it was made."""
     count = values.shape[2]
     if channel is None or channel == "grey":
@@ -45,33 +44,9 @@ def plane(values: Array, is_rgb: bool, channel: Channel) -> tuple[Array, str]:
     one_of("channel", channel, CHANNEL_NAMES)
     if not is_rgb:
         raise ValueError(f"it is not an RGB image, so it has no {channel!r} channel.")
-    if channel in STAINS:
-        return _stain(values, STAINS.index(channel)), f"{channel} density"
+    if channel in STAIN_NAMES:
+        return density(values, channel, stains), f"{channel} density"
     return values[..., COLOR_CHANNELS.index(channel)], f"{channel} channel"
-
-
-def _stain(rgb: Array, position: int) -> Array:
-    """Color deconvolution in the units of scikit-image's `rgb2hed`.
-
-    That function sets negative densities to 0, which would erase the texture wherever a stain differs from the
-    standard one. Here they are kept.
-    """
-    from skimage.color import hed_from_rgb
-
-    white, weights = _white(rgb), hed_from_rgb[:, position] / np.log(_DARKEST)
-    density, rows = np.empty(rgb.shape[:2], np.float32), max(1, _PIXELS_AT_ONCE // rgb.shape[1])
-    for top in range(0, len(rgb), rows):
-        logs = np.log(np.maximum(np.divide(rgb[top : top + rows, :, :3], white, dtype=np.float64), _DARKEST))
-        density[top : top + rows] = sum(logs[..., channel] * weights[channel] for channel in range(3))
-    return density
-
-
-def _white(rgb: Array) -> float:
-    """The brightest value but for stray pixels. An error in it shifts all densities alike."""
-    step = max(1, math.isqrt(rgb.shape[0] * rgb.shape[1] // _PIXELS_AT_ONCE))
-    values = rgb[::step, ::step, :3].astype(np.float64)
-    values = values[np.isfinite(values) & (values > 0)]
-    return float(np.quantile(values, 0.999)) if values.size else 1.0
 
 
 def luma(rgb: Array) -> Array:
