@@ -14,10 +14,11 @@ from lbpstudio.project.entries import Origin
 from lbpstudio.project.locating import Locator
 from lbpstudio.project.sheets import NoClassList, Sheet, read_sheet
 from lbpstudio.project.words import is_missing, some, split_role, word
+from lbpstudio.project.workbooks import WORKBOOK_SUFFIXES
 from lbpstudio.runtime.storage import read_text
 from lbpstudio.runtime.tasks import check_cancelled
 
-LIST_SUFFIXES = (".csv", ".tsv", ".txt")
+LIST_SUFFIXES = (".csv", ".tsv", ".txt", *WORKBOOK_SUFFIXES)
 
 
 class Row(NamedTuple):
@@ -45,11 +46,11 @@ def read_class_list(
     path: Path, choices: Choices = GUESSES, among: Sequence[Path] = (), guess_class: bool = True
 ) -> ClassList:
     """A missing file is a problem to report; an unclear row is an error. `among` are the images that are open."""
-    text = read_text(path)
+    text = "" if path.suffix.lower() in WORKBOOK_SUFFIXES else read_text(path)
     try:
         sheet = read_sheet(path, text)
         roles, doubts = assign_roles(sheet.columns, choices, path.name, guess_class)
-        remarks = list(map(choices.pass_over, doubts))
+        remarks = [*sheet.remarks, *map(choices.pass_over, doubts)]
         has_classes = bool(roles.label) or any(doubt.option == "class_column" for doubt in doubts)
         if unused := [heading for heading in sheet.columns if heading not in roles]:
             remarks.append(f"Columns of {path.name} not used: {some(unused, 12)}.")
@@ -71,7 +72,7 @@ def _add_rows(listed: ClassList, sheet: Sheet, roles: Roles, among: Sequence[Pat
         missing = set(filter(is_missing, set(values)))
         return ["" if value in missing else value for value in values]
 
-    def locate(locator: Locator, written: str, line: int, folder: str = "") -> Path | None:
+    def locate(locator: Locator, written: str, line: int | str, folder: str = "") -> Path | None:
         files = locator.matches(written)
         if len(files) != 1 and folder:
             files = locator.matches(f"{folder}/{written}") or files
@@ -88,7 +89,7 @@ def _add_rows(listed: ClassList, sheet: Sheet, roles: Roles, among: Sequence[Pat
     image_locator = Locator(listed.path.parent, sheet.paths, among)
     mask_locator = Locator(listed.path.parent, masks, masks=True)
     has_suffixes = any(map(is_image, sheet.paths))
-    seen: dict[object, tuple[int, Row]] = {}
+    seen: dict[object, tuple[int | str, Row]] = {}
     for n, (line, written) in enumerate(zip(sheet.lines, sheet.paths, strict=True)):
         check_cancelled()
         if has_suffixes and "." not in written and not labels[n]:  # a remark below the table
@@ -109,14 +110,14 @@ def _add_rows(listed: ClassList, sheet: Sheet, roles: Roles, among: Sequence[Pat
             raise ValueError(f"lines {earlier} and {line} disagree about {written!r}.")
 
 
-def _size(line: int, text: str, unit: str) -> float | None:
+def _size(line: int | str, text: str, unit: str) -> float | None:
     try:
         return parse_length(re.sub(r"\s*(/|per)\s*(px|pixel)$", "", plain(text)), unit) if text else None
     except ValueError as error:
         raise ValueError(f"line {line}: {error}") from None
 
 
-def _page(line: int, text: str) -> int | None:
+def _page(line: int | str, text: str) -> int | None:
     if not text:
         return None
     if not re.fullmatch(r"[0-9]{1,9}([.,]0+)?", text):

@@ -1,13 +1,16 @@
-"""The text of a class list as columns: CSV as people and spreadsheets save it, and Outex's lists."""
+"""The text of a class list as columns: CSV as people and spreadsheets save it, workbooks, and Outex's lists."""
 
 import csv
 import io
 import re
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from lbpstudio.images.annotations.reading import is_annotation_file
 from lbpstudio.project.columns import MASK, PATH, heads_classes, is_heading, is_image
-from lbpstudio.project.words import word
+from lbpstudio.project.words import some, word
+from lbpstudio.project.workbooks import WORKBOOK_SUFFIXES, read_workbook
 from lbpstudio.runtime.storage import read_text
 
 _DELIMITERS = ",;\t| "
@@ -21,16 +24,53 @@ class NoClassList(ValueError):
 
 
 class Sheet(NamedTuple):
-    lines: list[int]
+    lines: Sequence[int | str]
     paths: list[str]
     columns: dict[str, list[str]]  # the others, by heading
     legend: Path | None = None  # a further file that was read
+    remarks: tuple[str, ...] = ()
 
 
 def read_sheet(path: Path, text: str) -> Sheet:
+    """`text` is the file's, unless it is a workbook."""
+    if path.suffix.lower() in WORKBOOK_SUFFIXES:
+        return _workbook_sheet(path)
     text = text.replace("\0", "")
     is_outex = re.match(r"\s*\d+\s*[\r\n]\s*\S+\.\w+\s+\d+\s", text + "\n")
-    return _outex_sheet(path, text) if is_outex else _table_sheet(text)
+    return _outex_sheet(path, text) if is_outex else _table_sheet(_split(text))
+
+
+def _workbook_sheet(path: Path) -> Sheet:
+    """The first sheet that lists images, joined by those with the same headings. Their names then make a column."""
+    if path.name.startswith("~$"):
+        raise NoClassList("it is the lock file that Excel keeps beside an open workbook.")
+    sheets, errors = dict[str, Sheet](), []
+    for name, rows in read_workbook(path).items():
+        try:
+            sheets[name] = _table_sheet(_cleaned(enumerate(rows, 1)))
+        except ValueError as error:
+            errors.append((name, error))
+    unclear = [f'sheet "{name}": {error}' for name, error in errors if not isinstance(error, NoClassList)]
+    if not sheets:
+        raise ValueError(unclear[0]) if unclear else errors[0][1] if errors else NoClassList("it has no sheet on show.")
+    first = max(
+        sheets.values(), key=lambda sheet: (any(map(is_image, sheet.paths)), any(map(heads_classes, sheet.columns)))
+    )
+    alike = {name: sheet for name, sheet in sheets.items() if sheet.columns.keys() == first.columns.keys()}
+    remarks = [f"Not used in {path.name}, {cause}" for cause in unclear]
+    if others := [name for name in sheets if name not in alike]:
+        remarks.append(f"Sheets of {path.name} not used, as their headings differ: {some(others)}.")
+    if len(alike) == 1:
+        return first._replace(remarks=tuple(remarks))
+    columns = {
+        heading: [cell for sheet in alike.values() for cell in sheet.columns[heading]] for heading in first.columns
+    }
+    return Sheet(
+        [f'{line} of sheet "{name}"' for name, sheet in alike.items() for line in sheet.lines],
+        [written for sheet in alike.values() for written in sheet.paths],
+        {"sheet": [name for name, sheet in alike.items() for _ in sheet.lines]} | columns,
+        remarks=tuple(remarks),
+    )
 
 
 def _outex_sheet(path: Path, text: str) -> Sheet:
@@ -55,10 +95,14 @@ def _outex_sheet(path: Path, text: str) -> Sheet:
 
 def _rows(text: str, delimiter: str) -> Rows:
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
+    return _cleaned((reader.line_num, row) for row in reader)
+
+
+def _cleaned(numbered: Iterable[tuple[int, list[str]]]) -> Rows:
     # A leading apostrophe is how our own exports, and spreadsheets, keep a cell from being read as a formula.
     rows = (
-        (reader.line_num, [re.sub(r"^'(?=[=+\-@])", "", cell.strip(" \t\xa0\ufeff\u200b")) for cell in row])
-        for row in reader
+        (number, [re.sub(r"^'(?=[=+\-@])", "", cell.strip(" \t\xa0\ufeff\u200b")) for cell in row])
+        for number, row in numbered
     )
     return [(number, cells) for number, cells in rows if any(cells)]
 
@@ -106,13 +150,16 @@ def _header_and_body(rows: Rows) -> tuple[list[str], Rows]:
     if not is_plain:
         raise ValueError("its columns are unclear. Head them path, class and optionally group.")
     body = rows[with_image[0] :]
-    header = ["path", *("mask" if is_image(cell) else "" for cell in [*example[1:], "", ""][:2])]
+    header = [
+        "path",
+        *("mask" if is_image(cell) or is_annotation_file(cell) else "" for cell in [*example[1:], "", ""][:2]),
+    ]
     defaults = iter(_DEFAULT_HEADER[1:])
     return [heading or next(defaults) for heading in header], [(number, cells[:3]) for number, cells in body]
 
 
-def _table_sheet(text: str) -> Sheet:
-    header, body = _header_and_body(_split(text))
+def _table_sheet(rows: Rows) -> Sheet:
+    header, body = _header_and_body(rows)
     width = len(header)
     images = [sum(is_image("".join(cells[n : n + 1])) for _, cells in body[:200]) for n in range(width)]
     words = list(map(word, header))
