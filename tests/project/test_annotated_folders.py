@@ -44,7 +44,7 @@ def listing(images):
 def test_regions_bear_the_classes(tmp_path):
     path = annotated(tmp_path / "slide1.png")
     image(tmp_path / "slide2.png")
-    (tmp_path / "slide2.json").write_text('{"scanner": 1}')
+    (tmp_path / "slide2.json").write_text('{"scanner": 1}\n{"scanner": 2}')
     regions = [("slide1.png: noise 1", "noise"), ("slide1.png: Edge", "stripes")]
     for paths in (tmp_path, sorted(tmp_path.iterdir())):
         dataset = read_dataset(paths)

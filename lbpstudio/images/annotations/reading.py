@@ -138,6 +138,8 @@ def _read(path: Path) -> list[Drawn]:
                 content = file.read(MAX_TEXT_BYTES + 1)
             _check_limits(len(content), 0)
             drawn = _decoded(content, PurePosixPath(path.name))
+        elif suffix == ".json" and '"coordinates"' not in text:  # instruments leave JSON of their own beside images
+            raise NoAnnotations("it holds no GeoJSON shapes.")
         else:
             drawn = read_geojson(text)
         _check_limits(0, len(drawn))
