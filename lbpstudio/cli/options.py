@@ -11,6 +11,7 @@ from typing import Annotated, Any, TypeVar
 import typer
 
 from lbpstudio.images.channels import CHANNEL_NAMES, parse_channels
+from lbpstudio.images.stains import STAIN_NAMES
 from lbpstudio.models.settings import COLOR, DISTANCES, PRESETS, SCALES, Settings
 from lbpstudio.models.settings import RULES as DECISION_RULES
 from lbpstudio.models.settings_json import extractor_from_json
@@ -72,6 +73,11 @@ GROUPS: dict[str, Flags] = {
         "channel": (
             str,
             f"A number or {', '.join(CHANNEL_NAMES)}. Several, such as hematoxylin,eosin, are concatenated.",
+        ),
+        "stains": (
+            str,
+            "The colors of the stain channels: estimate (from each image), h&e, h-dab, or vectors such as "
+            '"hematoxylin=0.65,0.70,0.29 dab=0.27,0.57,0.78".',
         ),
         "page": (str, "The page of every stack, from 0, or all."),
         "crop": (str, "Pixels to trim from every image: top,bottom,left,right."),
@@ -136,6 +142,8 @@ def reading_options(given: Given) -> dict[str, Any]:
         for name in GROUPS["Images"]
         if given.get(name) is not None
     }
+    if "stains" in options and not any(name in str(options.get("channel")) for name in STAIN_NAMES):
+        raise ValueError(f"--stains applies to a stain's channel. Choose one with --channel: {', '.join(STAIN_NAMES)}.")
     options["needs_classes"] = given.get("needs_classes", False)
     return options | {"skip_background": False} if options.pop("keep_background", False) else options
 

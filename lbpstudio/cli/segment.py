@@ -42,6 +42,7 @@ def segment(
         str | None, typer.Option(help="Measure only within x,y,width,height. --masks gives each image its own region.")
     ] = None,
     colors: Annotated[str | None, typer.Option(help="For the overlays, such as 'pore=red,matrix=#3388cc'.")] = None,
+    geojson: Annotated[bool, typer.Option("--geojson", help="Also write each map for QuPath.")] = False,
     **given: Any,
 ) -> None:
     """Map the textures in each image. In a label image, 0 is left out and the classes count from 1."""
@@ -61,6 +62,7 @@ def segment(
                 regions=None if region is None else _rectangle(region),
                 colors=job.project.colors if colors is None else _colors(colors),
                 clusters=clusters,
+                geojson=geojson,
             ),
             None,
             (),

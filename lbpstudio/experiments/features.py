@@ -1,5 +1,6 @@
 """The features of many images, as one table."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from lbpstudio.models.settings import Settings
 from lbpstudio.project.dataset import Dataset
 from lbpstudio.reports.exports import Table, write_features
 from lbpstudio.runtime.arrays import Array
+from lbpstudio.runtime.cache import caching
 
 __all__ = ["features"]
 
@@ -66,7 +68,9 @@ def features(dataset: Dataset, settings: Settings) -> Features:
         sample = spec.convert(sample)
         return sample, extractor.describe(sample.load(extractor.margin))
 
-    results = attempt_each(describe, samples)
+    # The regions of one image must not each decode it again.
+    with caching() if any(entry.region for entry, _ in dataset.images) else nullcontext():
+        results = attempt_each(describe, samples)
     done = [
         (image, *result) for image, result in zip(dataset.images, results, strict=True) if isinstance(result, tuple)
     ]

@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from lbpstudio.experiments.result import Result, check_output
+from lbpstudio.images.annotations import write_map_geojson
 from lbpstudio.images.regions import Region
 from lbpstudio.models.agreement import Agreement, agreement
-from lbpstudio.models.areas import Within, is_ignored, labels_within, measure_areas
+from lbpstudio.models.areas import Within, is_ignored, labels_within, measure_areas, origin_of
 from lbpstudio.models.objects import find_objects
 from lbpstudio.models.settings import Settings
 from lbpstudio.project.dataset import Dataset
@@ -33,7 +34,8 @@ if TYPE_CHECKING:
 
 __all__ = ["Maps", "save_map"]
 
-LABELS, OVERLAY, TABLES = ".labels.tif", ".overlay.png", ("areas", "objects", "agreement")
+LABELS, OVERLAY, GEOJSON = ".labels.tif", ".overlay.png", ".map.geojson"
+TABLES = ("areas", "objects", "agreement")
 Colors = Mapping[str, str] | Sequence[str] | None
 
 IGNORED_COLOR = "#555555"
@@ -129,10 +131,13 @@ def write_pictures(
     region: Within,
     metadata: Metadata,
 ) -> None:
-    """The label image and the overlay. Both show what was measured, so they are blank outside the region."""
+    """The label image, the overlay and, with a third path, annotations. All are blank outside the measuring region."""
     shown = replace(texture_map, labels=labels_within(texture_map.labels, region, entry.sample.crop))
     write_labels(paths[0], shown.numbered_from_one(), {**metadata, **map_details(shown.classes)}, shown.pixel_size)
     write_overlay(paths[1], entry.sample, shown, colors)
+    for path in paths[2:]:
+        (top, left), named = origin_of(entry.sample.crop), dict(zip(shown.classes, colors, strict=True))
+        write_map_geojson(path, shown.labels, shown.classes, named, offset=(left, top), page=entry.sample.page)
 
 
 def map_details(classes: Sequence[str]) -> dict[str, object]:
@@ -185,6 +190,7 @@ def save_map(
     colors: Colors = None,
     region: Region | None = None,
     *,
+    geojson: bool = False,
     dataset: Dataset | None = None,
     settings: Settings | None = None,
     **details: object,
@@ -204,6 +210,8 @@ def save_map(
         The classes' colors, by name or in order.
     region : Region, optional
         Where to measure.
+    geojson : bool, default False
+        Write map.tif.map.geojson for QuPath too.
     dataset : Dataset, optional
         The references and the other inputs, none of which is ever replaced.
     settings : Settings, optional
@@ -226,15 +234,15 @@ def save_map(
     """
     path, dataset, classes = Path(path), dataset or Dataset(()), texture_map.classes
     dataset = replace(dataset, images=(LabelledImage(entry, ""),), sources=tuple(dataset.files))
-    overlay = path.with_name(path.name + OVERLAY)
+    pictures = [path.with_name(path.name + ending) for ending in ((OVERLAY, GEOJSON) if geojson else (OVERLAY,))]
     tables = {name: path.with_name(f"{path.name}.{name}.csv") for name in TABLES}
     check_output(path, (".tif", ".tiff", ".npy"), dataset)
-    for file in (overlay, *tables.values()):
+    for file in (*pictures, *tables.values()):
         check_output(file, (), dataset)
     within, details = measuring_region(entry, region), details | map_details(classes)
     maps = gather([measure(entry, texture_map, within, dataset)], dataset, settings, details)
     metadata = make_metadata(settings, dataset, **details)
-    write_pictures((path, overlay), entry, texture_map, colors_of(classes, colors), within, metadata)
+    write_pictures((path, *pictures), entry, texture_map, colors_of(classes, colors), within, metadata)
     maps._write_tables(tables.__getitem__)
     return maps
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from lbpstudio.experiments import map_outputs
 from lbpstudio.experiments.fitting import fit_map
-from lbpstudio.experiments.map_outputs import LABELS, OVERLAY, TABLES, Colors, Maps
+from lbpstudio.experiments.map_outputs import GEOJSON, LABELS, OVERLAY, TABLES, Colors, Maps
 from lbpstudio.experiments.result import require_any
 from lbpstudio.images.regions import Region
 from lbpstudio.images.sample import Sample
@@ -76,6 +76,7 @@ def segment(
     regions: Region | Mapping[str, Region] | None = None,
     colors: Colors = None,
     clusters: int | None = None,
+    geojson: bool = False,
 ) -> Maps:
     """Map the textures in each image, measure the classes, and score them where a label image lies beside the image.
 
@@ -101,6 +102,8 @@ def segment(
         The overlays' colors, by class or in the classes' order.
     clusters : int, optional
         Divide each image into this many textures, without references.
+    geojson : bool, default False
+        Write each map into the folder as annotations for QuPath too.
 
     Returns
     -------
@@ -156,7 +159,8 @@ def segment(
                 # One map is drawn while the next is made. Waiting here keeps maps from piling up in memory.
                 for job in writing:
                     job.result()
-                paths = [output.claim(re.sub(r"[/\\:]", "_", entry.name), ending) for ending in (LABELS, OVERLAY)]
+                endings = (LABELS, OVERLAY, GEOJSON) if geojson else (LABELS, OVERLAY)
+                paths = [output.claim(re.sub(r"[/\\:]", "_", entry.name), ending) for ending in endings]
                 arguments = paths, entry, texture_map, palette[: len(texture_map.classes)], within, metadata
                 writing = [writer.submit(copy_context().run, partial(map_outputs.write_pictures, *arguments))]
         for job in writing:

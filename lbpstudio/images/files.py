@@ -5,6 +5,7 @@ from pathlib import Path
 
 from lbpstudio.images.channels import Channel
 from lbpstudio.images.reading import Pixels, read_pixels
+from lbpstudio.images.stains import Stains
 from lbpstudio.runtime.cache import cached
 
 
@@ -17,8 +18,14 @@ def file_state(path: Path) -> Hashable:
 
 
 def read_cached(
-    path: Path, page: int | None = None, channel: Channel | tuple[Channel, ...] = None, color: bool = False
+    path: Path,
+    page: int | None = None,
+    channel: Channel | tuple[Channel, ...] = None,
+    color: bool = False,
+    stains: Stains | None = None,
 ) -> Pixels:
     return cached(
-        lambda: (file_state(path), page, channel, color), lambda: read_pixels(path, page, channel, color), pixels=True
+        lambda: (file_state(path), page, channel, color, stains),
+        lambda: read_pixels(path, page, channel, color, stains),
+        pixels=True,
     )

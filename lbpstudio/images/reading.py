@@ -8,6 +8,7 @@ from lbpstudio.images.channels import Channel, plane
 from lbpstudio.images.pages import Undecided, Unsuitable
 from lbpstudio.images.readers import open_image
 from lbpstudio.images.source import GREY, RGB, ImageSource
+from lbpstudio.images.stains import Stains
 from lbpstudio.runtime.arrays import Array, Box
 from lbpstudio.runtime.checks import whole_in
 
@@ -61,7 +62,7 @@ def read_image(path: str | os.PathLike[str], page: int | None = None, channel: C
     page : int, optional
         Which page of a stack, counted from 0. A stack is refused without it.
     channel : int or str, optional
-        An index, "red", "green", "blue", "hematoxylin" or "eosin". By default, color becomes grey by BT.601.
+        An index, "red", "green", "blue", "hematoxylin", "eosin" or "dab". By default, color becomes grey by BT.601.
 
     Returns
     -------
@@ -93,13 +94,19 @@ def read_image(path: str | os.PathLike[str], page: int | None = None, channel: C
     return read_pixels(Path(path), page, channel).grey
 
 
-def read_pixels(path: Path, page: int | None, channel: Channel | tuple[Channel, ...], color: bool = False) -> Pixels:
+def read_pixels(
+    path: Path,
+    page: int | None,
+    channel: Channel | tuple[Channel, ...],
+    color: bool = False,
+    stains: Stains | None = None,
+) -> Pixels:
     page = None if page is None else whole_in("page", page, 0, 2**31)
     with open_image(path, page) as source:
         values, alpha = read_with_alpha(source)
         try:
             return to_grey(
-                values, source.channel_names[:3] == RGB, alpha, channel, color, source.notes, source.bar_rows
+                values, source.channel_names[:3] == RGB, alpha, channel, color, source.notes, source.bar_rows, stains
             )
         except ValueError as error:  # a channel that the file lacks is not damage
             raise error if isinstance(error, Undecided) else Unsuitable(error) from None
@@ -119,10 +126,11 @@ def to_grey(
     color: bool,
     notes: tuple[str, ...] = (),
     bar_rows: int | None = None,
+    stains: Stains | None = None,
 ) -> Pixels:
     if values.dtype.kind not in "buif":
         raise ValueError(f"pixels must be real numbers, not {values.dtype}.")
-    planes, conversions = zip(*(plane(values, is_rgb, one) for one in as_channels(channel)), strict=True)
+    planes, conversions = zip(*(plane(values, is_rgb, one, stains) for one in as_channels(channel)), strict=True)
     grey, *others = map(_writable, planes)
     rgb = _writable(values[..., :3]) if color and is_rgb and channel is None else None
     # Some writers leave an unused alpha channel at zero throughout; that is not a transparent image.

@@ -12,6 +12,7 @@ from typing import TypeAlias, TypeVar
 import numpy as np
 
 from lbpstudio.images import resampling
+from lbpstudio.images.annotations.reading import as_mask, is_annotation_file
 from lbpstudio.images.background import Background, find_background
 from lbpstudio.images.channels import CHANNEL_NAMES, Channel
 from lbpstudio.images.files import file_state, read_cached
@@ -21,6 +22,7 @@ from lbpstudio.images.readers import CALIBRATED_SUFFIXES, read_pixel_size
 from lbpstudio.images.readers.tiff_calibration import sidecar
 from lbpstudio.images.reading import Pixels, as_channels, to_grey
 from lbpstudio.images.regions import Labelled, Region
+from lbpstudio.images.stains import Stains, as_stains
 from lbpstudio.images.units import GreyUnits
 from lbpstudio.runtime.arrays import Array, Box
 from lbpstudio.runtime.cache import cached
@@ -44,6 +46,7 @@ class Sample:
         An image file, or an array of rows × columns or rows × columns × channels.
     mask : ndarray, str, path-like or Region, optional
         The pixels that count: an array or image file of the same shape that is nonzero or painted on them, or a region.
+        A file of ImageJ ROIs or GeoJSON stands for all of its regions.
     page : int, optional
         Which page of a stack, counted from 0.
     channel : int, str or tuple, optional
@@ -52,6 +55,8 @@ class Sample:
         In µm. By default, what a microscope wrote into the file.
     group : hashable, optional
         The patient or specimen. An evaluation keeps a group in one fold.
+    stains : Stains or str, optional
+        The colors that tell the stain channels apart: vectors, "estimate", "h&e" or "h-dab". By default, the standard.
     crop : tuple of int, optional
         How many pixels to trim from the top, bottom, left and right.
     skip_background : bool, optional
@@ -81,6 +86,7 @@ class Sample:
     pixel_size: float | None = None
     group: Hashable = None
     _: KW_ONLY
+    stains: Stains | str | None = None
     crop: tuple[int, int, int, int] | None = None
     skip_background: bool | None = None
     keep_blank: bool = False
@@ -99,6 +105,7 @@ class Sample:
             vars(self)["channel"] = tuple(self.channel) if len(self.channel) > 1 else next(iter(self.channel), None)
         for name in (channel for channel in self.channels if isinstance(channel, str)):
             one_of("channel", name, CHANNEL_NAMES)
+        vars(self)["stains"] = self._stains
         if self.crop is not None:
             if np.shape(self.crop) != (4,):
                 raise ValueError(f"crop must be (top, bottom, left, right), not {self.crop!r}.")
@@ -113,6 +120,10 @@ class Sample:
     def channels(self) -> tuple[Channel, ...]:
         """The chosen channels, as a tuple even if there is one."""
         return as_channels(self.channel)
+
+    @property
+    def _stains(self) -> Stains | None:
+        return None if self.stains is None else as_stains(self.stains)
 
     @property
     def has_group(self) -> bool:
@@ -167,7 +178,8 @@ class Sample:
 
     @property
     def _cropped_key(self) -> Hashable:
-        return file_state(self.path) if self.path else self._array_digests[0], self.page, self.channel, self.crop
+        source = file_state(self.path) if self.path else self._array_digests[0]
+        return source, self.page, self.channel, self.stains, self.crop
 
     @cached_property
     def _array_digests(self) -> tuple[Hashable, ...]:
@@ -210,14 +222,20 @@ class Sample:
                 pixels = resampling.zoomed(pixels, zoom)
             return self.perturbation.apply(pixels) if self.perturbation else pixels
 
-        return cached(lambda: (self.key, isinstance(self.mask, Region) and context), altered, pixels=True)
+        is_cut = isinstance(self.mask, Region) or is_annotation_file(self.mask)
+        return cached(lambda: (self.key, is_cut and context), altered, pixels=True)
 
     def _masked(self, context: int | None) -> Pixels:
-        pixels = read_cached(self.path, self.page, self.channel, self.color) if self.path else self._from_array()
+        pixels = (
+            read_cached(self.path, self.page, self.channel, self.color, self._stains)
+            if self.path
+            else self._from_array()
+        )
+        mask = _drawn(self.mask, self.path, self.page)
         if isinstance(self.mask, Labelled):
             _check_mask_shape(read_labels(Path(self.mask.path)).values, pixels)
-        elif not isinstance(self.mask, Region):
-            pixels = restrict(pixels, self.mask)
+        elif not isinstance(mask, Region):
+            pixels = restrict(pixels, mask)
         if self.crop and any(self.crop):
             (top, bottom, left, right), (rows, columns) = self.crop, pixels.grey.shape
             if top + bottom >= rows or left + right >= columns:
@@ -230,10 +248,10 @@ class Sample:
             )
             pixels, vars(self)["left_out"] = pixels._replace(notes=pixels.notes + notes), notes
         part = Box.of(grey.shape)
-        if isinstance(self.mask, Region):
+        if isinstance(mask, Region):
             if context is not None:
-                part = self.mask.bounds.moved(-pixels.origin[0], -pixels.origin[1]).grown(context).within(part)
-            pixels = restrict(pixels.cut(part), self.mask)
+                part = mask.bounds.moved(-pixels.origin[0], -pixels.origin[1]).grown(context).within(part)
+            pixels = restrict(pixels.cut(part), mask)
         return pixels if foreground is None else _without_background(pixels, foreground[part.slices])
 
     def _background(self, pixels: Pixels) -> Background:
@@ -252,7 +270,7 @@ class Sample:
         count = values.shape[2]
         alpha = values[..., 3] if count == 4 and not any(isinstance(one, int) for one in self.channels) else None
         try:
-            return to_grey(values, count in (3, 4), alpha, self.channel, self.color)
+            return to_grey(values, count in (3, 4), alpha, self.channel, self.color, stains=self._stains)
         except ValueError as error:
             raise ValueError(f"Cannot use this array: {error}") from None
 
@@ -325,8 +343,13 @@ def as_samples(images: "Iterable[ImageLike] | Array") -> list[Sample]:
     return [as_sample(image) for image in images]
 
 
+def _drawn(mask: Mask, image: Path | None = None, page: int | None = None) -> Mask:
+    """An annotation file as a region, and any other mask as it is."""
+    return as_mask(path, image, page) if (path := _as_path(mask)) and is_annotation_file(path) else mask
+
+
 def restrict(pixels: Pixels, mask: Mask) -> Pixels:
-    if mask is None:
+    if (mask := _drawn(mask)) is None:
         return pixels
     if isinstance(mask, Region):
         inside = mask.paint(Box.of(pixels.grey.shape).moved(*pixels.origin))

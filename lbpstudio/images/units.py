@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lbpstudio.images.channels import STAINS
 from lbpstudio.images.reading import Pixels
+from lbpstudio.images.stains import STAIN_NAMES
 
 _WHITES = (1, 255, 4095, 65535, 2**32 - 1)
 _SAME_SCALE = 6  # of one depth, images whose brightest values differ by less than this factor share a white level
@@ -28,7 +28,7 @@ def levels_per_unit(pixels: Pixels) -> float:
     bands = (np.abs(grey[top : top + rows]) for top in range(0, len(grey), rows))
     if any((band[band >= 2] < _NO_DATA).any() for band in bands):
         return 1.0
-    return _LEVELS_PER_DENSITY if any(f"{stain} density" in pixels.notes for stain in STAINS) else 255.0
+    return _LEVELS_PER_DENSITY if any(f"{stain} density" in pixels.notes for stain in STAIN_NAMES) else 255.0
 
 
 class GreyUnits(NamedTuple):

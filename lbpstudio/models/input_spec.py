@@ -28,6 +28,7 @@ class InputSpec:
     units: GreyUnits | None = None  # None if the features do not depend on them
     keep_blank: bool = False  # whether one of the classes is blank, so that blank areas are specimen
     color: bool = False
+    stains: str | None = None  # in the words of `--stains`
 
     @classmethod
     def of(
@@ -38,9 +39,9 @@ class InputSpec:
             return cls()
         channels = Counter(sample.channels for sample in references).most_common(1)[0][0]
         units = _grey_units(references, extractor.grey_units)
-        return cls(
-            channels, common_pixel_size(references), units, _has_blank_class(references, labels), extractor.needs_color
-        )
+        stains = Counter(sample.stains for sample in references).most_common(1)[0][0]
+        size, keep_blank = common_pixel_size(references), _has_blank_class(references, labels)
+        return cls(channels, size, units, keep_blank, extractor.needs_color, str(stains) if stains else None)
 
     def convert(self, sample: Sample) -> Sample:
         """A sample that already fits is returned itself."""
@@ -49,6 +50,8 @@ class InputSpec:
             changes["keep_blank"] = True
         if self.color and not sample.color:
             changes["color"] = True
+        if self.stains and sample.stains is None:
+            changes["stains"] = self.stains
         has_channels = sample.path is not None or np.asarray(sample.source).ndim == 3
         if sample.channel is None and self.channels != (None,) and has_channels:
             changes["channel"] = self.channels

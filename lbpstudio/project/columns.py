@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from lbpstudio.images.annotations.reading import is_annotation_file
 from lbpstudio.models.labels import plain
 from lbpstudio.project.choices import NONE, Ambiguous, Choices
 from lbpstudio.project.folders import IMAGE_SUFFIXES
@@ -106,7 +107,9 @@ def assign_roles(
 
     if mask is None:
         mask = take(heading for heading in headed(MASK) if any(map(is_image, present[heading])))
-    free = [heading for heading in free if not any(map(is_image, present[heading]))]
+        drawn = [heading for heading in free if any(map(is_annotation_file, present[heading]))]
+        mask = mask or take(name for name in drawn if name in headed(MASK, re.compile(r"rois|roiset|regions?|geojson")))
+    free = [name for name in free if not any(is_image(cell) or is_annotation_file(cell) for cell in present[name])]
     if size is None:
         scales = [name for name in headed(re.compile("scale|resolution")) if any(v[-1] == "m" for v in present[name])]
         size = take([*headed(*_SIZES), *scales])

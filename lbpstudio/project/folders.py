@@ -81,7 +81,7 @@ def _walk(root: Path, problems: list[str], others: list[Path]) -> list[Path]:
         parent = Path(folder)
         outputs = outputs_in(parent) if MANIFEST in names else {}
         for name in names:
-            if name[0] != "." and name.lower() not in _SYSTEM_FILES and name not in outputs:
+            if not name.startswith((".", "~$")) and name.lower() not in _SYSTEM_FILES and name not in outputs:
                 (files if name.lower().endswith(IMAGE_SUFFIXES) else others).append(parent / name)
     return files
 

@@ -46,6 +46,11 @@ class _Polygon(_Model):
     corners: _Points
 
 
+class _Shape(_Model):
+    kind: Literal["shape"]
+    parts: list[list[str]]  # each outline as "x,y x,y ...", which keeps a slide's annotations small
+
+
 class _Brush(_Model):
     kind: Literal["brush"]
     strokes: tuple[tuple[_Points, Annotated[int, Field(ge=0, le=4096)], bool], ...]
@@ -59,6 +64,7 @@ class _Labelled(_Model):
 
 class _Preparation(_Model):
     channel: int | str | tuple[int | str, ...] | None = None
+    stains: str | None = None
     crop: tuple[_Length, _Length, _Length, _Length] | None = None
     skip_background: bool = False
     pixel_size: Annotated[float, Field(ge=1e-12, le=1e12)] | None = None
@@ -71,7 +77,7 @@ class _Classed(_Model):
 
 
 class _Region(_Classed):
-    shape: _Frame | _Polygon | _Brush | _Labelled = Field(discriminator="kind")
+    shape: _Frame | _Polygon | _Shape | _Brush | _Labelled = Field(discriminator="kind")
 
 
 class _Image(_Classed, _Preparation):
@@ -132,6 +138,10 @@ def save_project(project: Project, path: Path) -> None:
             images[entry.image] = source | _without_blanks(given) | {"name": entry.name, "listed": False}
         if isinstance(shape := sample.mask, regions.Region):
             values = vars(shape) | ({"path": relative(Path(shape.path))} if isinstance(shape, regions.Labelled) else {})
+            if isinstance(shape, regions.Shape):
+                values = {
+                    "parts": [[" ".join(f"{x},{y}" for x, y in ring) for ring in part] for part in shape.tolist()]
+                }
             region = classed(entry, entry.title) | {
                 "name": entry.title,
                 "shape": {"kind": type(shape).__name__.lower(), **values},
@@ -157,7 +167,7 @@ def save_project(project: Project, path: Path) -> None:
         "origins": [{name: value for name, value in origin._asdict().items() if value} for origin in origins],
         "images": list(images.values()),
     }
-    text = json.dumps(content, indent=1)
+    text = json.dumps(content, indent=1, default=str)
     if len(text) > MAX_TEXT_BYTES:
         raise ValueError(
             f"Cannot write {path}: pasted images take it past {MAX_TEXT_BYTES >> 20} MB. Open them as files."
@@ -199,11 +209,14 @@ def _project(file: _File, folder: Path) -> Project:
     def absolute(path: str) -> Path:
         return Path(os.path.normpath(folder / path))
 
-    def region_of(shape: _Frame | _Polygon | _Brush | _Labelled) -> regions.Region:
+    def region_of(shape: _Frame | _Polygon | _Shape | _Brush | _Labelled) -> regions.Region:
         if isinstance(shape, _Frame):
             return (regions.Ellipse if shape.kind == "ellipse" else regions.Rectangle)(
                 shape.x, shape.y, shape.width, shape.height
             )
+        if isinstance(shape, _Shape):
+            rings = ([np.array(ring.replace(",", " ").split(), float) for ring in part] for part in shape.parts)
+            return regions.Shape([ring.reshape(-1, 2) for ring in part] for part in rings)
         if isinstance(shape, _Brush):
             return regions.Brush(tuple(regions.Stroke(*stroke) for stroke in shape.strokes))
         return (

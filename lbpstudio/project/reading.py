@@ -8,9 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from lbpstudio.images.annotations.reading import is_annotation_file
 from lbpstudio.images.files import file_state
 from lbpstudio.images.label_images import Names, parse_names
 from lbpstudio.images.pages import SeveralPages
+from lbpstudio.project.annotations import read_beside, with_regions
 from lbpstudio.project.choices import GUESSES, NONE, Choices
 from lbpstudio.project.class_lists import LIST_SUFFIXES, read_class_list
 from lbpstudio.project.classes import RULES
@@ -173,7 +175,12 @@ def read_files(
     paths = list(paths)
     list_paths = list(filter(_is_list, paths))
     all_files, problems, others = find_images(path for path in paths if path not in list_paths)
+    others += filter(is_annotation_file, all_files)
+    all_files = [file for file in all_files if not is_annotation_file(file)]
     files, paired_masks, unpaired_masks = pair_masks(all_files)
+    beside = read_beside(files, others)
+    if beside.classes and not choices.masks:
+        choices = replace(choices, needs_classes=False)
     layout = read_layout(files, choices, known, as_references)
     if list_paths:
         among = [*all_files, *among, *(entry.sample.path for entry, _ in known if entry.sample.path)]
@@ -189,12 +196,16 @@ def read_files(
         remarks += [choices.pass_over(layout.doubt)] if layout.doubt else []
         remarks += layout.remarks
     add_lists(gathered, lists)
-    sources = [path for listed in lists for path in (listed.path, listed.legend) if path]
+    if unmasked := {file for (file, _), facts in gathered.items() if not facts.mask}.difference(files):
+        beside = read_beside([*files, *sorted(unmasked)], others)
+    remarks, problems = remarks + beside.remarks, problems + beside.problems
+    sources = [path for listed in lists for path in (listed.path, listed.legend) if path] + beside.sources
     used = {*map(Path.absolute, sources), *(facts.mask for facts in gathered.values() if facts.mask)}
     remarks += unused_files(*([file for file in part if file not in used] for part in (others, unpaired_masks)))
     images = make_entries(gathered, paired_masks, preparation, remarks)
     if choices.masks:
         images = [LabelledImage(entry.with_paired_mask(), label) for entry, label in images]
+    images = with_regions(images, beside, choices.masks, as_references)
     training = [image for image in images if image.entry.origin.split and image.label]
     if as_references and training and not any(split_role(path.name) for path in paths):
         images = training

@@ -19,6 +19,7 @@ def _sample_code(entry: Entry) -> str:
     if sample.path is None:
         raise ValueError(f"{entry.name} was pasted, so code has no file to read. Save it as a file and open that.")
     given = {field.name: getattr(sample, field.name) for field in fields(Sample)[1:]}
+    given["stains"] = sample.stains and str(sample.stains)
     if isinstance(sample.mask, Labelled):
         given["mask"] = Labelled(str(sample.mask.path), sample.mask.value)  # type: ignore[arg-type]
     arguments = "".join(

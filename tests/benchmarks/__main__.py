@@ -3,12 +3,13 @@
 import subprocess
 import sys
 from importlib import import_module
+from pathlib import Path
 
 import pytest
 
 BENCHMARKS = {
     name.removeprefix("time_"): function
-    for module in ("core", "studies", "window", "large", "compare")
+    for module in (path.stem for path in sorted(Path(__file__).parent.glob("[!_]*.py")))
     for name, function in vars(import_module(f"tests.benchmarks.{module}")).items()
     if name.startswith("time_")
 }
