@@ -19,7 +19,7 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent
 ICON = ROOT / "resources" / "icons" / "lbpstudio.svg"
 APP = ROOT / "dist" / "lbpstudio"
-LIMIT_MB = 500
+LIMIT_MB = 600
 
 
 def draw_icon():

@@ -17,7 +17,10 @@ MODULES = {
     for file in (ROOT / "lbpstudio").rglob("[!_]*.py")
 }
 # imagecodecs loads its codecs by name too. Their modules differ between its versions, so we import each and look.
-CODECS = ["bmp", "ccittfax3", "deflate", "jpeg2k", "jpeg8", "lerc", "ljpeg", "lzma", "lzw", "png", "tiff", "webp", "zlib", "zstd"]
+CODECS = [
+    *("bmp", "ccittfax3", "deflate", "jpeg2k", "jpeg8", "jpegls", "jpegxr", "lerc", "ljpeg", "lzma", "lzw", "png"),
+    *("tiff", "webp", "zlib", "zstd"),
+]
 for codec in CODECS:
     if not getattr(imagecodecs, codec.upper()).available:
         sys.exit(f"imagecodecs has no {codec} codec.")
@@ -41,6 +44,7 @@ analysis = Analysis(
         *collect_data_files("_skimage2", includes=["**/__init__.pyi"]),
     ],
     hiddenimports=[
+        "czifile.czifile",
         "lucide",
         *MODULES,
         *CODEC_MODULES,
@@ -51,6 +55,8 @@ analysis = Analysis(
     hooksconfig={"matplotlib": {"backends": ["Agg", "SVG"]}},
     excludes=[
         *("dask", "distributed", "hypothesis", "mypy", "pytest", "setuptools", "tkinter", "tornado", "yaml", "psutil"),
+        # nd2 needs these only to convert to other libraries' types.
+        *("ome_types", "resource_backed_dask_array", "xsdata", "zarr", "fsspec"),
         *("babel", "certifi", "docutils", "numpydoc", "requests", "sphinx", "urllib3"),
         *("imageio", "networkx", "pydantic.mypy", "readline", "pydoc_data", "PIL.ImageCms", "PIL.ImageTk", "lbpstudio.resources", "lbpstudio.docs"),
         *(f"skimage.{name}" for name in ("data", "draw", "feature", "filters", "io", "measure", "morphology", "transform")),

@@ -37,6 +37,44 @@ def _decode(folder: Path) -> None:
     _require((read_image(folder / "jpeg.tif") == 99).all(), "jpeg.tif was misread")
 
 
+def _instruments(folder: Path) -> None:
+    """Reading SVS, DICOM, NIfTI, NRRD, CZI, ND2 and LIF"""
+    import nrrd
+    import tifffile
+    from nibabel.nifti1 import Nifti1Image
+
+    from lbpstudio import read_image
+    from lbpstudio.cli import instrument_files as files
+    from lbpstudio.images.slides import Slide
+    from lbpstudio.images.volumes import read_volume
+
+    stack = np.random.default_rng(0).integers(0, 4096, (3, 24, 32), np.uint16)
+    (folder / "series").mkdir()
+    for z, compression in enumerate(("JPEGLosslessSV1", "JPEGLSLossless", "JPEG2000Lossless")):
+        place = {"ImagePositionPatient": [0, 0, 2 * z], "PixelSpacing": [0.5, 0.5]}
+        files.write_dicom(folder / "series" / f"IM{9 - z}", stack[z], compression, **place)
+    Nifti1Image(stack.T, np.diag([-0.5, -0.5, 2, 1])).to_filename(folder / "a.nii.gz")
+    nrrd.write(str(folder / "a.nrrd"), stack.T, {"spacings": [0.5, 0.5, 2]})
+    blocks = [({"Z": z}, plane) for z, plane in enumerate(stack)]
+    files.write_czi(folder / "a.czi", blocks, (2000, 500, 500), compression="zstd")
+    files.write_nd2(folder / "a.nd2", stack[..., None], (2000, 500), ["DAPI"])
+    files.write_lif(folder / "a.lif", {"a": stack[:, None]}, (2000, 500, 500), ["DAPI"])
+    for name in ("series", "a.nii.gz", "a.nrrd", "a.czi", "a.nd2", "a.lif"):
+        values, geometry = read_volume(folder / name)
+        _require(np.array_equal(values, stack), f"{name} was misread")
+        _require(np.allclose(np.array(geometry.spacing, float), (2000, 500, 500)), f"{name} has the wrong spacing")
+    files.write_dicom(folder / "rle.dcm", stack[0], "RLELossless")
+    files.write_czi(folder / "xr.czi", blocks[:1], (1, 1, 1), compression="jpegxr")
+    for name in ("rle.dcm", "xr.czi"):
+        _require(np.array_equal(read_image(folder / name), stack[0]), f"{name} was misread")
+    with tifffile.TiffWriter(folder / "a.svs") as writer:
+        for side, tile in ((512, (64, 64)), (32, None), (128, (64, 64))):  # the second is the thumbnail
+            level = np.full((side, side, 3), side // 4, np.uint8)
+            writer.write(level, tile=tile, compression="jpeg", description="Aperio|MPP = 0.5", metadata=None)
+    slide = Slide(folder / "a.svs")
+    _require(slide.pixel_size == 0.5 and (slide.read(None, 5) == 32).all(), "a.svs was misread")
+
+
 def _describe(folder: Path) -> None:
     """Running every variant"""
     from lbpstudio import Descriptor, Sample, estimate_scale, read_image
@@ -88,7 +126,7 @@ def _window(folder: Path) -> None:
 def run() -> int:
     failures = 0
     with TemporaryDirectory() as folder:
-        for check in (_decode, _describe, _export, _window):
+        for check in (_decode, _instruments, _describe, _export, _window):
             print(f"{check.__doc__}:", end=" ", flush=True)
             try:
                 check(Path(folder))

@@ -1,24 +1,16 @@
-"""Reading through the active cache, which notices when a file is edited."""
+"""What tells a cache that a file has been edited."""
 
+import stat
 from collections.abc import Hashable
 from pathlib import Path
 
-from lbpstudio.images.channels import Channel
-from lbpstudio.images.reading import Pixels, read_pixels
-from lbpstudio.runtime.cache import cached
-
 
 def file_state(path: Path) -> Hashable:
+    """A folder, which may be a DICOM series, has the state of the files directly in it."""
     try:
         status = path.stat()
+        if stat.S_ISDIR(status.st_mode):
+            return str(path), frozenset(file_state(file) for file in path.iterdir() if file.is_file())
     except OSError:
         return str(path)  # reading will name the cause
     return str(path), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-
-
-def read_cached(
-    path: Path, page: int | None = None, channel: Channel | tuple[Channel, ...] = None, color: bool = False
-) -> Pixels:
-    return cached(
-        lambda: (file_state(path), page, channel, color), lambda: read_pixels(path, page, channel, color), pixels=True
-    )

@@ -4,11 +4,13 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from lbpstudio.images.channels import Channel, plane
-from lbpstudio.images.pages import Undecided, Unsuitable
+from lbpstudio.images.channels import CHANNEL_NAMES, Channel, plane
+from lbpstudio.images.files import file_state
+from lbpstudio.images.pages import SeveralChannels, Unsuitable
 from lbpstudio.images.readers import open_image
 from lbpstudio.images.source import GREY, RGB, ImageSource
 from lbpstudio.runtime.arrays import Array, Box
+from lbpstudio.runtime.cache import cached
 from lbpstudio.runtime.checks import whole_in
 
 
@@ -57,11 +59,13 @@ def read_image(path: str | os.PathLike[str], page: int | None = None, channel: C
     Parameters
     ----------
     path : str or path-like
-        A PNG, JPEG, TIFF, BMP, PNM, WebP, GIF, Sun raster or NPY file.
+        A PNG, JPEG, TIFF, BMP, PNM, WebP, GIF, Sun raster, NPY, CZI, ND2, LIF, DICOM, NIfTI or NRRD file, or the
+        folder of a DICOM series.
     page : int, optional
         Which page of a stack, counted from 0. A stack is refused without it.
     channel : int or str, optional
-        An index, "red", "green", "blue", "hematoxylin" or "eosin". By default, color becomes grey by BT.601.
+        An index, "red", "green", "blue", "hematoxylin", "eosin", or a name that the file has, such as "DAPI". By
+        default, color becomes grey by BT.601.
 
     Returns
     -------
@@ -96,17 +100,51 @@ def read_image(path: str | os.PathLike[str], page: int | None = None, channel: C
 def read_pixels(path: Path, page: int | None, channel: Channel | tuple[Channel, ...], color: bool = False) -> Pixels:
     page = None if page is None else whole_in("page", page, 0, 2**31)
     with open_image(path, page) as source:
-        values, alpha = read_with_alpha(source)
-        try:
-            return to_grey(
-                values, source.channel_names[:3] == RGB, alpha, channel, color, source.notes, source.bar_rows
-            )
-        except ValueError as error:  # a channel that the file lacks is not damage
-            raise error if isinstance(error, Undecided) else Unsuitable(error) from None
+        return pixels_of(source, source.read(), channel, color)
+
+
+def read_cached(
+    path: Path, page: int | None = None, channel: Channel | tuple[Channel, ...] = None, color: bool = False
+) -> Pixels:
+    return cached(
+        lambda: (file_state(path), page, channel, color), lambda: read_pixels(path, page, channel, color), pixels=True
+    )
+
+
+def pixels_of(source: ImageSource, values: Array, channel: Channel | tuple[Channel, ...], color: bool) -> Pixels:
+    """From values that were read from the source."""
+    values, alpha = _split_alpha(source, values)
+    names = source.channel_names
+    is_rgb, is_named = names[:3] == RGB, names[0] not in ("grey", "red") and not all(map(str.isdecimal, names))
+    if is_named:
+        numbered = tuple(_number_of(one, names) for one in as_channels(channel))
+        channel = numbered if isinstance(channel, tuple) else numbered[0]
+    try:
+        return to_grey(values, is_rgb, alpha, channel, color, source.notes, source.bar_rows)
+    except SeveralChannels as error:
+        hint = f" Or choose by name: {', '.join(names)}." if is_named else ""
+        raise SeveralChannels(f"{error}{hint}", error.count) from None
+    except ValueError as error:  # a channel that the file lacks is not damage
+        raise Unsuitable(error) from None
+
+
+def _number_of(channel: Channel, names: tuple[str, ...]) -> Channel:
+    """A channel that is asked for by the name that the instrument gave it, in any case, becomes its number."""
+    if not isinstance(channel, str):
+        return channel
+    matches = [number for number, name in enumerate(names) if name.casefold() == channel.casefold()]
+    if len(matches) > 1:
+        raise Unsuitable(f"several of its channels are named {channel!r}. Choose one by its number.")
+    if not matches and channel not in CHANNEL_NAMES:
+        raise Unsuitable(f"it has no channel {channel!r}. Its channels are {', '.join(names)}.")
+    return matches[0] if matches else channel
 
 
 def read_with_alpha(source: ImageSource) -> tuple[Array, Array | None]:
-    values = source.read()
+    return _split_alpha(source, source.read())
+
+
+def _split_alpha(source: ImageSource, values: Array) -> tuple[Array, Array | None]:
     has_alpha = source.channel_names in ((*GREY, "alpha"), (*RGB, "alpha"))
     return (values[..., :-1], values[..., -1]) if has_alpha else (values, None)
 

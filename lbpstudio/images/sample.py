@@ -14,14 +14,20 @@ import numpy as np
 from lbpstudio.images import resampling
 from lbpstudio.images.background import Background, find_background
 from lbpstudio.images.channels import CHANNEL_NAMES, Channel
-from lbpstudio.images.files import file_state, read_cached
+from lbpstudio.images.files import file_state
 from lbpstudio.images.masks import read_labels
+from lbpstudio.images.narrowing import check_mask_shape, cropped, restrict, without_background
+from lbpstudio.images.pages import SeveralChannels
 from lbpstudio.images.perturbation import Perturbation
-from lbpstudio.images.readers import CALIBRATED_SUFFIXES, read_pixel_size
+from lbpstudio.images.readers import read_pixel_size
+from lbpstudio.images.readers.formats import may_be_calibrated, may_be_from_microscope
 from lbpstudio.images.readers.tiff_calibration import sidecar
-from lbpstudio.images.reading import Pixels, as_channels, to_grey
+from lbpstudio.images.reading import Pixels, as_channels, read_cached, to_grey
 from lbpstudio.images.regions import Labelled, Region
+from lbpstudio.images.slide_parts import SlidePart
+from lbpstudio.images.slides import Slide, slide_at
 from lbpstudio.images.units import GreyUnits
+from lbpstudio.images.volumes import mask_of_page
 from lbpstudio.runtime.arrays import Array, Box
 from lbpstudio.runtime.cache import cached
 from lbpstudio.runtime.checks import one_of, real_in, whole_in
@@ -44,6 +50,7 @@ class Sample:
         An image file, or an array of rows × columns or rows × columns × channels.
     mask : ndarray, str, path-like or Region, optional
         The pixels that count: an array or image file of the same shape that is nonzero or painted on them, or a region.
+        A mask volume, such as a NIfTI file, is fitted to the page by its position. Of a slide, only a region is read.
     page : int, optional
         Which page of a stack, counted from 0.
     channel : int, str or tuple, optional
@@ -61,7 +68,7 @@ class Sample:
     color : bool
         Keep a color image's red, green and blue beside its grey, unless a channel is chosen.
     resample_to : float, optional
-        Bring a known pixel size to this one, in µm.
+        Bring a known pixel size to this one, in µm. A slide is read from the nearest finer level.
     perturbation : Perturbation, optional
         Applied last.
     units : GreyUnits, optional
@@ -98,7 +105,8 @@ class Sample:
         if isinstance(self.channel, list | tuple):
             vars(self)["channel"] = tuple(self.channel) if len(self.channel) > 1 else next(iter(self.channel), None)
         for name in (channel for channel in self.channels if isinstance(channel, str)):
-            one_of("channel", name, CHANNEL_NAMES)
+            if not (self.path and may_be_from_microscope(self.path)):  # which names its own channels
+                one_of("channel", name, CHANNEL_NAMES)
         if self.crop is not None:
             if np.shape(self.crop) != (4,):
                 raise ValueError(f"crop must be (top, bottom, left, right), not {self.crop!r}.")
@@ -131,9 +139,9 @@ class Sample:
     def known_pixel_size(self) -> float | None:
         """As given, or else as the file has it now; before any resampling."""
         path = self.path
-        if self.pixel_size is not None or path is None or path.suffix.lower() not in CALIBRATED_SUFFIXES:
+        if self.pixel_size is not None or path is None or not may_be_calibrated(path):
             return self.pixel_size
-        state = ("pixel size", file_state(path), file_state(sidecar(path)), self.page)
+        state = ("pixel size", file_state(path), file_state(sidecar(path.absolute())), self.page)
         last_read: tuple[Hashable, float | None] = vars(self).get("_size_read", (None, None))
         if last_read[0] != state:
             last_read = vars(self)["_size_read"] = (
@@ -178,6 +186,12 @@ class Sample:
     def _zoom(self) -> float:
         return (self.known_pixel_size or self.resample_to) / self.resample_to if self.resample_to else 1
 
+    @property
+    def _slide(self) -> Slide | None:
+        """The slide, if less than all of it is needed."""
+        is_part = isinstance(self.mask, Region) or any(self.crop or ()) or self._zoom < 1
+        return slide_at(self.path, self.page) if is_part and self.path else None
+
     def load(self, context: int | None = None) -> Pixels:
         """Read and prepare the pixels.
 
@@ -206,23 +220,20 @@ class Sample:
 
         def altered() -> Pixels:
             pixels = self._masked(None if context is None else round((context + 4) / min(zoom, 1)))
-            if zoom != 1:
+            if zoom > 1 or (zoom < 1 and not self._slide):
                 pixels = resampling.zoomed(pixels, zoom)
             return self.perturbation.apply(pixels) if self.perturbation else pixels
 
         return cached(lambda: (self.key, isinstance(self.mask, Region) and context), altered, pixels=True)
 
     def _masked(self, context: int | None) -> Pixels:
+        if slide := self._slide:
+            return self._from_slide(slide, context)
         pixels = read_cached(self.path, self.page, self.channel, self.color) if self.path else self._from_array()
-        if isinstance(self.mask, Labelled):
-            _check_mask_shape(read_labels(Path(self.mask.path)).values, pixels)
-        elif not isinstance(self.mask, Region):
-            pixels = restrict(pixels, self.mask)
+        if not isinstance(mask := self._fitted_mask(pixels.grey.shape), Region):
+            pixels = restrict(pixels, mask)
         if self.crop and any(self.crop):
-            (top, bottom, left, right), (rows, columns) = self.crop, pixels.grey.shape
-            if top + bottom >= rows or left + right >= columns:
-                raise ValueError(f"The crop leaves nothing of this {columns}×{rows} image.")
-            pixels = pixels.cut(Box(top, rows - bottom, left, columns - right))
+            pixels = pixels.cut(cropped(pixels.grey.shape, self.crop))
         foreground, grey = None, pixels.grey
         if self.skip_background:
             foreground, notes = cached(
@@ -234,13 +245,35 @@ class Sample:
             if context is not None:
                 part = self.mask.bounds.moved(-pixels.origin[0], -pixels.origin[1]).grown(context).within(part)
             pixels = restrict(pixels.cut(part), self.mask)
-        return pixels if foreground is None else _without_background(pixels, foreground[part.slices])
+        return pixels if foreground is None else without_background(pixels, foreground[part.slices])
+
+    def _fitted_mask(self, shape: tuple[int, ...]) -> Array | Region | None:
+        mask = self.mask
+        if isinstance(mask, str | os.PathLike):
+            mask = mask_of_page(Path(mask), self.path, self.page)
+        if isinstance(mask, Labelled):
+            check_mask_shape(read_labels(Path(mask.path)).values, shape)
+        elif not isinstance(mask, Region | None):
+            check_mask_shape(mask := np.asarray(mask), shape)
+        return mask
+
+    def _from_slide(self, slide: Slide, context: int | None) -> Pixels:
+        mask, downsample = self._fitted_mask(slide.shape), max(1 / self._zoom, 1)
+        part = SlidePart.around(slide, mask, cropped(slide.shape, self.crop), downsample, context)
+        pixels = restrict(part.pixels(self.channel, self.color), part.inside(mask))
+        if not self.skip_background:
+            return pixels
+        grey = part.pixels(None, False).grey if slide.is_color and self.channel is not None else pixels.grey
+        foreground, vars(self)["left_out"] = find_background(grey, keep_blank=self.keep_blank)
+        pixels = pixels._replace(notes=pixels.notes + self.left_out)
+        return pixels if foreground is None else without_background(pixels, foreground)
 
     def _background(self, pixels: Pixels) -> Background:
         """It is sought in the grey image, so that every channel of a file has the same."""
         grey = pixels.grey
         if any(isinstance(channel, str) for channel in self.channels):
-            grey = replace(self, channel=None, mask=None, skip_background=False)._masked(None).grey
+            with suppress(SeveralChannels):  # named channels make no grey image together
+                grey = replace(self, channel=None, mask=None, skip_background=False)._masked(None).grey
         return find_background(grey, bar_rows=pixels.bar_rows, keep_blank=self.keep_blank)
 
     def _from_array(self) -> Pixels:
@@ -323,36 +356,6 @@ def as_samples(images: "Iterable[ImageLike] | Array") -> list[Sample]:
     ):
         raise ValueError("Expected a list of images, not one image. Pass [image].")
     return [as_sample(image) for image in images]
-
-
-def restrict(pixels: Pixels, mask: Mask) -> Pixels:
-    if mask is None:
-        return pixels
-    if isinstance(mask, Region):
-        inside = mask.paint(Box.of(pixels.grey.shape).moved(*pixels.origin))
-        if not inside.any():
-            raise ValueError("The region is empty or lies outside the image.")
-    else:
-        path = _as_path(mask)
-        inside = (np.asarray(mask) if path is None else read_labels(path).values).astype(bool, copy=False)
-        _check_mask_shape(inside, pixels)
-    if pixels.mask is not None:
-        inside = inside & pixels.mask
-    if not inside.any():
-        raise ValueError("The mask is empty: it must be nonzero on the pixels to count.")
-    return pixels._replace(mask=inside)
-
-
-def _check_mask_shape(mask: Array, pixels: Pixels) -> None:
-    if mask.shape != pixels.grey.shape:
-        raise ValueError(f"The mask's shape is {mask.shape}, but the image's is {pixels.grey.shape}.")
-
-
-def _without_background(pixels: Pixels, foreground: Array) -> Pixels:
-    mask = foreground if pixels.mask is None else pixels.mask & foreground
-    if pixels.mask is not None and 10 * np.count_nonzero(mask) < np.count_nonzero(pixels.mask):
-        return pixels  # a mask that lies on the background asks for just that
-    return pixels._replace(mask=mask, foreground=foreground if pixels.foreground is None else mask)
 
 
 def _array_pixels(source: object) -> Pixels:

@@ -3,32 +3,18 @@
 import os
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
+from lbpstudio.images.readers.dicom_headers import is_dicom, other_object
+from lbpstudio.images.readers.formats import IMAGE_SUFFIXES, UNREAD, may_be_scan
+from lbpstudio.project.words import some
 from lbpstudio.runtime.outputs import MANIFEST, outputs_in
 from lbpstudio.runtime.tasks import check_cancelled
-
-IMAGE_SUFFIXES = (
-    ".png",
-    ".jpg",
-    ".jpeg",
-    ".tif",
-    ".tiff",
-    ".bmp",
-    ".pgm",
-    ".ppm",
-    ".pbm",
-    ".pnm",
-    ".webp",
-    ".gif",
-    ".ras",
-    ".npy",
-    ".btf",
-)
 
 _DIGITS = re.compile(r"[0-9]+")
 _SYSTEM_FILES = ("thumbs.db", "desktop.ini")
@@ -47,10 +33,12 @@ def find_images(paths: Iterable[Path]) -> Found:
     others: list[Path] = []
     for path in (Path(os.path.abspath(path)) for path in paths):  # noqa: PTH100  (a link keeps its own name and class)
         if path.is_dir():
+            before = len(others)
             inside = _walk(path, problems, others)
             files += sorted(inside, key=partial(_natural_order, skipped=len(str(path))))
             if not inside:
-                problems.append(f"There are no images in {path}.")
+                unread = [file for file in others[before:] if _unread_format(file)]
+                problems.append(f"There are no images in {path}" + (f", only {kinds_of(unread)}." if unread else "."))
         elif path.exists():
             files.append(path)
         else:
@@ -82,8 +70,28 @@ def _walk(root: Path, problems: list[str], others: list[Path]) -> list[Path]:
         outputs = outputs_in(parent) if MANIFEST in names else {}
         for name in names:
             if name[0] != "." and name.lower() not in _SYSTEM_FILES and name not in outputs:
-                (files if name.lower().endswith(IMAGE_SUFFIXES) else others).append(parent / name)
+                (files if _is_image(file := parent / name) else others).append(file)
     return files
+
+
+def _is_image(file: Path) -> bool:
+    if may_be_scan(file) and is_dicom(file):
+        check_cancelled()
+        return not other_object(file)
+    return file.name.lower().endswith(IMAGE_SUFFIXES)
+
+
+def _unread_format(file: Path) -> str:
+    if is_dicom(file) and (kind := other_object(file)):
+        return f"DICOM {kind}"
+    return f"{file.suffix.lower()} ({known[0]}, not supported)" if (known := UNREAD.get(file.suffix.lower())) else ""
+
+
+def kinds_of(files: Iterable[Path]) -> str:
+    """How many there are of each kind. Those that a user may have taken for images come first."""
+    kinds = Counter((not (name := _unread_format(file)), name or file.suffix.lower()) for file in files)
+    ranked = sorted(kinds.most_common(), key=lambda item: item[0][0])
+    return some([f"{count:,} {name or 'without a suffix'}" for (_, name), count in ranked], 6)
 
 
 def inner_folders(files: Sequence[Path]) -> list[tuple[str, ...]]:

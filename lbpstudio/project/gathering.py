@@ -11,6 +11,7 @@ from lbpstudio.images.sample import Sample
 from lbpstudio.models.labels import plain
 from lbpstudio.project.class_lists import ClassList
 from lbpstudio.project.entries import Entry, LabelledImage, Origin
+from lbpstudio.project.folders import kinds_of
 from lbpstudio.project.layout import Layout
 from lbpstudio.project.words import TRAINING, some
 
@@ -72,9 +73,7 @@ def add_lists(gathered: Gathered, lists: Sequence[ClassList]) -> None:
 
 
 def unused_files(files: Iterable[Path], unpaired_masks: Sequence[Path]) -> list[str]:
-    types = Counter(file.suffix.lower() or "without a suffix" for file in files)
-    kinds = [f"{count:,} {suffix}" for suffix, count in types.most_common()]
-    remarks = [f"Files not used: {some(kinds, 6)}."] if kinds else []
+    remarks = [f"Files not used: {kinds}."] if (kinds := kinds_of(files)) else []
     if unpaired_masks:
         names = some([file.name for file in unpaired_masks], 3)
         remarks.append(f"Not used, as masks that pair with no image: {names}.")

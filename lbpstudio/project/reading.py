@@ -10,19 +10,21 @@ from typing import Any
 
 from lbpstudio.images.files import file_state
 from lbpstudio.images.pages import SeveralPages
+from lbpstudio.images.readers.formats import IMAGE_SUFFIXES
 from lbpstudio.project.choices import GUESSES, NONE, Choices
 from lbpstudio.project.class_lists import LIST_SUFFIXES, read_class_list
 from lbpstudio.project.classes import RULES
 from lbpstudio.project.columns import find_column
 from lbpstudio.project.dataset import Dataset
 from lbpstudio.project.entries import Entry, LabelledImage, spelled_alike
-from lbpstudio.project.folders import IMAGE_SUFFIXES, find_images
+from lbpstudio.project.folders import find_images
 from lbpstudio.project.gathering import add_lists, facts_of_layout, make_entries, unused_files
 from lbpstudio.project.inner_lists import read_inner_lists
 from lbpstudio.project.layout import read_layout
 from lbpstudio.project.masks import pair_masks
 from lbpstudio.project.notes import describe
 from lbpstudio.project.project import PROJECT_FORMAT, PROJECT_SUFFIX, Project
+from lbpstudio.project.scans import add_patients, in_slice_order
 from lbpstudio.project.splitter import Splitter
 from lbpstudio.project.words import is_missing, split_role
 from lbpstudio.runtime.cache import cached
@@ -155,7 +157,7 @@ def read_files(
     paths = list(paths)
     list_paths = list(filter(_is_list, paths))
     all_files, problems, others = find_images(path for path in paths if path not in list_paths)
-    files, paired_masks, unpaired_masks = pair_masks(all_files)
+    files, paired_masks, unpaired_masks = pair_masks(in_slice_order(all_files))
     layout = read_layout(files, choices, known, as_references)
     if list_paths:
         among = [*all_files, *among, *(entry.sample.path for entry, _ in known if entry.sample.path)]
@@ -171,6 +173,7 @@ def read_files(
         remarks += [choices.pass_over(layout.doubt)] if layout.doubt else []
         remarks += layout.remarks
     add_lists(gathered, lists)
+    add_patients(gathered, layout, known)
     sources = [path for listed in lists for path in (listed.path, listed.legend) if path]
     used = {*map(Path.absolute, sources), *(facts.mask for facts in gathered.values() if facts.mask)}
     remarks += unused_files(*([file for file in part if file not in used] for part in (others, unpaired_masks)))

@@ -1,67 +1,56 @@
-"""The table of readers. A file's format is told by its first bytes, never by its name.
+"""Opening an image of any format. `formats.py` has the table of readers.
 
 A reader is a context manager that takes the path, the page and the file's first bytes, and gives an `ImageSource`.
 It imports its library only when it is called.
 """
 
 import os
-import re
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
-from functools import partial
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from lbpstudio.images.calibration import square_pixel_size
-from lbpstudio.images.pages import Undecided, Unsuitable
-from lbpstudio.images.readers.bmp import open_bmp
-from lbpstudio.images.readers.npy import open_npy
-from lbpstudio.images.readers.pillow import open_with_pillow
-from lbpstudio.images.readers.pnm import open_pnm
-from lbpstudio.images.readers.tiff import open_tiff
+from lbpstudio.images.pages import SlideTooLarge, Undecided, Unsuitable
+from lbpstudio.images.readers.formats import DICOM, Format, identify
 from lbpstudio.images.source import FIRST_BYTES, ImageSource
-
-_READERS: list[tuple[re.Pattern[bytes], Callable[..., AbstractContextManager[ImageSource]]]] = [
-    (re.compile(signature, re.DOTALL), reader)
-    for signature, reader in (
-        (rb"BM", open_bmp),
-        (rb"\x89PNG", partial(open_with_pillow, "Png")),
-        (rb"\xff\xd8\xff", partial(open_with_pillow, "Jpeg")),
-        (rb"II[*+]\0|MM\0[*+]", open_tiff),
-        (rb"\x93NUMPY", open_npy),
-        (rb"P[2356]\s", open_pnm),
-        (rb"P[14f]\s", partial(open_with_pillow, "Ppm")),
-        (rb"RIFF....WEBP", partial(open_with_pillow, "WebP")),
-        (rb"GIF8[79]a", partial(open_with_pillow, "Gif")),
-        (rb"\x59\xa6\x6a\x95", partial(open_with_pillow, "Sun")),
-    )
-]
-# Other files are not opened just to look for a pixel size.
-CALIBRATED_SUFFIXES = (".tif", ".tiff", ".btf", ".tf8", ".lsm", ".svs", ".ndpi", ".qptiff")
+from lbpstudio.runtime.tasks import Cancelled
 
 
 @contextmanager
 def open_image(path: str | os.PathLike[str], page: int | None = 0) -> Iterator[ImageSource]:
     """Open one page; with None, the only one. Any error inside the block names the file and the cause."""
-    path = path if isinstance(path, Path) else Path(path)
+    path, kind, start = path if isinstance(path, Path) else Path(path), None, b""
     try:
-        with path.open("rb", buffering=0) as file:
-            start = file.read(FIRST_BYTES)
-        if not start:
-            raise Unsuitable("the file is empty.")
-        reader = next((reader for signature, reader in _READERS if signature.match(start)), None)
-        if reader is None:
-            raise Unsuitable("it is not a PNG, JPEG, TIFF, BMP, PNM, WebP, GIF, Sun raster or NPY image.")
-        with reader(path, page, start) as source:
+        try:
+            with path.open("rb", buffering=0) as file:
+                start = file.read(FIRST_BYTES)
+        except (IsADirectoryError, PermissionError):  # Windows gives the second for a folder
+            if not path.is_dir():
+                raise
+            kind = DICOM
+        kind = kind or identify(path, start)
+        with kind.reader(path, page, start) as source:
+            source.page = page or 0
             yield source
-    except Undecided as error:
-        raise type(error)(f"Cannot read {path}: {error}", error.count) from None
-    except MemoryError:
-        raise
     except Exception as error:  # decoders report damage with many exception types
-        if isinstance(error, OSError) and error.errno is not None:
-            raise type(error)(f"Cannot read {path}: {error.strerror}.") from None
-        cause = error if isinstance(error, Unsuitable) else f"it is damaged or cut short ({error})."
-        raise ValueError(f"Cannot read {path}: {cause}") from error
+        raise explained(error, path, kind) from (None if kind and kind.is_medical else error)
+
+
+def explained(error: Exception, path: Path, kind: Format | None = None) -> Exception:
+    """The error to show for one that came up while a file was read."""
+    if isinstance(error, Cancelled | MemoryError):
+        return error
+    if isinstance(error, Undecided):
+        return type(error)(f"Cannot read {path}: {error}", error.count)
+    if isinstance(error, OSError) and error.errno is not None and error.filename is not None:
+        other = "" if Path(error.filename).name == path.name else f" ({Path(error.filename).name})"
+        return type(error)(f"Cannot read {path}: {error.strerror}{other}.")
+    if isinstance(error, Unsuitable):
+        return (SlideTooLarge if isinstance(error, SlideTooLarge) else ValueError)(f"Cannot read {path}: {error}")
+    # A library's message may quote the header, and a scan's header names the patient.
+    detail = "" if kind and kind.is_medical else f" ({error})"
+    subject = f"it is in {kind.name} format, but is" if kind else "it is"
+    return ValueError(f"Cannot read {path}: {subject} damaged or cut short{detail}.")
 
 
 def read_pixel_size(path: Path, page: int | None = None) -> float | None:

@@ -19,4 +19,11 @@ def open_npy(path: Path, page: int | None, start: bytes) -> Iterator[ImageSource
     stack = stack if stack.ndim > 2 and stack.shape[-1] in (1, 3, 4) else stack[..., None]
     outer, names = stack.shape[:-3], NAMES_BY_COUNT[stack.shape[-1]]
     values = stack[None][np.unravel_index(choose_page(page, math.prod(outer)), (1, *outer))]
-    yield ImageSource(stack.shape, stack.dtype, names, values.copy, "Q" * len(outer) + "YXC", math.prod(outer))
+    yield ImageSource(
+        stack.shape,
+        stack.dtype,
+        names,
+        values.copy,
+        "Q" * len(outer) + "YXC",
+        decode_pages=lambda indices: stack[None][np.unravel_index(indices, (1, *outer))],
+    )

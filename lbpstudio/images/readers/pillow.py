@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lbpstudio.images.pages import Unsuitable, check_size, choose_page
+from lbpstudio.images.pages import Scene, Unsuitable, check_size, choose_page
 from lbpstudio.images.palettes import LOOKUP_TABLE_NOTE, is_lookup_table
 from lbpstudio.images.source import FIRST_BYTES, NAMES_BY_COUNT, ORIENTATION_TAG, ImageSource, Palette
 from lbpstudio.runtime.arrays import Array
@@ -63,7 +63,7 @@ def open_with_pillow(plugin: str, path: Path, page: int | None, start: bytes) ->
             np.dtype(np.uint16 if is_deep else np.float32 if mode == "F" else np.uint8),
             NAMES_BY_COUNT[len(mode)],
             decode,
-            page_count=count,
+            scenes=(Scene.of("", "Q", [count]),),
             orientation=picture.getexif().get(ORIENTATION_TAG, 1) if has_exif else 1,
             notes=notes,
             palette=palette,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from lbpstudio.images.pages import choose_page
+from lbpstudio.images.pages import Scene, choose_page
 from lbpstudio.images.source import NAMES_BY_COUNT, ImageSource
 from lbpstudio.runtime.arrays import Array
 
@@ -20,4 +20,4 @@ def open_pnm(path: Path, page: int | None, start: bytes) -> Iterator[ImageSource
         def decode() -> Array:
             return file.asarray().reshape(-1, *shape)[index : index + 1].astype(dtype, copy=False).reshape(shape)
 
-        yield ImageSource(shape, dtype, NAMES_BY_COUNT[file.depth], decode, page_count=count)
+        yield ImageSource(shape, dtype, NAMES_BY_COUNT[file.depth], decode, scenes=(Scene.of("", "Q", [count]),))

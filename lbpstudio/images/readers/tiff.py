@@ -1,7 +1,8 @@
 """TIFF files. tifffile gives stored values; this undoes planes, palettes, inversion and CMYK."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -9,11 +10,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lbpstudio.images.pages import Unsuitable, choose_page
+from lbpstudio.images.pages import Scene, Unsuitable, choose_scene
 from lbpstudio.images.palettes import LOOKUP_TABLE_NOTE, is_lookup_table
-from lbpstudio.images.readers.tiff_calibration import SIS_TAG, ome_pixels, read_calibration
+from lbpstudio.images.readers.tiff_calibration import SIS_TAG, ome_pixels, read_calibration, read_step
+from lbpstudio.images.readers.tiff_tiles import TiledPlane, read_box
 from lbpstudio.images.source import GREY, NAMES_BY_COUNT, ORIENTATION_TAG, RGB, ImageSource, Palette
-from lbpstudio.runtime.arrays import Array
+from lbpstudio.runtime.arrays import Array, Box
 
 if TYPE_CHECKING:
     from tifffile import TiffFile, TiffFrame, TiffPage, TiffPageSeries
@@ -23,6 +25,8 @@ _JPEG = (6, 7)  # as a compression
 _PALETTE = 3  # as a photometric interpretation
 _INVERTED = ("min-is-white inverted",)
 _PREVIEWS = ("Thumbnail", "Label", "Macro", "Map")  # tifffile's names for a slide's other pictures
+_CONVERTED_PREVIEW = re.compile(r"\b(thumbnail|label|macro|overview|preview)( image)?$", re.IGNORECASE)
+_SCANNERS = ("svs", "ndpi", "scn", "qpi", "bif", "philips")  # as kinds of series
 
 
 @contextmanager
@@ -31,13 +35,10 @@ def open_tiff(path: Path, page: int | None, start: bytes) -> Iterator[ImageSourc
 
     with TiffFile(path) as tiff:
         stacks = _stacks(tiff)
-        counts = [math.prod(length for _, length in _outer_axes(stack)) for stack in stacks]
-        index = choose_page(page, sum(counts))
-        for stack, count in zip(stacks, counts, strict=True):  # noqa: B007
-            if index < count:
-                break
-            index -= count
-        tags, outer = stack.keyframe, _outer_axes(stack)
+        scenes = tuple(Scene.of(stack.name, *_outer_axes(stack)) for stack in stacks)
+        number, index = choose_scene(page, scenes)
+        stack = stacks[number]
+        tags, (letters, lengths) = stack.keyframe, _outer_axes(stack)
         channels = math.prod(n for axis, n in zip(stack.axes, stack.shape, strict=True) if axis in "CS")
         colors = _palette(tags) if channels == 1 else None
         convert, names, notes = _conversion(tags, channels, colors)
@@ -45,21 +46,30 @@ def open_tiff(path: Path, page: int | None, start: bytes) -> Iterator[ImageSourc
             names = _channel_names(tiff, stack, channels) or names
         if tiff.is_imagej and notes == _INVERTED and names == GREY and tags.dtype == np.uint8:
             colors = np.arange(256, dtype=np.uint8)[::-1, None].repeat(3, axis=1)  # how ImageJ shows its masks
-        stored, calibration = partial(_stored_page, tiff, stack, index, channels), read_calibration(tiff, stack)
+        stored, calibration = partial(_stored_pages, tiff, stack, channels), read_calibration(tiff, stack)
+        levels = _levels(stack, index)
+
+        def decode_box(box: Box, level: int) -> Array:
+            return convert(read_box(levels[level], box))
+
         yield ImageSource(
-            (*(length for _, length in outer), tags.imagelength, tags.imagewidth, len(names)),
+            (*lengths, tags.imagelength, tags.imagewidth, len(names)),
             convert(np.zeros((0, 0, channels), stack.dtype)).dtype,
             names,
-            lambda: convert(stored()),
-            axes="".join(axis for axis, _ in outer) + "YXC",
-            page_count=sum(counts),
+            lambda: convert(stored([index])[0]),
+            axes=letters + "YXC",
+            scenes=scenes,
             spacing=calibration.spacing,
-            levels=tuple((level.keyframe.imagelength, level.keyframe.imagewidth) for level in stack.levels[1:]),
+            levels=tuple(planes[0].shape for planes in levels[1:]),
             orientation=int(tags.tags.valueof(ORIENTATION_TAG, 1)),
             notes=notes,
             is_lossy=tags.compression in _JPEG,
             bar_rows=calibration.bar_rows,
-            palette=None if colors is None else Palette(colors, lambda: _indices(stored())),
+            palette=None if colors is None else Palette(colors, lambda: _indices(stored([index])[0])),
+            step=read_step(tiff, stack) if "Z" in letters else None,
+            decode_pages=lambda indices: convert(stored(indices)),
+            decode_box=decode_box if levels else None,
+            is_slide=stack.kind in _SCANNERS,
         )
 
 
@@ -70,7 +80,8 @@ def _stacks(tiff: "TiffFile") -> list["TiffPageSeries"]:
     if tiff.pages and not tiff.pages.is_multipage:
         # Trying every maker's layout on a file of one plane takes longer than decoding it.
         page = tiff.pages.first
-        if page.shape and not (page.is_shaped or page.is_imagej or page.is_ome or page.is_stk or page.subifds):
+        is_described = page.is_shaped or page.is_imagej or page.is_ome or page.is_stk
+        if page.shape and not (is_described or page.subifds or page.is_tiled):
             return [TiffPageSeries([page], page.shape, page.dtype, page.axes, kind="uniform")]
     if not tiff.series:
         raise Unsuitable("it holds no image. It may be cut short.")
@@ -84,8 +95,30 @@ def _stacks(tiff: "TiffFile") -> list["TiffPageSeries"]:
         for series in tiff.series
         if not series.keyframe.is_reduced and (series.kind in ("ome", "shaped") or series.name not in _PREVIEWS)
     ]
+    if slides := [series for series in stacks if series.is_pyramidal]:
+        slide = max(slides, key=lambda series: series.keyframe.size)
+        stacks = [series for series in stacks if not _is_preview(series, slide)]
     # Olympus puts an 8-bit rendering with a scale bar before the measured image, which alone has its tag.
     return [series for series in stacks if SIS_TAG in series.keyframe.tags] or stacks or list(tiff.series)
+
+
+def _is_preview(series: "TiffPageSeries", slide: "TiffPageSeries") -> bool:
+    """Converters keep a slide's other pictures under names of their own, or as small untiled images with none."""
+    if series.keyframe.imagewidth >= slide.keyframe.imagewidth:
+        return False
+    is_plain = series.kind == "generic" and not series.is_pyramidal and not series.keyframe.is_tiled
+    return is_plain or bool(_CONVERTED_PREVIEW.search(series.name))
+
+
+def _levels(stack: "TiffPageSeries", index: int) -> list[list[TiledPlane]]:
+    """The planes of a page at each level, largest first. There are none if the page is read in one piece."""
+    if not (stack.keyframe.is_tiled or stack.is_pyramidal) or not all(map(_has_planes, stack.levels)):
+        return []
+    levels = sorted(stack.levels, key=lambda level: -level.keyframe.imagewidth)
+    planes = [[level[key] for key in _plane_keys(level)[index].tolist()] for level in levels]
+    if any(plane is None or plane.keyframe is None for level in planes for plane in level):
+        return []  # reading it in one piece names the cause
+    return [[TiledPlane.of(plane) for plane in level if plane is not None] for level in planes]
 
 
 def _channel_names(tiff: "TiffFile", stack: "TiffPageSeries", count: int) -> tuple[str, ...]:
@@ -113,27 +146,40 @@ def _check_complete(planes: "Iterable[TiffPage | TiffFrame | None]") -> None:
             raise Unsuitable("it is cut short: the file ends before its pixels do.")
 
 
-def _outer_axes(stack: "TiffPageSeries") -> list[tuple[str, int]]:
-    return [(axis, length) for axis, length in zip(stack.axes, stack.shape, strict=True) if axis not in _PAGE_AXES]
+def _outer_axes(stack: "TiffPageSeries") -> tuple[str, list[int]]:
+    outer = [n for n, axis in enumerate(stack.axes) if axis not in _PAGE_AXES]
+    return "".join(stack.axes[n] for n in outer), [stack.shape[n] for n in outer]
 
 
-def _stored_page(tiff: "TiffFile", stack: "TiffPageSeries", index: int, channels: int) -> Array:
-    tags = stack.keyframe
-    if len(stack) * tags.size == stack.size and tags.imagedepth == 1:  # each plane has a directory: decode only ours
-        outer = stack.axes[: len(stack.axes) - len(tags.axes)]
-        planes = np.arange(len(stack)).reshape(stack.shape[: len(outer)])
-        wanted = np.moveaxis(planes, outer.index("C"), -1) if "C" in outer else planes[..., None]
-        keys = wanted.reshape(-1, wanted.shape[-1])[index].tolist()
+def _has_planes(stack: "TiffPageSeries") -> bool:
+    """Whether each plane has a directory, so that it can be decoded without the others."""
+    return bool(len(stack) * stack.keyframe.size == stack.size and stack.keyframe.imagedepth == 1)
+
+
+def _plane_keys(stack: "TiffPageSeries") -> Array:
+    """For each page, the directory of each of its channels."""
+    outer = stack.axes[: len(stack.axes) - len(stack.keyframe.axes)]
+    planes = np.arange(len(stack)).reshape(stack.shape[: len(outer)])
+    keys = np.moveaxis(planes, outer.index("C"), -1) if "C" in outer else planes[..., None]
+    return keys.reshape(-1, keys.shape[-1])
+
+
+def _stored_pages(tiff: "TiffFile", stack: "TiffPageSeries", channels: int, indices: Sequence[int]) -> Array:
+    tags, is_whole = stack.keyframe, len(indices) == math.prod(_outer_axes(stack)[1])
+    if _has_planes(stack) and (len(indices) == 1 or not is_whole):
+        keys = _plane_keys(stack)[list(indices)].ravel().tolist()
         _check_complete(stack if stack.kind in ("ome", "mmstack") else (stack[key] for key in keys))
         for plane in filter(None, (stack[key] for key in keys)) if stack.is_multifile else ():
             plane.parent.filehandle.open()  # tifffile warns otherwise, and closes it with the set's first file
-        values, axes = tiff.asarray(key=keys, series=stack).reshape(len(keys), *tags.shape), "C" + tags.axes
-        index = 0
+        values = tiff.asarray(key=keys, series=stack).reshape(len(indices), -1, *tags.shape)
+        axes, is_whole = "QC" + tags.axes, True
     else:
-        _check_complete(stack)
+        if stack.dataoffset is None:  # planes that follow one another are read without their directories
+            _check_complete(stack)
         values, axes = stack.asarray(), stack.axes
     order = sorted(range(len(axes)), key=lambda position: _PAGE_AXES.find(axes[position]))
-    return np.asarray(values.transpose(order).reshape(-1, tags.imagelength, tags.imagewidth, channels)[index])
+    pages = np.asarray(values.transpose(order).reshape(-1, tags.imagelength, tags.imagewidth, channels))
+    return pages if is_whole else pages[list(indices)]
 
 
 def _conversion(

@@ -35,6 +35,19 @@ def read_calibration(tiff: "TiffFile", stack: "TiffPageSeries") -> Calibration:
     return Calibration()
 
 
+def read_step(tiff: "TiffFile", stack: "TiffPageSeries") -> float | None:
+    """The distance between the slices of a stack, in µm."""
+    with suppress(KeyError, ValueError):  # it is not stated, or not as a length
+        if lsm := tiff.lsm_metadata:
+            return float(lsm["VoxelSizeZ"] * MICROMETERS["m"]) or None
+        if tiff.is_ome:
+            (step,) = {_ome_size(pixels, "Z") for pixels in ome_pixels(tiff, stack)}
+            return step or None
+        if imagej := tiff.imagej_metadata:  # which leaves out a spacing of 1
+            return abs(float(imagej.get("spacing", 1))) * _imagej_unit(imagej.get("zunit", imagej["unit"])) or None
+    return None
+
+
 def sidecar(path: Path) -> Path:
     """Where a JEOL microscope writes an image's settings."""
     return path.with_suffix(".txt")
@@ -99,16 +112,27 @@ def _aperio(tiff: "TiffFile", stack: "TiffPageSeries") -> Calibration | None:
     return Calibration((float(match[1]), float(match[1]))) if match else None
 
 
+def _ome_size(pixels: ElementTree.Element, axis: str) -> float:
+    unit = pixels.get(f"PhysicalSize{axis}Unit", "µm")
+    return float(pixels.attrib[f"PhysicalSize{axis}"]) * MICROMETERS[unit.lower()]
+
+
 def _ome(tiff: "TiffFile", stack: "TiffPageSeries") -> Calibration | None:
     if not tiff.is_ome:
         return None
-
-    def side(pixels: ElementTree.Element, axis: str) -> float:
-        unit = pixels.get(f"PhysicalSize{axis}Unit", "µm")
-        return float(pixels.attrib[f"PhysicalSize{axis}"]) * MICROMETERS[unit.lower()]
-
-    spacings = {(side(pixels, "Y"), side(pixels, "X")) for pixels in ome_pixels(tiff, stack)}
+    spacings = {(_ome_size(pixels, "Y"), _ome_size(pixels, "X")) for pixels in ome_pixels(tiff, stack)}
     return Calibration(spacings.pop() if len(spacings) == 1 else None)
+
+
+def _philips(tiff: "TiffFile", stack: "TiffPageSeries") -> Calibration | None:
+    """Its resolution tags are not to be trusted. The header lists the spacing of each level, finest first."""
+    if not (header := tiff.philips_metadata):
+        return None
+    spacing = ElementTree.fromstring(header).findtext(
+        ".//DataObject[@ObjectType='PixelDataRepresentation']/Attribute[@Name='DICOM_PIXEL_SPACING']", ""
+    )
+    height, width = map(float, spacing.replace('"', "").split())
+    return Calibration(_in_micrometers(height, width, "mm"))
 
 
 def _imagej(tiff: "TiffFile", stack: "TiffPageSeries") -> Calibration | None:
@@ -119,9 +143,12 @@ def _imagej(tiff: "TiffFile", stack: "TiffPageSeries") -> Calibration | None:
     units = [imagej["unit"], imagej.get("yunit", imagej["unit"])]
     if stack.keyframe.resolutionunit == _CENTIMETER or units[0] == "cm":
         return Calibration(None if _is_print_resolution(across) else _in_micrometers(1 / down, 1 / across, "cm"))
-    # ImageJ writes µ and Å as escapes. Inches are no unit here, since it copies them from print resolution.
-    x_unit, y_unit = (re.sub(r"\\u(\w{4})", lambda code: chr(int(code[1], 16)), unit).lower() for unit in units)
-    return Calibration((MICROMETERS[y_unit] / down, MICROMETERS[x_unit] / across))
+    return Calibration((_imagej_unit(units[1]) / down, _imagej_unit(units[0]) / across))
+
+
+def _imagej_unit(unit: str) -> float:
+    """ImageJ writes µ and Å as escapes. Inches are no unit here, since it copies them from print resolution."""
+    return MICROMETERS[re.sub(r"\\u(\w{4})", lambda code: chr(int(code[1], 16)), str(unit)).lower()]
 
 
 def _jeol(tiff: "TiffFile", stack: "TiffPageSeries") -> Calibration | None:
@@ -163,6 +190,7 @@ _MAKERS: tuple[Callable[["TiffFile", "TiffPageSeries"], Calibration | None], ...
     _olympus,
     _lsm,
     _aperio,
+    _philips,
     _ome,
     _imagej,
     _jeol,
