@@ -15,7 +15,7 @@ from lbpstudio.images.pages import MAX_PIXELS, Scene, SeveralPages, Unsuitable
 from lbpstudio.images.readers import explained, open_image
 from lbpstudio.images.readers.dicom import page_in_folder
 from lbpstudio.images.readers.dicom_headers import is_dicom
-from lbpstudio.images.readers.formats import DICOM, may_be_scan
+from lbpstudio.images.readers.formats import DICOM, is_scan
 from lbpstudio.images.reading import pixels_of
 from lbpstudio.images.source import ImageSource, upright_page
 from lbpstudio.runtime.arrays import Array
@@ -139,7 +139,7 @@ def mask_of_page(mask: Path, image: Path | None, page: int | None) -> Array:
     """The labels of a mask file on one page. A scan is fitted by its position, and a stack slice by slice."""
     if image is None:
         return read_labels(mask).values
-    if not may_be_scan(mask):
+    if not is_scan(mask):
         try:
             return read_labels(mask).values
         except SeveralPages:

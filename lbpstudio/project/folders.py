@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lbpstudio.images.readers.dicom_headers import is_dicom, other_object
-from lbpstudio.images.readers.formats import IMAGE_SUFFIXES, UNREAD, may_be_scan
+from lbpstudio.images.readers.formats import IMAGE_SUFFIXES, UNREAD
 from lbpstudio.project.words import some
 from lbpstudio.runtime.outputs import MANIFEST, outputs_in
 from lbpstudio.runtime.tasks import check_cancelled
@@ -75,7 +75,7 @@ def _walk(root: Path, problems: list[str], others: list[Path]) -> list[Path]:
 
 
 def _is_image(file: Path) -> bool:
-    if may_be_scan(file) and is_dicom(file):
+    if is_dicom(file):
         check_cancelled()
         return not other_object(file)
     return file.name.lower().endswith(IMAGE_SUFFIXES)

@@ -28,7 +28,7 @@ class _Tile(NamedTuple):
 @contextmanager
 def open_czi(path: Path, page: int | None, start: bytes) -> Iterator[ImageSource]:
     entries, text = read_directory(path)
-    header = ElementTree.fromstring(text or "<ImageDocument/>")
+    header = ElementTree.fromstring((text or "<ImageDocument/>").rstrip("\0"))
     by_scene: dict[int, list[Entry]] = {}
     for entry in entries:
         by_scene.setdefault(entry.scene, []).append(entry)

@@ -91,7 +91,7 @@ def _read_header(path: Path, state: Hashable) -> Header:
     with path.open("rb") as file:
         dataset = dcmread(file, stop_before_pixels=True, force=True)
         pixels_at, has_more = file.tell(), bool(file.read(1))
-    sop_class = _raw(dataset, 0x00080016) or _raw(dataset.file_meta, 0x00020002)
+    sop_class = _raw(dataset.file_meta, 0x00020002) or _raw(dataset, 0x00080016)
     kind = uid.UID(sop_class.decode("latin-1"), validation_mode=0)
     name = kind.name.partition(" Storage")[0] if kind.keyword else "non-image"
     syntax = dataset.file_meta.get("TransferSyntaxUID") or (
@@ -100,7 +100,7 @@ def _read_header(path: Path, state: Hashable) -> Header:
     if kind in _UNREAD:
         raise NoImage(_UNREAD[kind])
     if not (has_more or syntax == uid.DeflatedExplicitVRLittleEndian) or "Rows" not in dataset:
-        if "Image" in name or not sop_class:
+        if "Image" in name or not (dataset or kind.keyword) or not sop_class:
             raise Unsuitable("it is a DICOM file that is damaged or cut short: it has no pixels.")
         raise NoImage("directory (DICOMDIR)" if kind == uid.MediaStorageDirectoryStorage else name)
     options = as_pixel_options(dataset)

@@ -111,24 +111,26 @@ def identify(path: Path, start: bytes) -> Format:
         return kind
     if unread := UNREAD.get(path.suffix.lower()):
         raise Unsuitable("its format, {}, is not supported. Convert it to {}.".format(*unread))
-    names = list(dict.fromkeys(kind.name for kind in FORMATS[1:]))
-    cause = f"it is not a {', '.join(names)} or DICOM image."
-    named = next((kind for kind in FORMATS if name.endswith(kind.suffixes)), None)
-    raise Unsuitable(f"{cause} It is named like a {named.name} file, so its start may be damaged." if named else cause)
+    cause = f"it is not a {', '.join(dict.fromkeys(kind.name for kind in FORMATS[1:]))} or {DICOM.name} image."
+    if named := next((kind for kind in FORMATS if name.endswith(kind.suffixes)), None):
+        cause += f" Its name is that of the {named.name} format, so its start may be damaged."
+    raise Unsuitable(cause)
 
 
 def may_be_from_microscope(path: Path) -> bool:
     return path.name.lower().endswith(_MICROSCOPY_SUFFIXES)
 
 
-def may_be_scan(path: Path) -> bool:
-    name = path.name.lower()
-    return name.endswith(_MEDICAL_SUFFIXES) or not name.endswith(IMAGE_SUFFIXES)
+def is_scan(path: Path) -> bool:
+    """Whether it is a DICOM, NIfTI or NRRD file, or a folder, which can only be a DICOM series."""
+    if (name := path.name.lower()).endswith(IMAGE_SUFFIXES):
+        return name.endswith(_MEDICAL_SUFFIXES)
+    return dicom_headers.is_dicom(path) or path.is_dir()
 
 
 def may_be_calibrated(path: Path) -> bool:
     """Other files are not opened just to look for a pixel size."""
-    return may_be_from_microscope(path) or may_be_scan(path)
+    return may_be_from_microscope(path) or is_scan(path)
 
 
 def image_stem(name: str) -> str:
