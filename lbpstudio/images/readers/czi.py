@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import product
+from itertools import accumulate, product
 from pathlib import Path
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
@@ -94,6 +94,7 @@ class _Mosaic:
                 self._tiles.setdefault((tuple(plane), entry.factor), []).append(_Tile(entry, within, channel))
                 self.samples[channel] = min(entry.stored_shape[-1], 3)
         self.samples = dict(sorted(self.samples.items()))
+        self._first = dict(zip(self.samples, accumulate(self.samples.values(), initial=0), strict=False))
         self.dtype: np.dtype[Any] = np.result_type(*{entry.dtype for entry in entries})
         rows, columns = ([entry.spans[axis] for entry in entries if entry.factor == self.factors[0]] for axis in "YX")
         self._top, self._left = (min(span.start for span in spans) for spans in (rows, columns))
@@ -134,13 +135,11 @@ class _Mosaic:
 
     def _paste(self, tile: _Tile, read: Callable[[Entry], Array], page: Array, box: Box) -> None:
         entry = tile.entry
-        stored = dict(zip(entry.spans, entry.stored_shape, strict=False))
-        place = Box(0, stored["Y"], 0, stored["X"]).moved(
-            round((entry.spans["Y"].start - self._top) / entry.factor),
-            round((entry.spans["X"].start - self._left) / entry.factor),
-        )
-        if all((part := place.within(box)).shape):
+        top = round((entry.spans["Y"].start - self._top) / entry.factor) - box.top
+        left = round((entry.spans["X"].start - self._left) / entry.factor) - box.left
+        first = self._first[tile.channel]
+        down, across = (slice(max(at, 0), max(at + side, 0)) for at, side in zip((top, left), entry.size, strict=True))
+        if (target := page[down, across, first : first + self.samples[tile.channel]]).size:
             check_cancelled()
-            first = sum(count for channel, count in self.samples.items() if channel < tile.channel)
-            values = read(entry)[tile.within][part.seen_from(place).slices][..., :3]
-            page[part.seen_from(box).slices][..., first : first + values.shape[-1]] = values
+            rows, columns, samples = target.shape
+            target[:] = read(entry)[tile.within][max(-top, 0) :, max(-left, 0) :][:rows, :columns, :samples]

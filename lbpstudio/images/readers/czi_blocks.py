@@ -1,6 +1,7 @@
 """The blocks of a CZI file. czifile was rewritten in 2026, and Python 3.11 can only have the release of 2019."""
 
 import importlib
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,6 +19,7 @@ _BYTES_APART = b"\3\1\1"  # the header that says that all low bytes come before 
 class Entry(NamedTuple):
     spans: dict[str, range]  # on each axis but the scene, the tile and the samples
     stored_shape: tuple[int, ...]  # which ends with the samples
+    size: tuple[int, int]  # the rows and columns that are stored
     dtype: np.dtype[Any]
     scene: int  # or −1
     tile: int
@@ -49,9 +51,11 @@ def _entry(entry: Any, is_new: bool) -> Entry:
         axis: range(start, start + size) for axis, start, size in zip(axes, entry.start, entry.shape, strict=False)
     }
     scene = entry.scene_index if is_new else spans["S"].start if "S" in spans else -1
-    size, stored = max((len(spans[axis]), stored_shape[axes.index(axis)]) for axis in "YX")
-    factor = round(size / stored) if size >= 1.5 * stored else size / stored
-    return Entry(spans, stored_shape, np.dtype(entry.dtype).base, scene, entry.mosaic_index or 0, factor, entry)
+    rows, columns = stored_shape[axes.index("Y")], stored_shape[axes.index("X")]
+    factor = len(spans["Y"]) / rows if rows > columns else len(spans["X"]) / columns
+    factor = round(factor) if factor >= 1.5 else factor
+    dtype = np.dtype(entry.dtype).base
+    return Entry(spans, stored_shape, (rows, columns), dtype, scene, entry.mosaic_index or 0, factor, entry)
 
 
 @contextmanager
@@ -85,5 +89,5 @@ def _decode(segment: Any, entry: Entry) -> Array:
         plain = data
     else:
         raise Unsuitable(f"it is a CZI file whose compression, number {compression}, is not supported.")
-    values = np.frombuffer(plain, entry.dtype, np.prod(entry.stored_shape)).reshape(entry.stored_shape)
+    values = np.frombuffer(plain, entry.dtype, math.prod(entry.stored_shape)).reshape(entry.stored_shape)
     return values[..., 2::-1] if values.shape[-1] > 1 else values
