@@ -65,8 +65,9 @@ class Geometry:
 def upright(shape: tuple[int, ...], affine: Array) -> Geometry:
     """The geometry of a stored array after it is turned to the usual view. It does not depend on the stored order."""
     steps = np.linalg.norm(affine[:3, :3], axis=0)
+    spacing = tuple(float(f"{step:.6g}") if 0 < step < np.inf else None for step in steps)
     if not np.isfinite(affine).all() or abs(np.linalg.det(affine[:3, :3])) <= 1e-6 * steps.prod():
-        return Geometry(shape)
+        return Geometry(shape, spacing)
     cosines = (affine[:3, :3] / steps).tolist()
     stored = max(permutations(range(3)), key=lambda axes: sum(abs(cosines[n][axes[n]]) for n in range(3)))
     view = _VIEWS[_across_slices([shape[axis] for axis in stored], [steps[axis] for axis in stored])]
@@ -76,7 +77,7 @@ def upright(shape: tuple[int, ...], affine: Array) -> Geometry:
     for axis in flipped:
         affine[:, 3] += affine[:, axis] * (shape[axis] - 1)
         affine[:, axis] *= -1
-    return Geometry(shape, tuple(float(f"{steps[axis]:.6g}") for axis in order), affine, Turn(order, flipped))
+    return Geometry(shape, tuple(spacing[axis] for axis in order), affine, Turn(order, flipped))
 
 
 def _across_slices(lengths: list[int], steps: list[float]) -> int:

@@ -232,6 +232,16 @@ def test_a_folder_is_read_with_patients_as_groups_and_no_names(tmp_path, ct, cap
     assert not [secret for secret in secrets if secret in "".join(shown)]
 
 
+@pytest.mark.parametrize("elements", [{"Columns": None}, {"Rows": 0}])
+def test_a_broken_header_does_not_keep_a_folder_from_opening(tmp_path, ct, elements):
+    write_series(tmp_path, ct, ImageOrientationPatient=[0] * 6)
+    write_dicom(tmp_path / "broken", ct[0], **elements)
+    broken, first, *_ = (entry.sample for entry, _ in read_dataset(tmp_path, needs_classes=False).images)
+    assert first.known_pixel_size == 500
+    with pytest.raises(ValueError, match="DICOM file that is damaged"):
+        broken.load()
+
+
 def test_masks_beside_volumes_are_paired(tmp_path, ct):
     for name in ("a", "b"):
         write_nifti(tmp_path / f"{name}.nii.gz", ct)

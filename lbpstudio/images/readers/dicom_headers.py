@@ -1,5 +1,6 @@
 """The few facts that are taken from a DICOM header. What identifies a patient is only ever compared, never shown."""
 
+import math
 import re
 from collections.abc import Hashable
 from contextlib import suppress
@@ -24,6 +25,7 @@ _UNREAD = {
     "1.2.840.10008.5.1.4.1.1.66.4": "Segmentation",
     "1.2.840.10008.5.1.4.1.1.77.1.6": "Whole Slide Image",
 }
+_NEEDED = ("rows", "columns", "samples_per_pixel", "bits_allocated", "photometric_interpretation")
 _INSTANCE, _STUDY, _SERIES, _PATIENT_NAME, _PATIENT_ID = 0x00080018, 0x0020000D, 0x0020000E, 0x00100010, 0x00100020
 
 
@@ -104,6 +106,8 @@ def _read_header(path: Path, state: Hashable) -> Header:
             raise Unsuitable("it is a DICOM file that is damaged or cut short: it has no pixels.")
         raise NoImage("directory (DICOMDIR)" if kind == uid.MediaStorageDirectoryStorage else name)
     options = as_pixel_options(dataset)
+    if not all(isinstance(options.get(key), int | str) and options[key] for key in _NEEDED):
+        raise Unsuitable("it is a DICOM file that is damaged: its header does not say how the pixels are stored.")
     if not 0 < options["number_of_frames"] <= path.stat().st_size:
         raise Unsuitable("it is a DICOM file that is damaged: it cannot hold as many frames as it states.")
     shared = _first(dataset, "SharedFunctionalGroupsSequence")
@@ -139,7 +143,7 @@ def _numbers(dataset: "Dataset", keyword: str, count: int) -> tuple[float, ...]:
 
     with suppress(ValueError):
         numbers = tuple(map(float, _raw(dataset, keyword_dict[keyword]).replace(b",", b".").split(b"\\")))
-        return numbers if len(numbers) == count else ()
+        return numbers if len(numbers) == count and all(map(math.isfinite, numbers)) else ()
     return ()
 
 
@@ -161,6 +165,8 @@ def _frames(dataset: "Dataset", shared: "Dataset | None", count: int) -> tuple[F
 
         position = fact("PlanePositionSequence", "ImagePositionPatient", 3)
         orientation = fact("PlaneOrientationSequence", "ImageOrientationPatient", 6)
+        if orientation and not math.isclose(math.hypot(*normal(orientation)), 1, abs_tol=0.01):
+            orientation = ()  # some programs write zeros
         if heights and position and orientation:  # a dose grid
             rise = heights[number] - heights[0]
             position = tuple(start + rise * way for start, way in zip(position, normal(orientation), strict=True))

@@ -1,5 +1,6 @@
 """Nikon ND2 files, through nd2. Each stage position is a scene."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -19,6 +20,9 @@ def open_nd2(path: Path, page: int | None, start: bytes) -> Iterator[ImageSource
 
     # nd2 leaves a file open if it fails on the header, unless the file is the caller's.
     with path.open("rb") as file, ND2File(file) as nd2:
+        file.seek(-40, os.SEEK_END)
+        if not nd2.is_legacy and not file.read().startswith(b"ND2 CHUNK MAP"):
+            raise Unsuitable("it is an ND2 file that is cut short: the file ends before its directory.")
         sizes, attributes = nd2.sizes, nd2.attributes
         loops = {axis: length for axis, length in sizes.items() if axis not in "CYXS"}
         stack = Scene("", {axis: length for axis, length in loops.items() if axis != "P"})

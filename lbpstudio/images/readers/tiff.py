@@ -84,12 +84,12 @@ def _stacks(tiff: "TiffFile") -> list["TiffPageSeries"]:
         if page.shape and not (is_described or page.subifds or page.is_tiled):
             return [TiffPageSeries([page], page.shape, page.dtype, page.axes, kind="uniform")]
     if not tiff.series:
-        raise Unsuitable("it holds no image. It may be cut short.")
+        raise Unsuitable("it is a TIFF file that holds no image. It may be cut short.")
     # tifffile falls back on the planes that it finds if an ImageJ stack ends early.
     if tiff.is_imagej and tiff.series[0].kind != "imagej":
         stated = (tiff.imagej_metadata or {}).get("images", 1)
         if stated > sum(series.size for series in tiff.series) // math.prod(tiff.pages.first.shaped[2:4]):
-            raise Unsuitable(f"it is cut short: some of its {stated} planes are missing.")
+            raise Unsuitable(f"it is a TIFF file that is cut short: some of its {stated} planes are missing.")
     stacks = [
         series
         for series in tiff.series
@@ -143,7 +143,7 @@ def _check_complete(planes: "Iterable[TiffPage | TiffFrame | None]") -> None:
         if is_compressed and (
             max(ends) > plane.parent.filehandle.size or len(ends) < math.prod(plane.keyframe.chunked)
         ):
-            raise Unsuitable("it is cut short: the file ends before its pixels do.")
+            raise Unsuitable("it is a TIFF file that is cut short: the file ends before its pixels do.")
 
 
 def _outer_axes(stack: "TiffPageSeries") -> tuple[str, list[int]]:
