@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QWidget
 
 from lbpstudio.gui.class_dialog import ClassDialog, ReadingDialog
 from lbpstudio.gui.jobs import JobQueue, JobRunner
+from lbpstudio.images.readers.formats import IMAGE_SUFFIXES
 from lbpstudio.images.sample import Sample
 from lbpstudio.models.settings import MODEL_SUFFIX
 from lbpstudio.project.bundled import bundled
@@ -21,7 +22,6 @@ from lbpstudio.project.choices import GUESSES, Ambiguous, Choices
 from lbpstudio.project.class_lists import LIST_SUFFIXES
 from lbpstudio.project.dataset import Dataset
 from lbpstudio.project.entries import Entry, LabelledImage
-from lbpstudio.project.folders import IMAGE_SUFFIXES
 from lbpstudio.project.notes import describe
 from lbpstudio.project.project import Project
 from lbpstudio.project.reading import is_project, read_files

@@ -21,9 +21,12 @@ _PIXELS_AT_ONCE = 1 << 18  # keeps the temporaries of a conversion small
 
 
 def parse_channels(text: str) -> Channel | tuple[Channel, ...]:
-    """From words such as "red, green" or "2"."""
-    words = text.lower().replace(",", " ").split()
-    channels = tuple(int(word) if word.isdecimal() else one_of("channel", word, CHANNEL_NAMES) for word in words)
+    """From words such as "red, green", "2" or "Alexa Fluor 488". A `Sample` checks names against its file."""
+    words: list[str] = []
+    for part in text.split(","):
+        is_plain = all(word.isdecimal() or word in CHANNEL_NAMES for word in part.lower().split())
+        words += part.lower().split() if is_plain else [part.strip()]
+    channels = tuple(int(word) if word.isdecimal() else word for word in words)
     return channels if len(channels) > 1 else None if channels in ((), ("grey",)) else channels[0]
 
 

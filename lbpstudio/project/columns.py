@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from lbpstudio.images.readers.formats import IMAGE_SUFFIXES
 from lbpstudio.models.labels import plain
 from lbpstudio.project.choices import NONE, Ambiguous, Choices
-from lbpstudio.project.folders import IMAGE_SUFFIXES
 from lbpstudio.project.words import MASK_WORDS, SUBJECT_WORDS, TRAINING, is_missing, some, split_role, word
 
 Columns = Mapping[str, Sequence[str]]

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lbpstudio.images.mask_detection import looks_like_mask
-from lbpstudio.project.folders import IMAGE_SUFFIXES, inner_folders
+from lbpstudio.images.readers.formats import image_stem
+from lbpstudio.project.folders import inner_folders
 from lbpstudio.project.words import MASK_FOLDER, MASK_WORDS, WRAPPER, split_role, word
 from lbpstudio.runtime.arrays import evenly_spaced
 from lbpstudio.runtime.tasks import check_cancelled
@@ -27,7 +28,7 @@ class Paired(NamedTuple):
 
 def pair_masks(files: list[Path]) -> Paired:
     """A mask has both the place or name of one and the content of one."""
-    folders, stems = inner_folders(files), [file.name.rpartition(".")[0].lower() for file in files]
+    folders, stems = inner_folders(files), [image_stem(file.name).lower() for file in files]
     masks = _find_masks(files, folders, stems)
     if len(masks) in (0, len(files)):
         return Paired(files, {}, [])
@@ -43,7 +44,7 @@ def pair_masks(files: list[Path]) -> Paired:
     def keys(n: int) -> list[Hashable]:
         """From the closest match to the loosest."""
         name = _MASK_NAME.sub("", stems[n]) if n in masks else stems[n]
-        name = _IMAGE_NAME.sub("", Path(name).stem if name.endswith(IMAGE_SUFFIXES) else name)
+        name = _IMAGE_NAME.sub("", image_stem(name))
         role, classes = place(folders[n])
         return [(role, classes, name), (classes, name), name]
 
