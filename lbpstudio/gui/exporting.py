@@ -160,7 +160,15 @@ class Exporter(QObject):
             elif view.texture_map is not None:
                 details = {"window": project.window, "smallest": project.smallest}
                 save_map(
-                    path, entry, view.texture_map, colors, region, dataset=dataset, settings=project.settings, **details
+                    path,
+                    entry,
+                    view.texture_map,
+                    colors,
+                    region,
+                    geojson=True,
+                    dataset=dataset,
+                    settings=project.settings,
+                    **details,
                 )
 
         title = "Export the likeness" if view.likeness else "Export the map; its overlay and tables go beside it"

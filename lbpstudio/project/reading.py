@@ -12,6 +12,7 @@ from lbpstudio.images.annotations.reading import is_annotation_file
 from lbpstudio.images.files import file_state
 from lbpstudio.images.label_images import Names, parse_names
 from lbpstudio.images.pages import SeveralPages
+from lbpstudio.images.readers.formats import IMAGE_SUFFIXES
 from lbpstudio.project.annotations import read_beside, with_regions
 from lbpstudio.project.choices import GUESSES, NONE, Choices
 from lbpstudio.project.class_lists import LIST_SUFFIXES, read_class_list
@@ -19,7 +20,7 @@ from lbpstudio.project.classes import RULES
 from lbpstudio.project.columns import find_column
 from lbpstudio.project.dataset import Dataset
 from lbpstudio.project.entries import Entry, LabelledImage, spelled_alike
-from lbpstudio.project.folders import IMAGE_SUFFIXES, find_images
+from lbpstudio.project.folders import find_images
 from lbpstudio.project.gathering import add_lists, facts_of_layout, make_entries, unused_files
 from lbpstudio.project.inner_lists import read_inner_lists
 from lbpstudio.project.label_regions import with_label_regions
@@ -27,6 +28,7 @@ from lbpstudio.project.layout import read_layout
 from lbpstudio.project.masks import pair_masks
 from lbpstudio.project.notes import describe
 from lbpstudio.project.project import PROJECT_FORMAT, PROJECT_SUFFIX, Project
+from lbpstudio.project.scans import add_patients, in_slice_order
 from lbpstudio.project.splitter import Splitter
 from lbpstudio.project.words import is_missing, split_role
 from lbpstudio.runtime.cache import cached
@@ -177,7 +179,7 @@ def read_files(
     all_files, problems, others = find_images(path for path in paths if path not in list_paths)
     others += filter(is_annotation_file, all_files)
     all_files = [file for file in all_files if not is_annotation_file(file)]
-    files, paired_masks, unpaired_masks = pair_masks(all_files)
+    files, paired_masks, unpaired_masks = pair_masks(in_slice_order(all_files))
     beside = read_beside(files, others)
     if beside.classes and not choices.masks:
         choices = replace(choices, needs_classes=False)
@@ -196,6 +198,7 @@ def read_files(
         remarks += [choices.pass_over(layout.doubt)] if layout.doubt else []
         remarks += layout.remarks
     add_lists(gathered, lists)
+    add_patients(gathered, layout, known)
     if unmasked := {file for (file, _), facts in gathered.items() if not facts.mask}.difference(files):
         beside = read_beside([*files, *sorted(unmasked)], others)
     remarks, problems = remarks + beside.remarks, problems + beside.problems
