@@ -30,12 +30,11 @@ def start(paths: Sequence[Path], preferences: QSettings, state: Path) -> MainWin
     window.session.offer_recovery()
     preparing = window.runner.channel()
     # A full collection of the libraries' million objects stalls the window: wait until they are loaded and frozen.
-    usual = window.collector.threshold
-    window.collector.threshold = (*usual[:2], sys.maxsize)
+    window.collector.generations = 2
 
     def prepared() -> None:
         gc.freeze()
-        window.collector.threshold = usual
+        window.collector.generations = 3
 
     preparing.finished.connect(prepared)
     QTimer.singleShot(50, window, lambda: preparing.request(warm_up))

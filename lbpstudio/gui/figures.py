@@ -1,4 +1,7 @@
-"""Copying and saving a view: widgets stacked and painted at print resolution, or a chart drawn afresh."""
+"""Copying and saving a view: widgets stacked and painted at print resolution, or a chart drawn afresh.
+
+Canvases and plots are imported where they are needed, since this module loads at the start and pyqtgraph is slow to.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
@@ -9,8 +12,6 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPalette, QRegion
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QGraphicsView, QLabel, QWidget
 
-from lbpstudio.gui.canvas.canvas import Canvas
-from lbpstudio.gui.widgets.plots import Plot
 from lbpstudio.reports.charts import Chart, render
 from lbpstudio.runtime.storage import replacing
 
@@ -20,6 +21,8 @@ _MAGNIFICATION = 4
 
 
 def is_vector(figure: Figure) -> bool:
+    from lbpstudio.gui.canvas.canvas import Canvas
+
     return not isinstance(figure, list) or not any(isinstance(widget, Canvas) for widget in figure)
 
 
@@ -54,6 +57,8 @@ def save(figure: Figure, path: Path) -> None:
 
 
 def _source(widget: QWidget) -> QRect:
+    from lbpstudio.gui.canvas.canvas import Canvas
+
     return widget.picture_area.toRect() if isinstance(widget, Canvas) else widget.rect()
 
 
@@ -74,6 +79,8 @@ def _size(widgets: Sequence[QWidget]) -> QSize:
 @contextmanager
 def _on_paper(widget: QWidget, magnification: float) -> Iterator[None]:
     """Black on white, with no pointer."""
+    from lbpstudio.gui.canvas.canvas import Canvas
+    from lbpstudio.gui.widgets.plots import Plot
 
     def dress(on_paper: bool) -> None:
         widget.setProperty("onPaper", on_paper)

@@ -1,26 +1,28 @@
 """The main window: the shell with its workspaces and menus."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import QSettings
 
-from lbpstudio.gui.classify.page import ClassifyPage
-from lbpstudio.gui.compare.page import ComparePage
-from lbpstudio.gui.explore.page import ExplorePage
-from lbpstudio.gui.home.page import HomePage
-from lbpstudio.gui.learn.page import LearnPage
-from lbpstudio.gui.map.page import MapPage
-from lbpstudio.gui.measure.page import MeasurePage
 from lbpstudio.gui.shell.menus import menus
-from lbpstudio.gui.shell.page import Page
+from lbpstudio.gui.shell.page import Page, PageKind
 from lbpstudio.gui.shell.shell import Shell
 from lbpstudio.workspace.state import Change
 
 if TYPE_CHECKING:
+    from lbpstudio.gui.learn.page import LearnPage
     from lbpstudio.project.lessons import Lesson
 
-PAGES = (HomePage, ExplorePage, ComparePage, ClassifyPage, MapPage, MeasurePage, LearnPage)
+PAGES = (
+    PageKind("home", "Home", "house", "HomePage"),
+    PageKind("explore", "Explore", "search", "ExplorePage"),
+    PageKind("compare", "Compare", "columns-2", "ComparePage"),
+    PageKind("classify", "Classify", "layout-grid", "ClassifyPage"),
+    PageKind("map", "Map", "paintbrush", "MapPage"),
+    PageKind("measure", "Measure", "chart-column", "MeasurePage"),
+    PageKind("learn", "Learn", "graduation-cap", "LearnPage"),
+)
 
 
 class MainWindow(Shell):
@@ -29,30 +31,37 @@ class MainWindow(Shell):
         for menu in menus(self):
             self.commands.add_menu(self.menu_bar, menu)
         self.commands.refresh()
-        self.opener.model_opened.connect(lambda: self.go(ClassifyPage.id))
+        self.opener.model_opened.connect(lambda: self.go("classify"))
         self.opener.lesson_wanted.connect(self.start_lesson)
         self._is_empty = True
         self.workspace.listen(Change.IMAGES, self._leave_home)
+
+    @property
+    def _learn(self) -> "LearnPage":
+        return cast("LearnPage", self.page_of("learn"))
+
+    @property
+    def _lists_lessons(self) -> bool:
+        return self.page.id == "learn" and self._learn.lesson.lesson is None
 
     def _leave_home(self) -> None:
         """Images with several of each class are a study. Others are to be looked at."""
         images = self.workspace.images
         page, was_empty, self._is_empty = self.page, self._is_empty, not images
-        is_start = page.id == HomePage.id or (page.id == ExplorePage.id and was_empty)
-        if images and (is_start or (isinstance(page, LearnPage) and page.lesson.lesson is None)):
+        is_start = page.id == "home" or (page.id == "explore" and was_empty)
+        if images and (is_start or self._lists_lessons):
             classes = set(map(self.workspace.class_of, images)) - {""}
-            self.go(ClassifyPage.id if 1 < len(classes) <= len(images) / 2 else ExplorePage.id)
+            self.go("classify" if 1 < len(classes) <= len(images) / 2 else "explore")
 
     def present(self, presenting: bool) -> None:
         """In Learn, the lesson gets the whole screen, and the first one starts if none is playing."""
         super().present(presenting)
-        page = self.page
-        self.rail.setVisible(not (presenting and isinstance(page, LearnPage)))
-        if presenting and isinstance(page, LearnPage) and page.lesson.lesson is None:
-            page.advance()
+        self.rail.setVisible(not (presenting and self.page.id == "learn"))
+        if presenting and self._lists_lessons:
+            self._learn.advance()
 
     def go(self, page_id: str) -> Page:
-        self.rail.setVisible(not (self.presenting and page_id == LearnPage.id))
+        self.rail.setVisible(not (self.presenting and page_id == "learn"))
         return super().go(page_id)
 
     def start_lesson(self, path: Path) -> None:
@@ -63,8 +72,7 @@ class MainWindow(Shell):
 
         def begin(lesson: "Lesson") -> None:
             if self.session.may_discard():
-                page = self.go(LearnPage.id)
-                assert isinstance(page, LearnPage)
-                page.lesson.begin(lesson)
+                self.go("learn")
+                self._learn.lesson.begin(lesson)
 
         self.exporter.queue.add("Reading the lesson", read, begin)

@@ -36,7 +36,7 @@ class ModelFacts(View):
 
 
 class ClassifyPage(Page):
-    id, title, icon = "classify", "Classify", "layout-grid"
+    id = "classify"
     without_images = (
         "With a folder for each class, you get a score and see the mistakes. A saved model can be dropped too."
     )

@@ -45,7 +45,7 @@ class _OperatorOfA(OperatorView):
 
 
 class ComparePage(Page):
-    id, title, icon = "compare", "Compare", "columns-2"
+    id = "compare"
     without_images = "Compare two images, two operators, or an image with a disturbed copy."
 
     def __init__(self, services: Services) -> None:

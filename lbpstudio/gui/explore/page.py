@@ -18,7 +18,7 @@ from lbpstudio.workspace.state import Change
 
 
 class ExplorePage(Page):
-    id, title, icon = "explore", "Explore", "search"
+    id = "explore"
     without_images = "See the pattern at each pixel, and how often each occurs."
 
     def __init__(self, services: Services) -> None:

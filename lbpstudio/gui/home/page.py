@@ -50,7 +50,7 @@ class _Sample(QPushButton):
 
 
 class HomePage(Page):
-    id, title, icon = "home", "Home", "house"
+    id = "home"
 
     def __init__(self, services: Services) -> None:
         super().__init__(services)

@@ -24,7 +24,7 @@ _INVITATION = (
 
 
 class LearnPage(Page):
-    id, title, icon = "learn", "Learn", "graduation-cap"
+    id = "learn"
 
     def __init__(self, services: Services) -> None:
         super().__init__(services)

@@ -3,26 +3,28 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from lbpstudio import __version__
 from lbpstudio.experiments.papers.reproduce import EXPERIMENTS
 from lbpstudio.gui import names
-from lbpstudio.gui.canvas.canvas import Canvas
-from lbpstudio.gui.classify.gallery import Gallery
 from lbpstudio.gui.help_viewer import show_manual
 from lbpstudio.gui.learn.glossary import show_glossary
 from lbpstudio.gui.reproduce_dialog import ReproduceDialog
 from lbpstudio.gui.shell.commands import Command, Menu
 from lbpstudio.gui.shell.shell import Shell
 from lbpstudio.gui.theme import THEMES, set_theme
-from lbpstudio.gui.views.images import ImageList
 from lbpstudio.project.bundled import bundled_lessons
 from lbpstudio.project.project import Project
 from lbpstudio.reports.scripts import as_command, as_python
 from lbpstudio.workspace import edits
 from lbpstudio.workspace.state import Step
+
+if TYPE_CHECKING:
+    from lbpstudio.gui.classify.gallery import Gallery
+    from lbpstudio.gui.views.images import ImageList
 
 _ABOUT = f"""<h3>LBP Studio {__version__}</h3>
 <p>Texture analysis with Local Binary Patterns. BSD 3-Clause licence. Built with Qt for Python (LGPL 3),
@@ -239,8 +241,11 @@ def _help(window: Shell) -> Menu:
     )
 
 
-def _image_list(window: Shell) -> ImageList | Gallery:
+def _image_list(window: Shell) -> "ImageList | Gallery":
     """That of the workspace on show, or else Explore's."""
+    from lbpstudio.gui.classify.gallery import Gallery
+    from lbpstudio.gui.views.images import ImageList
+
     page = window.page
     images = page.findChild(Gallery) or page.findChild(ImageList) or window.go("explore").findChild(ImageList)
     assert images is not None
@@ -248,6 +253,8 @@ def _image_list(window: Shell) -> ImageList | Gallery:
 
 
 def _zoom(window: Shell, factor: float) -> None:
+    from lbpstudio.gui.canvas.canvas import Canvas
+
     if canvas := next((canvas for canvas in window.page.findChildren(Canvas) if canvas.isVisible()), None):
         canvas.zoom(factor) if factor else canvas.fit()
 

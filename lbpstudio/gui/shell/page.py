@@ -1,7 +1,8 @@
 """The base class of a workspace's page."""
 
 from functools import partial
-from typing import ClassVar
+from importlib import import_module
+from typing import ClassVar, NamedTuple
 
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
@@ -12,14 +13,9 @@ from lbpstudio.workspace.state import Change
 
 
 class Page(QWidget):
-    """A strip of chips above a body. Set the class attributes, fill both, and list the class in `window.PAGES`.
-
-    A page is built when it is first shown.
-    """
+    """A strip of chips above a body. Set the class attributes, fill both, and list the page in `window.PAGES`."""
 
     id: ClassVar[str]
-    title: ClassVar[str]
-    icon: ClassVar[str]  # a name from lucide.dev
     without_images: ClassVar[str] = ""  # said in place of the page while nothing is open
     samples: ClassVar[str] = "photographs"  # offered then
 
@@ -53,3 +49,16 @@ class Page(QWidget):
 
     def set_body(self, body: QWidget) -> None:
         self._whole.addWidget(body, 1)
+
+
+class PageKind(NamedTuple):
+    """What the rail and the menus know of a page. Its module is loaded at the first visit, to keep the start quick."""
+
+    id: str  # also the name of its folder
+    title: str
+    icon: str  # a name from lucide.dev
+    class_name: str
+
+    def build(self, services: Services) -> Page:
+        kind: type[Page] = getattr(import_module(f"lbpstudio.gui.{self.id}.page"), self.class_name)
+        return kind(services)

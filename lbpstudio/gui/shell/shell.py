@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
-from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtCore import QByteArray, QSettings, QSize
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, Qt
 from PySide6.QtWidgets import (
@@ -18,14 +17,14 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from lbpstudio.gui.canvas.drawing import Tools
 from lbpstudio.gui.exporting import Exporter
 from lbpstudio.gui.figures import Figure
 from lbpstudio.gui.jobs import JobRunner
 from lbpstudio.gui.opening import Opener, local_paths
 from lbpstudio.gui.session import Session
+from lbpstudio.gui.shell.collector import Collector
 from lbpstudio.gui.shell.commands import Commands
-from lbpstudio.gui.shell.page import Page
+from lbpstudio.gui.shell.page import Page, PageKind
 from lbpstudio.gui.shell.status import Status
 from lbpstudio.gui.theme import GAP, THEMES, set_icon, set_large_type, set_theme
 from lbpstudio.gui.thumbnails import Thumbnails
@@ -37,7 +36,7 @@ from lbpstudio.workspace.state import Change, Workspace
 
 
 class Rail(QFrame):
-    def __init__(self, pages: Iterable[type[Page]], go: Callable[[str], object]) -> None:
+    def __init__(self, pages: Iterable[PageKind], go: Callable[[str], object]) -> None:
         super().__init__()
         configured(self, kind="rail", accessibleName="Workspaces")
         self.buttons: dict[str, QToolButton] = {}
@@ -54,15 +53,14 @@ class Rail(QFrame):
 
 
 class Shell(QWidget):
-    def __init__(self, preferences: QSettings, backups: Path, pages: Sequence[type[Page]]) -> None:
+    def __init__(self, preferences: QSettings, backups: Path, pages: Sequence[PageKind]) -> None:
         super().__init__()
         self.preferences, self.presenting = preferences, False
         set_theme(self.theme)
         QApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
         self.setWindowIcon(QIcon(str(bundled("icons", "lbpstudio.svg"))))
         self.setAcceptDrops(True)
-        # Python's cycle collector may destroy Qt objects, which is safe only on this thread.
-        self.collector = GarbageCollector(interval=0.02)
+        self.collector = Collector(self)
         self.workspace = workspace = Workspace()
         self.runner, self.banner = JobRunner(workspace.cache, self), Banner()
         self.opener = Opener(self, workspace, self.runner, preferences)
@@ -74,7 +72,6 @@ class Shell(QWidget):
             self.runner,
             Thumbnails(self.runner),
             self.opener,
-            Tools(self),
             Pointer(self),
             self.exporter,
             self.go,
@@ -121,7 +118,7 @@ class Shell(QWidget):
 
     def page_of(self, page_id: str) -> Page:
         if page_id not in self._built:
-            self._built[page_id] = self.page_kinds[page_id](self.services)
+            self._built[page_id] = self.page_kinds[page_id].build(self.services)
             self._pages.addWidget(self._built[page_id])
             for position, splitter in enumerate(self._built[page_id].findChildren(QSplitter)):
                 self._remember_sizes(splitter, f"splitters/{page_id}-{position}-{splitter.orientation().name}")

@@ -1,14 +1,14 @@
 """What views share: the services, a card, a place for messages, and a result that follows the workspace."""
 
 from collections.abc import Callable
-from functools import partial
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QContextMenuEvent, QHideEvent, QShowEvent
 from PySide6.QtWidgets import QFrame, QMenu
 
-from lbpstudio.gui.canvas.drawing import Tools
 from lbpstudio.gui.exporting import Exporter
 from lbpstudio.gui.figures import Figure
 from lbpstudio.gui.jobs import JobRunner, describe_error
@@ -20,6 +20,9 @@ from lbpstudio.images.pages import Undecided
 from lbpstudio.patterns.errors import NotFitted
 from lbpstudio.workspace.state import Change, Workspace
 from lbpstudio.workspace.views import MapView
+
+if TYPE_CHECKING:
+    from lbpstudio.gui.canvas.drawing import Tools
 
 Work = Callable[[], Any]
 
@@ -55,16 +58,22 @@ class Pointer(QObject):
         self.moved.emit()
 
 
-class Services(NamedTuple):
+@dataclass(frozen=True)
+class Services:
     workspace: Workspace
     runner: JobRunner
     thumbnails: Thumbnails
     opener: Opener
-    tools: Tools
-    pointer: "Pointer"
+    pointer: Pointer
     exporter: Exporter
     go: Callable[[str], object]  # to a workspace, by its id
     run: Callable[[str], object]  # a command, by its id
+
+    @cached_property
+    def tools(self) -> "Tools":
+        from lbpstudio.gui.canvas.drawing import Tools  # it loads pyqtgraph, which Home does without
+
+        return Tools(self.runner)
 
 
 class View(Card):
