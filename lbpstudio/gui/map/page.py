@@ -10,7 +10,7 @@ from lbpstudio.gui.widgets import row, splitter
 
 
 class MapPage(Page):
-    id, title, icon = "map", "Map", "paintbrush"
+    id = "map"
     without_images = "Mark an example of each texture, and see where else it occurs."
     samples = "mosaic.png"
 

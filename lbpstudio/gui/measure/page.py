@@ -76,7 +76,7 @@ class MeasureTable(LiveView):
 
 
 class MeasurePage(Page):
-    id, title, icon = "measure", "Measure", "chart-column"
+    id = "measure"
     without_images = "Get a table of grain sizes or features, with a row for each image and region."
 
     def __init__(self, services: Services) -> None:
