@@ -8,13 +8,14 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject, Qt, QThreadPool, QTimer, Signal
+from PySide6.QtCore import QObject, Qt, QThread, QThreadPool, QTimer, Signal
 
 from lbpstudio.runtime.cache import ResultCache
 from lbpstudio.runtime.tasks import Cancelled, Task
 
 _PATIENCE_MS = 300  # an outdated job that has run this long is cancelled; a quicker one still gets painted
 _LONG_SECONDS = 0.5
+_TURN_SECONDS = 0.06  # a job that has run this long holds up no other
 _STACK_BYTES = 16 << 20  # macOS gives a worker 512 KB, which numba's compiler overflows
 
 Result = TypeVar("Result")
@@ -26,7 +27,7 @@ _log = logging.getLogger(__name__)
 class _Job:
     work: Callable[[], Any]
     task: Task
-    started: float = 0.0
+    started: float = 0.0  # 0 while it waits for its turn
     result: Any = None
     error: Exception | None = None
 
@@ -60,7 +61,7 @@ class Channel(QObject):
     @property
     def seconds(self) -> float:
         job = self._running  # read once, since worker threads call this too
-        return time.monotonic() - job.started if job else 0.0
+        return time.monotonic() - job.started if job and job.started else 0.0
 
     @property
     def progress(self) -> tuple[int, int]:
@@ -68,6 +69,9 @@ class Channel(QObject):
 
     def request(self, work: Callable[[], Any]) -> None:
         if self._runner.closed:
+            return
+        if (job := self._running) is not None and not job.started and not job.task.cancelled:
+            job.work = work
             return
         self._waiting = _Job(work, Task(self._gives_way))
         if self._running is None:
@@ -98,8 +102,7 @@ class Channel(QObject):
         self._patience.stop()
         job, self._running, self._waiting = self._waiting, self._waiting, None
         if job is not None:
-            job.started = time.monotonic()
-            self._runner.pool.start(lambda: self._run(job))
+            self._runner.line.join(job, partial(self._run, job))
 
     def _run(self, job: _Job) -> None:
         try:
@@ -112,6 +115,7 @@ class Channel(QObject):
         self._returned.emit(job)
 
     def _queue_delivery(self, job: _Job) -> None:
+        self._runner.line.leave(job)
         self._runner.in_turn(partial(self._deliver, job))
 
     def _deliver(self, job: _Job) -> None:
@@ -125,6 +129,46 @@ class Channel(QObject):
             self.busy_changed.emit()
 
 
+class _Line(QObject):
+    """Lets only a few quick jobs run at once, in the order of their coming.
+
+    Each spreads over all cores. Together they would finish no sooner, and the window's thread would wait for a core.
+    """
+
+    def __init__(self, pool: QThreadPool) -> None:
+        super().__init__(pool)
+        self._pool, self._at_once = pool, max(1, QThread.idealThreadCount() // 2)
+        self._waiting: deque[tuple[_Job, Callable[[], None]]] = deque()
+        self._running: set[_Job] = set()
+        self._timer = QTimer(self, singleShot=True, interval=10)
+        self._timer.timeout.connect(self._advance)
+
+    def join(self, job: _Job, run: Callable[[], None]) -> None:
+        self._waiting.append((job, run))
+        self._advance()
+
+    def leave(self, job: _Job) -> None:
+        self._running.discard(job)
+        self._advance()
+
+    def start_all(self) -> None:
+        while self._waiting:
+            self._start_next()
+
+    def _advance(self) -> None:
+        self._running = {job for job in self._running if time.monotonic() - job.started < _TURN_SECONDS}
+        while self._waiting and len(self._running) < self._at_once:
+            self._start_next()
+        if self._waiting:
+            self._timer.start()
+
+    def _start_next(self) -> None:
+        job, run = self._waiting.popleft()
+        job.started = time.monotonic()
+        self._running.add(job)
+        self._pool.start(run)
+
+
 class JobRunner(QObject):
     busy_changed = Signal()
 
@@ -132,6 +176,7 @@ class JobRunner(QObject):
         super().__init__(parent)
         self.cache, self.pool = cache, QThreadPool(self)
         self.pool.setStackSize(_STACK_BYTES)
+        self.line = _Line(self.pool)
         self.channels: list[Channel] = []
         self.urgent: list[Channel] = []  # the pictures that the user is looking at; long jobs give way to them
         self.closed = False
@@ -164,6 +209,7 @@ class JobRunner(QObject):
 
     def close(self) -> None:
         self.closed = True
+        self.line.start_all()  # a save must not be lost for having waited
         for channel in self.channels:
             channel.drop()
         self.pool.waitForDone()

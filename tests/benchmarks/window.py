@@ -6,7 +6,7 @@ import tempfile
 import time
 from contextlib import contextmanager
 from functools import partial
-from itertools import count
+from itertools import count, cycle
 from pathlib import Path
 
 import numpy as np
@@ -114,6 +114,41 @@ def time_first_launch():
         wait(lambda: window.runner.busy)
         stalls, taken = Stalls(), once(partial(at_rest, window))
         row("stall", stalls.longest(), "seconds to compile all", taken)
+
+
+def time_drag():
+    """a slider moved 60 times a second for three seconds, with every panel live"""
+    from PySide6.QtCore import Qt, QTimer
+
+    from lbpstudio.models.settings import PRESETS
+    from lbpstudio.workspace import edits
+
+    with running() as (window, folder):
+        window.workspace.adopt(PRESETS["fast"].settings)
+        window.opener.open_samples("tissue")
+        at_rest(window)
+        edits.add_references(window.workspace, window.workspace.project.labelled)
+        page, painted = window.go("explore"), []
+        page.disturb.unfold()
+        page.viewer.map.channel.finished.connect(lambda _: painted.append(None))
+        for name, side, slider in (
+            ("radius", 2048, page.operator.options["radius"].slider),
+            ("rotation", 512, page.sliders.sliders["rotation"].slider),
+        ):
+            window.workspace.adopt_operator(PRESETS["classic" if name == "radius" else "fast"].settings)
+            show(window, folder / f"{side}.npy", photograph(side))
+            painted.clear()
+            places = cycle([*range(1, slider.maximum() // 2), *range(slider.maximum() // 2, 1, -1)])
+            hand = QTimer(interval=16, timerType=Qt.TimerType.PreciseTimer)
+            hand.timeout.connect(lambda slider=slider, places=places: slider.setValue(next(places)))
+            slider.setSliderDown(True)
+            hand.start()
+            stalls, end = Stalls(), time.perf_counter() + 3
+            wait(lambda end=end: time.perf_counter() > end)
+            hand.stop()
+            slider.setSliderDown(False)
+            row(f"{name} on {side}²: maps a second", len(painted) / 3, "longest stall", stalls.longest())
+            at_rest(window)
 
 
 def time_slider():

@@ -29,6 +29,13 @@ class Editor(Protocol):
     def key(self, event: QKeyEvent, step: tuple[int, int] | None) -> bool: ...
 
 
+class _Box(pg.ViewBox):  # type: ignore[misc]
+    def itemBoundsChanged(self, item: Any) -> None:
+        """pyqtgraph would fit and paint the whole view again, even for an item that has no say in the fit."""
+        if item in self.addedItems:
+            super().itemBoundsChanged(item)
+
+
 class Canvas(pg.GraphicsView):  # type: ignore[misc]
     pointed = Signal(object)  # (row, column), or None when the pointer leaves the picture
     picked = Signal(object)  # the same, for a click or the space bar
@@ -36,7 +43,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
     def __init__(self, name: str, photograph: bool = False) -> None:
         super().__init__(background=theme.colors().card)
         self.setAccessibleName(name)
-        self.box = pg.ViewBox(lockAspect=True, invertY=True, enableMenu=False, defaultPadding=0)
+        self.box = _Box(lockAspect=True, invertY=True, enableMenu=False, defaultPadding=0)
         self.setCentralItem(self.box)
         self._frame = QGraphicsRectItem()
         self._frame.setPen(pg.mkPen(None))

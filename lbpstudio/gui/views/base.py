@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QContextMenuEvent, QHideEvent, QShowEvent
-from PySide6.QtWidgets import QFrame, QMenu
+from PySide6.QtWidgets import QFrame, QMenu, QWidget
 
 from lbpstudio.gui.exporting import Exporter
 from lbpstudio.gui.figures import Figure
@@ -122,10 +122,12 @@ class LiveView(View):
         self.retry = button("Compute again", "Start the cancelled computation again", self.refresh, "link")
         self.retry.hide()
         self.header.addWidget(self.retry)
+        holder = QWidget(self)  # it has no layout, or each showing of the badge would lay the whole page out again
+        holder.setGeometry(3, 13, 6, 6)
         self.badge = configured(
-            QFrame(self), kind="badge", visible=False, toolTip="This result is for earlier settings"
+            QFrame(holder), kind="badge", visible=False, toolTip="This result is for earlier settings"
         )
-        self.badge.setGeometry(3, 13, 6, 6)
+        self.badge.resize(holder.size())
         self.workspace.listen(follows, self.refresh)
         self.workspace.listen(costly, self.refresh_soon)
 
@@ -208,7 +210,6 @@ class LiveView(View):
     def _mark(self, stale: bool) -> None:
         self.stale = stale
         self.badge.setVisible(stale and self.result is not None)
-        self.badge.raise_()
 
     def showEvent(self, event: QShowEvent) -> None:
         self.set_on_show(True)
