@@ -15,6 +15,7 @@ from lbpstudio.cli.options import GROUPS, Given, reading_options, settings_from
 from lbpstudio.experiments.result import Result, check_output
 from lbpstudio.models.settings import Settings
 from lbpstudio.project.dataset import Dataset
+from lbpstudio.project.folders import IMAGE_SUFFIXES
 from lbpstudio.project.project import Project
 from lbpstudio.project.reading import first_project, is_project, read_dataset
 from lbpstudio.runtime.cache import ResultCache
@@ -81,6 +82,7 @@ def command(
         with ExitStack() as stack, task.running():
             if sys.stderr.isatty():
                 stack.enter_context(_progress_bar(title, task))
+            _refuse_spilled(sys.argv[1:], paths)
             references = [match for path in references or () for match in _expanded(path)]
             named = [*references, *paths]
             with ResultCache().active():  # so that a project is loaded once
@@ -99,6 +101,24 @@ def command(
         say(f"Error: {failure}")
     if failure is not None or job.dataset.problems:
         raise typer.Exit(1 if failure is None else 2)
+
+
+def _refuse_spilled(words: Sequence[str], paths: Sequence[Path]) -> None:
+    """Of a wildcard that the shell expanded after --references, all but the first match would pass for images."""
+    given = set(paths)
+    for option, first, second in zip(words, map(Path, words[1:]), map(Path, words[2:]), strict=False):
+        if option not in ("--references", "-r") or second not in given:
+            continue
+        if first.is_dir():  # two folders side by side are also the usual way to name references and images
+            alike = second.is_dir() and first.parent == second.parent and any(p.parent != first.parent for p in paths)
+        else:
+            same_kind = first.suffix.lower() == second.suffix.lower() and first.suffix.lower() in IMAGE_SUFFIXES
+            alike = same_kind and (first.parent == second.parent or first.name == second.name)
+        if alike:
+            raise ValueError(
+                f"{option} takes one word, so {first} would be a reference and {second} an image to work on. "
+                "If they came from a wildcard, put it in quotes. If that was meant, name the images first."
+            )
 
 
 def _expanded(path: Path) -> list[Path]:
