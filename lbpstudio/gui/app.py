@@ -30,11 +30,11 @@ def start(paths: Sequence[Path], preferences: QSettings, state: Path) -> MainWin
     window.session.offer_recovery()
     preparing = window.runner.channel()
     # A full collection of the libraries' million objects stalls the window: wait until they are loaded and frozen.
-    window.collector.generations = 2
+    window.collector.loaded = False
 
     def prepared() -> None:
         gc.freeze()
-        window.collector.generations = 3
+        window.collector.loaded = True
 
     preparing.finished.connect(prepared)
     QTimer.singleShot(50, window, lambda: preparing.request(warm_up))

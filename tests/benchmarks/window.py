@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tests.benchmarks.measuring import once, peer_labels, peer_recipe, photograph, python, row, seconds
+from tests.benchmarks.measuring import memory, once, peer_labels, peer_recipe, photograph, python, row, seconds
 
 if not os.environ.get("DISPLAY"):
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -149,6 +149,45 @@ def time_drag():
             slider.setSliderDown(False)
             row(f"{name} on {side}²: maps a second", len(painted) / 3, "longest stall", stalls.longest())
             at_rest(window)
+
+
+def time_grid():
+    """Classify's grid, scrolled by the wheel and in leaps while its pictures arrive; times in ms, memory in MB"""
+    if "BENCHMARK_TILES" not in os.environ:
+        for tiles in ("5000", "50000"):
+            print(python("-m", "tests.benchmarks", "grid", BENCHMARK_TILES=tiles).split("\n", 2)[2], end="")
+        return
+    from PIL import Image
+
+    tiles = int(os.environ["BENCHMARK_TILES"])
+    with running() as (window, home):
+        (folder := home / "tiles").mkdir()
+        for number in range(tiles):
+            file = folder / f"slide{number % 40}_{number}.png"
+            if number < 100:
+                Image.fromarray(photograph(512)[number : number + 150, :150]).save(file)
+            else:
+                file.hardlink_to(folder / f"slide{number % 100 % 40}_{number % 100}.png")
+        page, empty = window.go("classify"), memory("VmRSS")
+        page.score.work = lambda: "No score, so that only the grid is measured."
+        window.opener.open([folder])
+        wait(lambda: window.workspace.images)
+        at_rest(window)
+        grid, listed = page.gallery.grid, memory("VmRSS")
+        grid.folding = False
+        grid.present(grid.sections)
+        bar, steps, stalls = grid.verticalScrollBar(), [], Stalls()
+        for place in np.linspace(0, 0.95 * bar.maximum(), 40).astype(int).tolist():
+            for step in range(10):
+                end = time.perf_counter() + 1 / 60
+                steps.append(once(lambda to=place + 90 * step: (bar.setValue(to), grid.viewport().repaint())))
+                wait(lambda end=end: time.perf_counter() > end)
+            at_rest(window)
+        row(f"{tiles:,} images: median step", 1000 * float(np.median(steps)), "longest stall", stalls.longest())
+        row("memory for the list", listed - empty, "and for scrolling", memory("VmRSS") - listed)
+        stalls = Stalls()
+        taken = once(lambda: (page.score.change.click(), at_rest(window)))
+        row("Classes and groups… opens in", 1000 * taken, "longest stall", stalls.longest())
 
 
 def time_slider():

@@ -4,17 +4,16 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QApplication, QPlainTextEdit, QPushButton, QWidget
 
 from lbpstudio.gui.theme import GAP, PAD
 from lbpstudio.gui.views.base import Services, View
 from lbpstudio.gui.widgets import button, caption, column, configured, plain_label, plain_tip, row, rule
-from lbpstudio.models.labels import class_order
-from lbpstudio.project.entries import Entry, LabelledImage
+from lbpstudio.project.entries import LabelledImage
 from lbpstudio.project.words import counted, some
 from lbpstudio.workspace import edits
-from lbpstudio.workspace.pointing import Part, name_part, parts_of
+from lbpstudio.workspace.pointing import Part, Present, Survey, classes_and_groups, name_part, survey
 from lbpstudio.workspace.scoring import Scoring
 from lbpstudio.workspace.state import Change
 
@@ -32,16 +31,17 @@ class PathParts(QWidget):
         self._line = row(None, spacing=4)
         self.setLayout(self._line)
 
-    def offer(self, parts: list[Part], entries: list[Entry]) -> None:
+    def offer(self, parts: list[Part], files: list[Path]) -> None:
         for old in self.buttons:
             old.hide()
             old.deleteLater()
-        self._parts, self._files, self._chosen, self.buttons = parts, [Path(e.where) for e in entries], None, []
+        self._parts, self._files, self._chosen, self.buttons = parts, files, None, []
         for part in parts:
-            values = sorted(set(part.values), key=class_order)
             text = self.fontMetrics().elidedText(part.text, Qt.TextElideMode.ElideMiddle, 160).replace("&", "&&")
-            words = f"{text}{'' if part.span else ' /'}\n{counted(len(values), *self._noun)}"
-            made = configured(button(words, plain_tip(some(values, 8)), partial(self._point, part)), checkable=True)
+            words = f"{text}{'' if part.span else ' /'}\n{counted(len(part.distinct), *self._noun)}"
+            made = configured(
+                button(words, plain_tip(some(part.distinct, 8)), partial(self._point, part)), checkable=True
+            )
             self._line.insertWidget(len(self.buttons), made)
             self.buttons.append(made)
 
@@ -64,10 +64,15 @@ class PathParts(QWidget):
 
 
 class Reading(View):
+    filled = Signal()
+
     def __init__(self, services: Services) -> None:
         super().__init__(services, "Classes and groups")
         self.setMinimumWidth(760)
-        self._entries: list[Entry] = []
+        self._survey = Survey([], [], [])
+        self._surveying, self._marking = services.runner.channel("Reading the names"), services.runner.channel()
+        self._surveying.finished.connect(self._offer)
+        self._marking.finished.connect(self._light)
         self.example, self.class_list, self.group_list = caption(), caption(), caption()
         self.classes = PathParts(("class", "classes"), self._use_as_class)
         self.groups = PathParts(("group", "groups"), self._use_as_group)
@@ -103,31 +108,32 @@ class Reading(View):
         self.notes.setPlainText("\n".join([*scoring.dataset.problems, *scoring.dataset.notes]) if scoring else "")
 
     def refill(self) -> None:
-        """New images beside a labelled set are named otherwise, and have no say."""
-        whole = [entry for entry in self.workspace.project.entries if not entry.region]
-        self._entries = [entry for entry in whole if self.workspace.class_of(entry)] or whole
-        parts = parts_of(self._entries) if self._entries else []
-        example = "/".join(Path(self._entries[0].where).parts[-3:]) if self._entries else ""
+        project = self.workspace.project
+        self._marking.drop()
+        self._surveying.request(lambda: (surveyed := survey(project), classes_and_groups(project, surveyed)))
+
+    def _offer(self, result: tuple[Survey, tuple[Present, Present]]) -> None:
+        self._survey, present = result
+        _, files, parts = self._survey
+        example = "/".join(files[0].parts[-3:]) if files else ""
         self.example.setText(f"The parts of {example}" if parts else "No part of the paths tells these images apart.")
         for choices in (self.classes, self.groups):
-            choices.offer(parts, self._entries)
-        self._mark()
+            choices.offer(parts, files)
+        self._light(present)
+        self.filled.emit()
 
     def _mark(self) -> None:
-        splitter, labels = self.workspace.project.splitter, list(map(self.workspace.class_of, self._entries))
-        try:
-            groups = [
-                str((entry.sample.group if splitter.groups == "listed" else splitter.group_in(Path(entry.where))) or "")
-                for entry in self._entries
-            ]
-        except ValueError:  # the score says which file it is
-            groups = []
-        for choices, line, values in ((self.classes, self.class_list, labels), (self.groups, self.group_list, groups)):
-            choices.mark(values)
-            line.setText(f"Now: {some(sorted(set(values) - {''}, key=class_order), 6) or 'none'}")
+        self._marking.request(partial(classes_and_groups, self.workspace.project, self._survey))
+
+    def _light(self, present: tuple[Present, Present]) -> None:
+        for choices, line, now in zip(
+            (self.classes, self.groups), (self.class_list, self.group_list), present, strict=True
+        ):
+            choices.mark(now.values)
+            line.setText(f"Now: {some(now.distinct, 6) or 'none'}")
 
     def _use_as_class(self, part: Part) -> None:
-        edits.set_classes(self.workspace, map(LabelledImage, self._entries, part.values))
+        edits.set_classes(self.workspace, map(LabelledImage, self._survey.entries, part.values))
         self._mark()
 
     def _use_as_group(self, part: Part) -> None:

@@ -30,7 +30,9 @@ class ScoreCard(LiveView):
         self.number = plain_label("–", wrap=False, role="display")
         self.summary, self.details, self.notes = plain_label(role="lead"), caption(wrap=True), Notice()
         self.summary.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.change = button("Classes and groups…", "See how they were read, and correct it", self._open, "link")
+        self.change = button(
+            "Classes and groups…", "See how they were read, and correct it (Ctrl+G)", self._open, "link"
+        )
         self.progress = configured(QProgressBar(), textVisible=False, accessibleName="Progress of the test")
         self.progress.setFixedSize(120, 5)
         self.progress.hide()
@@ -55,14 +57,17 @@ class ScoreCard(LiveView):
         if self._popover is None:
             self._reading = Reading(self.services)
             self._popover = Popover(self, self._reading)
+            self._reading.filled.connect(self._show_reading)
             self.scored.connect(self._reading.present)
             self._reading.present(self.result)
         return self._reading
 
     def _open(self) -> None:
         self.reading.refill()
-        assert self._popover is not None
-        self._popover.open()
+
+    def _show_reading(self) -> None:
+        if self._popover is not None and self.isVisible():
+            self._popover.open()
 
     def work(self) -> Work | str:
         workspace, model_file = self.workspace, self.workspace.model_file
