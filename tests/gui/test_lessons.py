@@ -1,6 +1,7 @@
 """Lessons play, and each number and claim in the bundled ones is what the views show."""
 
 import shutil
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -121,6 +122,7 @@ def test_keys_play_the_lessons_full_screen(app):
     press(app, Key.Key_F11)
     assert app.window.isFullScreen()
     assert app.window.rail.isHidden()
+    assert app.lesson.full_screen.text().startswith("Leave")
     press(app, Key.Key_Right)
     press(app, Key.Key_A)
     assert app.lesson.question.verdict.text() == "Not A. The answer is B."
@@ -133,6 +135,7 @@ def test_keys_play_the_lessons_full_screen(app):
     assert app.lesson.lesson.path == bundled_lessons()[1]
     press(app, Key.Key_F11)
     assert app.window.rail.isVisible()
+    app.wait(lambda: app.lesson.full_screen.text().startswith("Full"))
 
 
 def test_the_arrows_still_turn_steps_after_a_value_is_typed(app):
@@ -163,6 +166,17 @@ def test_a_step_never_shows_the_result_of_another(app):
     assert not nearest.gallery.isVisible()
     app.settle()
     assert nearest.gallery.isVisible()
+
+
+def test_the_figure_stays_put_from_step_to_step(app):
+    screen, places = play(app, 1), set()
+    for step in (2, 3, 4):
+        for move in (partial(screen.go, step), screen.reveal):
+            move()
+            QApplication.processEvents()
+            figure = screen.view("inspector").drawing
+            places.add((figure.mapTo(app.window, figure.rect().topLeft()).toTuple(), figure.size().toTuple()))
+    assert len(places) == 1
 
 
 def test_a_term_opens_its_meaning(app):

@@ -1,5 +1,6 @@
 """The field's terms in plain words, and a lesson's text with each term linked to its meaning."""
 
+from collections.abc import Sequence
 from html import escape
 
 from PySide6.QtCore import QEvent, QRegularExpression, Qt, QUrl
@@ -56,12 +57,14 @@ class Prose(QTextBrowser):
         super().__init__()
         configured(self, openLinks=False, accessibleName=name, focusPolicy=Qt.FocusPolicy.TabFocus)
         self._markdown = ""
+        self._room_for: Sequence[str] = ()
         self.setStyleSheet("QTextBrowser { background: transparent }")
         self.document().setDocumentMargin(0)
         self.anchorClicked.connect(self._explain)
 
-    def say(self, markdown: str) -> None:
-        self._markdown, document = markdown, self.document()
+    def say(self, markdown: str, room_for: Sequence[str] = ()) -> None:
+        """It is at least as high as the texts in `room_for`, so that nothing moves when one of them follows."""
+        self._markdown, self._room_for, document = markdown, room_for, self.document()
         document.setDefaultFont(theme.font("lead"))
         document.setMarkdown(markdown, QTextDocument.MarkdownFeature.MarkdownNoHTML)
         for term in GLOSSARY:
@@ -76,8 +79,15 @@ class Prose(QTextBrowser):
     def _fit(self) -> None:
         document = self.document()
         document.setTextWidth(self.viewport().width())
+        heights, other = [document.size().height()], QTextDocument()
+        other.setDefaultFont(document.defaultFont())
+        other.setDocumentMargin(0)
+        other.setTextWidth(document.textWidth())
+        for markdown in self._room_for:
+            other.setMarkdown(markdown, QTextDocument.MarkdownFeature.MarkdownNoHTML)
+            heights.append(other.size().height())
         most = _MOST_LINES * 1.6 * theme.font("lead").pointSizeF()
-        self.setFixedHeight(round(min(document.size().height(), most)) + 4)
+        self.setFixedHeight(round(min(max(heights), most)) + 4)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
@@ -86,7 +96,7 @@ class Prose(QTextBrowser):
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
         if event.type() in (QEvent.Type.StyleChange, QEvent.Type.FontChange) and vars(self).get("_markdown"):
-            self.say(self._markdown)
+            self.say(self._markdown, self._room_for)
 
     def _explain(self, link: QUrl) -> None:
         if (term := link.path()) not in GLOSSARY:

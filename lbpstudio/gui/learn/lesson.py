@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from lbpstudio.gui import names, theme
@@ -70,9 +70,7 @@ class Player(QWidget):
         self.back = button("←  Back", "The step before (Page Up)", self.retreat)
         self.next = button("Next  →", "Go on (Page Down)", self.advance, "primary")
         self.glossary = button("Glossary", "What the terms mean (G)", partial(show_glossary, self), "link")
-        self.full_screen = button(
-            "Full screen (F11)", "Start or end full screen", partial(services.run, "present"), "link"
-        )
+        self.full_screen = button("", "Start or end full screen", partial(services.run, "present"), "link")
         self.leave = button("All lessons", "End this lesson", partial(services.run, "lesson.end"), "link")
         self._settings = [preparation_chip(services), operator_chip(services), matching_chip(services)]
         header = row(self.name, None, *self._settings, perturbation_chip(services), self.progress)
@@ -82,6 +80,9 @@ class Player(QWidget):
         self.setLayout(column(heading, self.stage, self.question, footer, grow=self.stage, spacing=theme.PAD))
         self.setContentsMargins(theme.PAD, 0, theme.PAD, 4)
         self.workspace.listen(Change.HISTORY, self._check_project)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.full_screen.setText("Leave full screen (F11)" if self.window().isFullScreen() else "Full screen (F11)")
 
     def _check_project(self) -> None:
         """A step replaces the settings and the references, which it must never do in another project."""
@@ -127,8 +128,9 @@ class Player(QWidget):
         self.name.setText(names.of_lesson(self.lesson.path).replace(". ", " · ") if bundled else self.lesson.title)
         self.progress.place(position, len(self.lesson.steps))
         self.title.setText(step.given.title)
-        self.text.say(step.given.text)
-        self.question.ask(step.given.predict)
+        alike = [other.given for other in self.lesson.steps if other.views == step.views]  # their views stay put
+        self.text.say(step.given.text, [given.text for given in alike])
+        self.question.ask(step.given.predict, [given.predict.explanation for given in alike if given.predict])
         for chip in self._settings:  # the first lessons speak of settings that they do not bring up
             chip.setVisible(step.version == 1)
         self._set_up(step)

@@ -1,5 +1,6 @@
 """A question that asks for a prediction, and then gives the answer with its reason."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -24,6 +25,7 @@ class QuestionCard(QFrame):
         configured(self, kind="card", accessibleName="Prediction")
         self.question: Question | None = None
         self.is_open = False
+        self._room_for: Sequence[str] = ()
         self.heading, self.verdict = plain_label(role="heading"), plain_label(wrap=False, role="lead", tone="muted")
         self.explanation = Prose("The reason for the answer")
         self.choices: list[QPushButton] = [
@@ -33,7 +35,9 @@ class QuestionCard(QFrame):
         self.setLayout(column(self.heading, answers, self.explanation))
         self.setContentsMargins(20, theme.PAD, 20, theme.PAD)
 
-    def ask(self, question: "Question | None") -> None:
+    def ask(self, question: "Question | None", room_for: Sequence[str]) -> None:
+        """Room is kept for the longest of these explanations."""
+        self._room_for = room_for
         self.question, self.is_open = question, question is not None
         self.setVisible(self.is_open)
         if question is None:
@@ -41,7 +45,7 @@ class QuestionCard(QFrame):
         self.heading.setText(question.question)
         self.verdict.setText("Choose one, or go on to see the answer.")
         set_tone(self.verdict, "muted")
-        self.explanation.say("")
+        self.explanation.say("", room_for)
         for position, choice in enumerate(self.choices):
             choice.setVisible(position < len(question.choices))
         for letter, choice, text in zip(LETTERS, self.choices, question.choices, strict=False):
@@ -58,7 +62,7 @@ class QuestionCard(QFrame):
         self.verdict.setText(f"{lead}The answer is {LETTERS[right]}.")
         set_tone(self.verdict, "accent" if position in (None, right) else "amber")
         self._dress(self.choices[right], "primary")
-        self.explanation.say(question.explanation)
+        self.explanation.say(question.explanation, self._room_for)
         self.revealed.emit()
 
     def _dress(self, choice: QPushButton, kind: str) -> None:

@@ -16,7 +16,7 @@ from lbpstudio.gui.learn.classes import Nearest, Score
 from lbpstudio.gui.learn.color import ColorBins, Planes
 from lbpstudio.gui.map.texture_map import TextureMap
 from lbpstudio.gui.theme import GAP, PAD
-from lbpstudio.gui.views.base import Services
+from lbpstudio.gui.views.base import WORKING, Services
 from lbpstudio.gui.views.class_card import ClassCard
 from lbpstudio.gui.views.comparison import Comparison
 from lbpstudio.gui.views.histogram import Histogram
@@ -138,7 +138,7 @@ class Stage(QWidget):
         for view in (self.view(name) for name in shown if name in _SLOW):
             if view.stale or not view.settled:  # an earlier step's result would contradict this step's text
                 view.channel.drop()
-                view.show_empty("Working this out…")
+                view.show_empty(WORKING)
                 view.refresh()
         for kind in (QAbstractSlider, QComboBox, QGraphicsView):  # after a click, a clicker's arrows still turn steps
             for widget in self.findChildren(kind):

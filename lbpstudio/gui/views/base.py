@@ -29,6 +29,7 @@ Work = Callable[[], Any]
 _REST_MS = 100
 _NOTHING = Change(0)
 
+WORKING = "Working this out…"
 NO_REFERENCES = "Add examples of each class, and images get the class that they look most like."
 
 
@@ -196,7 +197,7 @@ class LiveView(View):
             self._show(None, describe_error(error))
 
     def _cancelled(self) -> None:
-        self.notice.say("Cancelled.", fault=False)
+        self.show_empty("Cancelled.") if self.message == WORKING else self.notice.say("Cancelled.", fault=False)
         self.retry.show()
 
     def _show(self, result: Any, message: str = "", fault: bool = True) -> None:
