@@ -12,7 +12,18 @@ from lbpstudio.gui.shell.page import Page
 from lbpstudio.gui.theme import PAD, RADIUS
 from lbpstudio.gui.views.base import Services
 from lbpstudio.gui.views.lesson_list import lesson_list
-from lbpstudio.gui.widgets import Card, button, caption, column, configured, plain_label, plain_tip, row, scrolling
+from lbpstudio.gui.widgets import (
+    Card,
+    PushButton,
+    button,
+    caption,
+    column,
+    configured,
+    plain_label,
+    plain_tip,
+    row,
+    scrolling,
+)
 from lbpstudio.project.bundled import bundled
 
 # The workspace that shows each sample best, its title, what it is for, and its pictures.
@@ -24,7 +35,7 @@ _SAMPLES = {
 }
 
 
-class _Sample(QPushButton):
+class _Sample(PushButton):
     def __init__(self, title: str, purpose: str, pictures: str, pressed: Callable[[], object]) -> None:
         super().__init__()
         configured(self, kind="tile", accessibleName=title, toolTip=purpose, focusPolicy=Qt.FocusPolicy.TabFocus)

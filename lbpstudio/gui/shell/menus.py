@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
@@ -24,6 +24,7 @@ from lbpstudio.workspace.state import Step
 
 if TYPE_CHECKING:
     from lbpstudio.gui.classify.gallery import Gallery
+    from lbpstudio.gui.classify.page import ClassifyPage
     from lbpstudio.gui.views.images import ImageList
 
 _ABOUT = f"""<h3>LBP Studio {__version__}</h3>
@@ -167,6 +168,12 @@ def _view(window: Shell) -> Menu:
 def _classify(window: Shell) -> Menu:
     workspace, opener = window.workspace, window.opener
 
+    def page() -> "ClassifyPage":
+        return cast("ClassifyPage", window.go("classify"))
+
+    def may_save() -> bool:
+        return workspace.model_file is None and any(workspace.project.classes.values())
+
     def choose_references() -> None:
         _image_list(window).use_as_references() if workspace.images else opener.ask_for_references()
 
@@ -184,8 +191,16 @@ def _classify(window: Shell) -> Menu:
                 lambda: _image_list(window).correct_classes(),
                 enabled=lambda: workspace.images,
             ),
+            Command(
+                "classes.point",
+                "Classes and &groups…",
+                lambda: page().score.change.click(),
+                "Ctrl+G",
+                lambda: workspace.images,
+            ),
             None,
-            Command("classify", "Classify &all", partial(window.go, "classify"), "Ctrl+Return"),
+            Command("classify", "Classify &all", page, "Ctrl+Return"),
+            Command("model.save", "Save &model…", window.exporter.model, "Ctrl+Shift+M", may_save),
             None,
             Command(
                 "operator.to_recipe",

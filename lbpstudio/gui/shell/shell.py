@@ -92,7 +92,7 @@ class Shell(QWidget):
         below = row(self.rail, self._pages, grow=self._pages, spacing=0)
         self.setLayout(column(top, below, grow=below, spacing=0))
         self.opener.problem.connect(self.banner.say)
-        workspace.listen(Change.HISTORY | Change.CURRENT, self.commands.refresh)
+        workspace.listen(Change.HISTORY | Change.CURRENT | Change.MODEL_FILE, self.commands.refresh)
         self.resize(self.screen().availableSize().boundedTo(QSize(1680, 1000)))
         if self.height() < 1000:  # the title bar would push the window's foot off the screen
             self.setWindowState(Qt.WindowState.WindowMaximized)

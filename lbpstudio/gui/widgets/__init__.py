@@ -2,6 +2,7 @@
 
 from lbpstudio.gui.widgets.basics import (
     ARROWS,
+    PushButton,
     action,
     button,
     check_box,
@@ -25,7 +26,7 @@ from lbpstudio.gui.widgets.text import caption, labelled, plain_label, plain_tip
 
 __all__ = [
     "ARROWS", "Banner", "Card", "Chip", "Chooser", "EmptyState", "Folded", "LabelledSlider", "Notice", "Popover",
-    "Segmented", "action", "button", "caption", "check_box", "column", "configured", "icon_button", "labelled",
-    "menu_button", "plain_label", "plain_tip", "row", "rule", "scrolling", "set_quietly", "set_tone", "spin_box",
-    "splitter",
+    "PushButton", "Segmented", "action", "button", "caption", "check_box", "column", "configured", "icon_button",
+    "labelled", "menu_button", "plain_label", "plain_tip", "row", "rule", "scrolling", "set_quietly", "set_tone",
+    "spin_box", "splitter",
 ]  # fmt: skip

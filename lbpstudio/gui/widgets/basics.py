@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import (
     QBoxLayout,
     QCheckBox,
@@ -41,9 +41,18 @@ def configured(target: Object, **properties: object) -> Object:
     return target
 
 
+class PushButton(QPushButton):
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Qt takes only the space bar, unless the button is a dialog's default."""
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.click()
+        else:
+            super().keyPressEvent(event)
+
+
 def button(text: str, tip: str, pressed: Callable[[], object], kind: str = "plain", icon: str = "") -> QPushButton:
     """The kinds are plain, primary (one a page), accent, link and row."""
-    widget = configured(QPushButton(f" {text}" if icon else text), toolTip=tip, autoDefault=False, kind=kind)
+    widget = configured(PushButton(f" {text}" if icon else text), toolTip=tip, autoDefault=False, kind=kind)
     widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     widget.clicked.connect(lambda: pressed())
     if icon:

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QPoint, QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
-from PySide6.QtWidgets import QFrame, QPushButton, QStyle, QStyleOptionButton, QWidget
+from PySide6.QtWidgets import QFrame, QStyle, QStyleOptionButton, QWidget
 
 from lbpstudio.gui.theme import set_icon
-from lbpstudio.gui.widgets.basics import column, configured, icon_button
+from lbpstudio.gui.widgets.basics import PushButton, column, configured, icon_button
 from lbpstudio.gui.widgets.reading_order import order_tab_stops
 
 _WIDEST = 52  # letters
@@ -38,7 +38,7 @@ class Popover(QFrame):
         return super().focusNextPrevChild(forward)
 
 
-class Chip(QPushButton):
+class Chip(PushButton):
     """`build` makes the popover's content when it is first wanted. A chip that can be cleared is amber, with a ×."""
 
     def __init__(self, name: str, build: Callable[[], QWidget], clear: Callable[[], object] | None = None) -> None:

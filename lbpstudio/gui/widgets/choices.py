@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
-from PySide6.QtWidgets import QButtonGroup, QComboBox, QFrame, QPushButton, QSizePolicy, QStyledItemDelegate
+from PySide6.QtWidgets import QButtonGroup, QComboBox, QFrame, QSizePolicy, QStyledItemDelegate
 
 from lbpstudio.gui.theme import set_icon
-from lbpstudio.gui.widgets.basics import configured, ignore_passing_wheel, row
+from lbpstudio.gui.widgets.basics import PushButton, configured, ignore_passing_wheel, row
 
 Texts = Mapping[str, str]  # by id
 
@@ -63,6 +63,9 @@ class Chooser(QComboBox):
             return super().sizeHint()
         return QSize(self.fontMetrics().horizontalAdvance(self.currentText()) + _FRAME, super().sizeHint().height())
 
+    def minimumSizeHint(self) -> QSize:
+        return super().minimumSizeHint().boundedTo(self.sizeHint())
+
     def showPopup(self) -> None:
         self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 16)
         super().showPopup()
@@ -77,7 +80,7 @@ class Segmented(QFrame):
         super().__init__()
         configured(self, kind="segments", accessibleName=name, toolTip=name)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
-        self.buttons = {key: QPushButton("" if icons else title) for key, title in titles.items()}
+        self.buttons = {key: PushButton("" if icons else title) for key, title in titles.items()}
         self._group = QButtonGroup(self)
         for key, segment in self.buttons.items():
             configured(segment, kind="segment", checkable=True, accessibleName=titles[key])
