@@ -120,15 +120,26 @@ def preset_of(settings: Settings) -> str | None:
     return next((name for name, preset in PRESETS.items() if preset.settings == settings), None)
 
 
+def preset_behind(settings: Settings) -> str | None:
+    """The one that has these patterns."""
+    return next((name for name, preset in PRESETS.items() if preset.settings.descriptor == settings.descriptor), None)
+
+
+def changes_from_preset(settings: Settings) -> int:
+    usual = vars(PRESETS[preset_behind(settings) or "classic"].settings)
+    return sum(value != usual[name] for name, value in vars(settings).items() if name != "descriptor")
+
+
 def of_recipe(settings: Settings) -> str:
-    preset = preset_of(settings)
-    return titled([preset], PRESET)[preset] if preset else of_descriptor(settings.patterns)
+    if (preset := preset_behind(settings)) is None:
+        return "Custom " + " + ".join(dict.fromkeys(term.variant.upper() for term in settings.patterns.terms))
+    title, changes = titled([preset], PRESET)[preset], changes_from_preset(settings)
+    return f"{title} · {changes} changed" if changes else title
 
 
-def in_short(settings: Settings) -> str:
-    if preset := preset_of(settings):
-        return f"{preset.capitalize()} preset"
-    return " + ".join(term.variant.upper() for term in settings.patterns.terms)
+def of_probability(probability: float) -> str:
+    """An estimate from a few references is never a certainty."""
+    return "> 99%" if probability > 0.99 else "< 1%" if probability < 0.01 else f"{probability:.0%}"
 
 
 def of_perturbation(perturbation: Perturbation) -> str:

@@ -26,6 +26,7 @@ from lbpstudio.project.notes import describe
 from lbpstudio.project.project import Project
 from lbpstudio.project.reading import is_project, read_files
 from lbpstudio.workspace import edits
+from lbpstudio.workspace.scoring import with_classes_of
 from lbpstudio.workspace.state import ModelFile, Workspace
 
 IMAGE_FILTER = f"Images ({' '.join(f'*{suffix}' for suffix in IMAGE_SUFFIXES)});;All files (*)"
@@ -83,12 +84,12 @@ class Opener(QObject):
                 return
 
         def add(dataset: Dataset) -> None:
+            model_file = self._workspace.model_file
             if self._is_trying_out() and len(dataset.images) > len(paths):
-                model_file = self._workspace.model_file
                 self._workspace.start(Project())  # samples and a lesson's settings must not slip into a study
                 self._workspace.use_model(model_file)
             edits.add_images(self._workspace, dataset)
-            self._report(dataset)
+            self._report(with_classes_of(model_file.model, dataset) if model_file else dataset)
 
         self._list(paths, add, known=None if self._is_trying_out() else self._workspace.project)
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import partial
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 from PySide6.QtCore import QLockFile, QObject, QTimer
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
@@ -16,6 +17,7 @@ from lbpstudio.gui.jobs import JobQueue, JobRunner
 from lbpstudio.gui.opening import Opener
 from lbpstudio.gui.widgets import Banner
 from lbpstudio.project.project import PROJECT_SUFFIX, Project
+from lbpstudio.project.splitter import Ungrouped
 from lbpstudio.runtime.outputs import digest_of
 from lbpstudio.workspace.state import Change, Step, Workspace
 
@@ -29,12 +31,22 @@ def _save(project: Project, path: Path) -> None:
     save_project(project, path)
 
 
-def _load(path: Path) -> tuple[Project, int, str | None]:
-    """With the number of its files that are missing, and the file's digest."""
+class _Loaded(NamedTuple):
+    project: Project
+    missing: int  # files
+    digest: str | None
+    notes: tuple[str, ...]
+
+
+def _load(path: Path) -> _Loaded:
     from lbpstudio.project.project_file import load_project
 
     digest, project = digest_of(path), load_project(path)
-    return project, len(project.missing_files()), digest
+    try:
+        notes = project.notes
+    except Ungrouped:  # the project must still open, so that this can be mended; the score names the file
+        notes = ()
+    return _Loaded(project, len(project.missing_files()), digest, notes)
 
 
 class Session(QObject):
@@ -97,15 +109,18 @@ class Session(QObject):
     def open(self, path: Path) -> None:
         """The file is read first, so that a damaged one costs nothing."""
         self._queue.add(
-            "Opening the project", partial(_load, path), lambda loaded: self._begin(*loaded, path.absolute())
+            "Opening the project", partial(_load, path), lambda loaded: self._begin(loaded, path.absolute())
         )
 
-    def _begin(self, project: Project, missing: int, digest: str | None, path: Path | None) -> bool:
+    def _begin(self, loaded: _Loaded, path: Path | None) -> bool:
         if not self.may_discard():
             return False
-        self._workspace.start(project, path, saved=path is not None)
-        self._digests[path] = digest
-        self._report_missing(missing)
+        self._workspace.start(loaded.project, path, saved=path is not None)
+        self._digests[path] = loaded.digest
+        if loaded.missing:
+            self._report_missing(loaded.missing)
+        else:
+            self._banner.say("\n".join(loaded.notes), False)
         return True
 
     def save(self, ask: bool = False, wait: bool = False, then: Callable[[], object] = lambda: None) -> bool:
@@ -203,8 +218,8 @@ class Session(QObject):
                     return
 
     def _ask_about(self, backup: Path) -> None:
-        def recovered(loaded: tuple[Project, int, str | None]) -> None:
-            if self._begin(*loaded, None) and (self._lock.isLocked() or self._lock.tryLock(0)):
+        def recovered(loaded: _Loaded) -> None:
+            if self._begin(loaded, None) and (self._lock.isLocked() or self._lock.tryLock(0)):
                 backup.replace(self._backup)
             self.offer_recovery()
 

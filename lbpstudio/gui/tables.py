@@ -1,5 +1,6 @@
 """A table model over a list of rows, so that only the visible ones cost anything."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -19,7 +20,12 @@ class Column(NamedTuple, Generic[Item]):
     value: Callable[[Item], str | float | None]
     roles: Mapping[Role, Callable[[Item], Any]] = {}
     edit: Callable[[int, str], None] | None = None  # given the row and the new text
-    style: str = ".4g"  # of a float
+    style: str | Callable[[float], str] = ".4g"  # of a float
+
+    def written(self, value: float) -> str:
+        if math.isnan(value):
+            return "–"
+        return self.style(value) if callable(self.style) else format(value, self.style)
 
 
 class RowsModel(QAbstractTableModel, Generic[Item]):
@@ -58,7 +64,7 @@ class RowsModel(QAbstractTableModel, Generic[Item]):
         column, row = self.columns[index.column()], self.rows[index.row()]
         if role in (Role.DisplayRole, Role.EditRole):
             value = column.value(row)
-            return (format(value, column.style) if value == value else "–") if isinstance(value, float) else value
+            return column.written(value) if isinstance(value, float) else value
         return next((give(row) for known, give in column.roles.items() if known == role), None)
 
     def flags(self, index: Index) -> Qt.ItemFlag:

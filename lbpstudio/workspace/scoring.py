@@ -12,6 +12,7 @@ from lbpstudio.experiments.fitting import fit_model
 from lbpstudio.models.settings import MIN_WINDOW, Settings
 from lbpstudio.project.dataset import Dataset
 from lbpstudio.project.entries import Entry, LabelledImage
+from lbpstudio.project.notes import describe
 from lbpstudio.project.project import Project
 from lbpstudio.project.splitter import Ungrouped
 from lbpstudio.project.words import counted
@@ -109,13 +110,19 @@ def _predicted(row: Prediction, scored: bool = False) -> Outcome:
     return Outcome(row.predicted, row.predicted == row.label if scored else None, None, row, remark)
 
 
+def with_classes_of(model: "Model", dataset: Dataset) -> Dataset:
+    """A class that the model does not know is most often just the name of the new folder."""
+    known, before = set(map(str, model.classes)), describe(dataset.images, dataset.references)
+    images = tuple(image if image.label in known else image._replace(label="") for image in dataset.images)
+    others = (note for note in dataset.notes if note not in before)
+    return replace(dataset, images=images, notes=(*others, *describe(images, dataset.references)))
+
+
 def _by_model(dataset: Dataset, model: "Model") -> Scoring:
-    result, classes = classify(dataset, model) if dataset.images else None, set(map(str, model.classes))
-    # A class that the model does not know is most often just the name of the new folder.
-    rows = [row if row.label in classes else row._replace(label="") for row in (result.predictions if result else ())]
-    result = result and replace(result, predictions=rows)
+    result = classify(with_classes_of(model, dataset), model) if dataset.images else None
+    rows = result.predictions if result else []
     outcomes = {row.entry.identity: _predicted(row, bool(row.label) and not (row.seen or row.error)) for row in rows}
-    details, sentence = [counted(len(classes), "class", "classes")], "This model's file records no test."
+    details, sentence = [counted(len(model.classes), "class", "classes")], "This model's file records no test."
     if test := model.test:
         sentence = f"The score that this model's file records, from a test on {counted(test['images'], 'image')}"
         details.insert(0, _interval(*test["interval"]))
@@ -155,7 +162,7 @@ def _details(study: Study) -> list[str]:
 def evidence(image: LabelledImage, scoring: Scoring | None, window: int, decided: bool) -> Evidence:
     outcome = scoring.outcomes.get(image.entry.identity, Outcome()) if scoring else Outcome()
     image = image._replace(label="") if outcome.is_new else image
-    picture, nearest, areas = thumbnail(image.entry.sample, _SIDE), list[LabelledImage](), None
+    picture, nearest, areas = _picture(image), list[LabelledImage](), None
     if scoring and scoring.study and outcome.position is not None:
         study, folds = scoring.study, scoring.study.evaluation.folds
         references = [study.images[n] for n in np.flatnonzero(folds != folds[outcome.position])]
@@ -165,7 +172,11 @@ def evidence(image: LabelledImage, scoring: Scoring | None, window: int, decided
     elif scoring and scoring.classification and outcome.prediction:
         references = list(scoring.classification.dataset.references)
         nearest = [one for one in references if one.entry.caption == outcome.prediction.nearest][:1]
-    return Evidence(image, picture, outcome, [(one, thumbnail(one.entry.sample, _SIDE)) for one in nearest], areas)
+    return Evidence(image, picture, outcome, [(one, _picture(one)) for one in nearest], areas)
+
+
+def _picture(image: LabelledImage) -> Array:
+    return thumbnail(image.entry.sample, _SIDE, whole=True)
 
 
 def _nearest(study: Study, outcome: Outcome, references: list[LabelledImage]) -> list[LabelledImage]:
@@ -185,7 +196,7 @@ def _nearest(study: Study, outcome: Outcome, references: list[LabelledImage]) ->
 def _decided(
     entry: Entry, settings: Settings, nearest: list[LabelledImage], references: list[LabelledImage], window: int
 ) -> Array:
-    """A texture map of the two classes, cut to the central square as the picture is."""
+    """A texture map of the two classes."""
     examples = list(nearest)
     for first in nearest:
         others = [one for one in references if one.label == first.label and one is not first]
@@ -194,8 +205,5 @@ def _decided(
     view = class_map(entry, settings, examples, window)
     assert view.texture_map is not None
     labels = view.texture_map.labels
-    side = min(labels.shape)
-    step, (top, left) = max(1, side // _SIDE), ((length - side) // 2 for length in labels.shape)
-    return np.asarray(
-        labels[top : top + side : step, left : left + side : step] == view.classes.index(nearest[0].label)
-    )
+    step = max(1, max(labels.shape) // _SIDE)
+    return np.asarray(labels[::step, ::step] == view.classes.index(nearest[0].label))

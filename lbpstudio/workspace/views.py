@@ -144,17 +144,19 @@ def grey_units(entry: Entry) -> tuple[float, float]:
     return high - low, levels_per_unit(pixels)
 
 
-def thumbnail(sample: Sample, side: int) -> Array:
-    """The central square in its own colors, at no more than four times `side`."""
+def thumbnail(sample: Sample, side: int, whole: bool = False) -> Array:
+    """The central square or the whole image, in its own colors, at no more than four times `side`."""
     try:
         values = _stored(_in_color(sample) or sample, 0)
     except Undecided as several:
-        return thumbnail(replace(sample, **{several.noun: 0}), side)  # type: ignore[arg-type]
-    crop = min(values.shape[:2])
-    step = max(1, crop // (2 * side))
-    top, left = ((length - crop) // 2 for length in values.shape[:2])
-    square = values[top : top + crop : step, left : left + crop : step]
-    return square.copy() if values.dtype == np.uint8 else to_shades(square, *finite_range(square))
+        return thumbnail(replace(sample, **{several.noun: 0}), side, whole)  # type: ignore[arg-type]
+    if not whole:
+        crop = min(values.shape[:2])
+        top, left = ((length - crop) // 2 for length in values.shape[:2])
+        values = values[top : top + crop, left : left + crop]
+    step = max(1, max(values.shape[:2]) // (2 * side))
+    small = values[::step, ::step]
+    return small.copy() if values.dtype == np.uint8 else to_shades(small, *finite_range(small))
 
 
 def adapted_descriptor(entry: Entry, settings: Settings, references: Sequence[LabelledImage]) -> PatternExtractor:
@@ -175,6 +177,11 @@ def fitted(
         return descriptor.fit([sample]), sample
     descriptor, spec, _ = fit_descriptor(Dataset((), tuple(references)), descriptor)
     return descriptor, replace(sample, units=spec.units)
+
+
+def first_map(descriptor: PatternExtractor) -> int:
+    """The position of the part to open on. A single bit, such as MRELBP's center, shows no pattern."""
+    return next((n for n, (_, part) in enumerate(descriptor.plan.parts.values()) if part.bins > 2), 0)
 
 
 def map_view(

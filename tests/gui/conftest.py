@@ -5,13 +5,22 @@ from PySide6.QtCore import QEvent, QSettings
 
 from lbpstudio.gui.window import MainWindow
 from lbpstudio.models.settings import PRESETS
+from lbpstudio.runtime.cache import ResultCache
 from lbpstudio.workspace import edits
 from tests.gui.driver import Driver
 
 
+@pytest.fixture(scope="session")
+def shared_cache():
+    """So that the samples are described once, and not for each test."""
+    return ResultCache()
+
+
 @pytest.fixture
-def launch(qtbot, qapp, tmp_path):
+def launch(qtbot, qapp, tmp_path, shared_cache, monkeypatch):
+    monkeypatch.setattr("lbpstudio.workspace.state.ResultCache", lambda: shared_cache)
     windows = []
+    gc.freeze()  # or each collection would go through all the libraries' objects
 
     def start():
         window = MainWindow(
@@ -31,6 +40,7 @@ def launch(qtbot, qapp, tmp_path):
         window.deleteLater()
     qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     gc.collect()
+    gc.unfreeze()
 
 
 @pytest.fixture

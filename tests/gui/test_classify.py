@@ -8,14 +8,13 @@ from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QLabel
 
-from lbpstudio import Sample, read_dataset
+from lbpstudio import read_dataset
 from lbpstudio.experiments.classify import classify
 from lbpstudio.experiments.improve import Candidate
 from lbpstudio.gui.classify.grid import Section, Tile
 from lbpstudio.models.settings import PRESETS
 from lbpstudio.project.bundled import bundled
 from lbpstudio.project.dataset import Dataset
-from lbpstudio.project.entries import Entry
 from lbpstudio.workspace.pointing import parts_of
 from tests import data_sets
 from tests.gui.driver import LEFT
@@ -107,12 +106,12 @@ def test_the_slide_becomes_the_group_by_pointing(app, tmp_path):
     ],
 )
 def test_a_part_is_found_in_names_of_other_shapes(tmp_path, names, values):
-    assert values in [part.values for part in parts_of([Entry(Sample(tmp_path / name), name) for name in names])]
+    assert values in [part.values for part in parts_of([tmp_path / name for name in names])]
 
 
 @pytest.mark.parametrize("together", [True, False])
 def test_a_saved_model_classifies_a_folder_in_a_fresh_window(app, page, launch, tmp_path, together):
-    app.save_as(tmp_path / "tissue", page.save_button.click)
+    app.save_as(tmp_path / "tissue", lambda: app.command("model.save"))
     (tmp_path / "new").mkdir()
     for number, name in enumerate(("stroma", "tumor")):
         Image.open(tmp_path / "tiles" / name / f"{name}-1.png").save(tmp_path / "new" / f"IMG_000{number}.png")
@@ -123,6 +122,8 @@ def test_a_saved_model_classifies_a_folder_in_a_fresh_window(app, page, launch, 
     assert other.score.number.text() == page.score.number.text()
     assert [row.predicted for row in other.new_images.model.rows] == ["stroma", "tumor"]
     assert [row.label for row in other.new_images.model.rows] == ["", ""]
+    assert "No classes" in fresh.window.banner.notice.text()
+    assert "No classes" in other.score.notes.text()
     fresh.save_as(tmp_path / "new.csv", fresh.window.exporter.results)
     assert "stroma" in (tmp_path / "new.csv").read_text()
     fresh.click(other.put_away)
@@ -195,7 +196,39 @@ def test_a_large_grid_asks_only_for_the_pictures_in_view(page, monkeypatch):
 
 
 def test_a_labelled_set_that_replaces_the_samples_opens_in_classify(photo_app, tmp_path):
-    shutil.copytree(bundled("samples", "tissue"), tmp_path / "tiles")
+    for name in ("lympho", "stroma"):
+        shutil.copytree(bundled("samples", "tissue", name), tmp_path / "tiles" / name)
     assert photo_app.window.page.id == "explore"
     photo_app.drop(tmp_path / "tiles")
     assert photo_app.window.page.score.study is not None
+
+
+def test_a_group_is_pointed_at_by_keyboard(app, page):
+    app.command("classes.point")
+    number = page.score.reading.groups.buttons[-1]
+    assert number.isVisible()
+    app.qtbot.keyClick(number, Qt.Key.Key_Return)
+    app.settle()
+    assert page.score.reading.group_list.text() == "Now: 1, 2, 3"
+    assert page.score.study.evaluation.grouped
+    number.window().close()
+
+
+def test_the_reason_shows_the_whole_of_a_wide_image(app, tmp_path):
+    for file in bundled("samples", "tissue").glob("*/*.png"):
+        (folder := tmp_path / "tiles" / file.parent.name).mkdir(parents=True, exist_ok=True)
+        Image.open(file).crop((0, 0, 150, 75)).save(folder / file.name)
+    app.workspace.adopt(FAST)
+    app.drop(tmp_path / "tiles")
+    why = app.window.page.why
+    app.click(why.decided)
+    assert why.result.picture.shape[:2] == why.result.decided.shape == (75, 150)
+    assert why.picture.width() / why.picture.height() == pytest.approx(2, abs=0.05)
+
+
+def test_an_opened_project_says_how_it_was_read(app, page, tmp_path):
+    app.save_as(tmp_path / "study", lambda: app.command("project.save"))
+    app.command("project.new")
+    app.window.banner.say("")
+    app.drop(tmp_path / "study.lbpstudio")
+    assert "Images: 24. 8 classes" in app.window.banner.notice.text()

@@ -1,6 +1,7 @@
 import threading
 
 import pytest
+from PySide6.QtCore import QThread
 
 from lbpstudio.gui.jobs import JobRunner
 from lbpstudio.runtime.cache import ResultCache
@@ -48,6 +49,18 @@ def test_long_jobs_leave_room_for_a_quick_one_and_close_cleanly(qtbot, runner):
         quick.request(list)
     runner.close()
     assert runner.pool.activeThreadCount() == 0
+
+
+def test_a_job_that_waits_its_turn_is_replaced_by_a_newer_and_is_not_lost_on_closing(runner, monkeypatch):
+    monkeypatch.setattr("lbpstudio.gui.jobs._TURN_SECONDS", 10**6)
+    for _ in range(QThread.idealThreadCount()):
+        runner.channel().request(until_cancelled)
+    channel, done = runner.channel(), []
+    for n in range(3):
+        channel.request(lambda n=n: done.append(n))
+    assert (done, channel.busy) == ([], True)
+    runner.close()
+    assert done == [2]
 
 
 def test_a_cancelled_panel_stays_stale_and_can_start_again(photo_app, monkeypatch):

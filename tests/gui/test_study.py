@@ -18,6 +18,7 @@ from lbpstudio.patterns.descriptor import PatternExtractor
 from lbpstudio.project.bundled import bundled
 from lbpstudio.project.project import Project
 from lbpstudio.project.project_file import load_project
+from lbpstudio.workspace import edits
 from tests.gui.driver import LEFT
 
 Button = QMessageBox.StandardButton
@@ -86,6 +87,9 @@ def copied(app, command):
 @pytest.mark.parametrize("preset", ["default", "sum"])
 def test_copied_code_gives_the_windows_numbers(tissue_app, tmp_path, monkeypatch, preset):
     app = tissue_app
+    others = [tile for tile in app.workspace.images if not tile.name.startswith(("adipose", "complex"))]
+    edits.remove_references(app.workspace, others)
+    edits.remove_images(app.workspace, others)
     app.workspace.adopt(PRESETS["default"].settings)
     monkeypatch.chdir(tmp_path)
     app.draw("brush", (40, 40), (100, 90))

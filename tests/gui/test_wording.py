@@ -15,10 +15,10 @@ def test_the_class_card_gives_probabilities_and_says_what_it_saw(tissue_app):
     assert probabilities == sorted(probabilities, reverse=True)
     assert probabilities[0] == pytest.approx(card.result.row.probability)
     assert card.classes.index(0, 2).data().endswith("%")
-    assert card.source.currentText() == "Operator: Classic preset"
+    assert card.source.currentText() == "Operator: Textbook LBP"
     app.workspace.perturb(Perturbation(rotation=30))
     app.choose(card.source, "recipe")
-    assert card.source.currentText() == "Classify: Fast preset"
+    assert card.source.currentText() == "Classify: Fast recipe"
     assert card.remark.text().startswith("As disturbed.")
 
 
@@ -43,3 +43,12 @@ def test_fourier_terms_are_no_labels(photo_app):
     app.bring_up("comparison")
     assert app.comparison.plot.getAxis("bottom").labelText == "Fourier term"
     assert app.comparison.result.distances["chi2"] == 0
+
+
+def test_mrelbp_opens_on_a_pattern_and_not_on_its_center_bit(photo_app):
+    photo_app.set(variant="mrelbp")
+    assert photo_app.viewer.map.result.part.bins > 2
+
+
+def test_compare_starts_on_the_distance_of_its_curve(app):
+    assert app.comparison.measure.currentText() in app.invariance.plot.getAxis("left").labelText

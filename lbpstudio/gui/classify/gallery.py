@@ -7,6 +7,7 @@ from PySide6.QtGui import QColor, qGray
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from lbpstudio.gui.classify.grid import Grid, Section, Tile
+from lbpstudio.gui.names import of_probability
 from lbpstudio.gui.views.base import Services
 from lbpstudio.gui.widgets import action, button, caption, column, configured, menu_button, row
 from lbpstudio.models.labels import class_order
@@ -64,7 +65,7 @@ def _mark(outcome: Outcome, known: bool) -> tuple[str, str]:
         return "", ""
     if prediction.unlike:
         return "unlike all", "amber"
-    return "" if known or prediction.probability is None else f"{prediction.probability:.0%}", "accent"
+    return "" if known or prediction.probability is None else of_probability(prediction.probability), "accent"
 
 
 def following_grid(services: Services, name: str, folding: bool = False) -> Grid:

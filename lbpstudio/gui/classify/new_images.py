@@ -5,6 +5,7 @@ from PySide6.QtGui import QColor
 
 from lbpstudio.experiments.classify import Prediction
 from lbpstudio.gui import theme
+from lbpstudio.gui.names import of_probability
 from lbpstudio.gui.tables import Column, Role, RowsModel, sortable, table_view
 from lbpstudio.gui.views.base import Services, View
 from lbpstudio.gui.widgets import button, plain_tip
@@ -43,7 +44,7 @@ class NewImages(View):
             [
                 Column("Image", lambda row: row.entry.caption, pictured),
                 Column("Called", lambda row: row.predicted, roles),
-                Column("Probability", lambda row: row.probability, roles, style=".0%"),
+                Column("Probability", lambda row: row.probability, roles, style=of_probability),
                 Column("Remark", _remark, roles),
             ],
         )

@@ -4,10 +4,11 @@ from functools import partial
 
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
+from lbpstudio.gui import names
 from lbpstudio.gui.classify.gallery import Gallery
 from lbpstudio.gui.classify.improve import ImproveTab
 from lbpstudio.gui.classify.new_images import NewImages
-from lbpstudio.gui.classify.recipe import Recipe, Testing, recipe_words, testing_words
+from lbpstudio.gui.classify.recipe import Recipe, Testing, testing_words
 from lbpstudio.gui.classify.score import ScoreCard
 from lbpstudio.gui.classify.tabs import ByClass, ByGroup, Confusions, CurvesTab, Methods, Mistakes, Overview, StudyTab
 from lbpstudio.gui.classify.why import Why
@@ -30,7 +31,7 @@ class ModelFacts(View):
     def showEvent(self, event: object) -> None:
         if (model_file := self.workspace.model_file) is not None:
             path, model = model_file
-            lines = str(path), recipe_words(model.settings), f"Classes: {some(list(map(str, model.classes)), 20)}"
+            lines = str(path), names.of_recipe(model.settings), f"Classes: {some(list(map(str, model.classes)), 20)}"
             self._text.setText("\n\n".join([*lines, model.test["summary"] if model.test else "It records no test."]))
             self.window().adjustSize()
 
@@ -49,13 +50,16 @@ class ClassifyPage(Page):
         self._first_mistake_for: object = None
         self.add_chips(
             preparation=preparation_chip(services, of_recipe=True),
-            recipe=following(services, Change.MODEL, recipe, lambda: recipe_words(workspace.settings)),
+            recipe=following(services, Change.MODEL, recipe, lambda: names.of_recipe(workspace.settings)),
             test=Chip("How it is tested", partial(Testing, services)),
             model=Chip("The open model", partial(ModelFacts, services), partial(workspace.use_model, None)),
         )
         self.improve_button = button("Improve", "Try other recipes against this one", self._improve, "accent")
         self.save_button = button(
-            "Save model…", "A file that classifies new images by itself", services.exporter.model, "primary"
+            "Save model…",
+            "A file that classifies new images by itself (Ctrl+Shift+M)",
+            services.exporter.model,
+            "primary",
         )
         self.put_away = button("Put the model away", "Go back to the recipe", partial(workspace.use_model, None))
         for tool in (self.improve_button, self.save_button, self.put_away):

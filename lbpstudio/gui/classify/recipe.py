@@ -45,22 +45,6 @@ _TESTS = {
 }
 
 
-def _preset_behind(settings: Settings) -> str | None:
-    """The one that has these patterns."""
-    return next((name for name, preset in PRESETS.items() if preset.settings.descriptor == settings.descriptor), None)
-
-
-def _changes(settings: Settings) -> int:
-    usual = vars(PRESETS[_preset_behind(settings) or "classic"].settings)
-    return sum(value != usual[name] for name, value in vars(settings).items() if name != "descriptor")
-
-
-def recipe_words(settings: Settings) -> str:
-    if (preset := _preset_behind(settings)) is None:
-        return "Custom recipe"
-    return f"{_PRESETS[preset]} · {changes} changed" if (changes := _changes(settings)) else _PRESETS[preset]
-
-
 def testing_words(workspace: Workspace) -> str:
     splitter = workspace.project.splitter
     if splitter.kind == "test" and workspace.references:
@@ -160,7 +144,7 @@ class Recipe(View):
     def _display(self) -> None:
         settings = self.workspace.settings
         for name, choice in self.presets.items():
-            choice.setChecked(name == _preset_behind(settings))
+            choice.setChecked(name == names.preset_behind(settings))
         for field, (chooser, choices) in self._choosers.items():
             chooser.select(getattr(settings, field))
             _enable(chooser, {name: _is_possible(settings, **{field: name}) for name in choices})
@@ -171,7 +155,7 @@ class Recipe(View):
         with QSignalBlocker(self.alarms):
             self.alarms.setValue(100 * settings.false_alarm_rate)
         self.patterns.setText(names.of_descriptor(settings.patterns))
-        self.expert.count_changes(_changes(settings))
+        self.expert.count_changes(names.changes_from_preset(settings))
 
 
 class Testing(View):

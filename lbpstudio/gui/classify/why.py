@@ -4,13 +4,13 @@ from functools import partial
 from pathlib import PurePath
 
 import numpy as np
-from PySide6.QtCore import QRect, QSize
+from PySide6.QtCore import QPoint, QRect, QSize, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from lbpstudio.experiments.evaluate import Study
 from lbpstudio.experiments.fitting import fit_model
-from lbpstudio.gui import theme
+from lbpstudio.gui import names, theme
 from lbpstudio.gui.views.base import LiveView, Services, Work
 from lbpstudio.gui.widgets import button, caption, column, configured, plain_label, plain_tip, row, set_tone
 from lbpstudio.project.dataset import Dataset
@@ -21,7 +21,7 @@ from lbpstudio.workspace.state import Change
 
 
 class _Picture(QWidget):
-    """Square. Where `lit` is given, the rest is dimmed and its border is drawn."""
+    """A whole image, in at most a square. Where `lit` is given, the rest is dimmed and its border is drawn."""
 
     def __init__(self, name: str) -> None:
         super().__init__(accessibleName=name)
@@ -33,27 +33,32 @@ class _Picture(QWidget):
         if shades is not None:
             colors = np.array(np.broadcast_to(np.atleast_3d(shades), (*shades.shape[:2], 3)), order="C")
             if lit is not None:
-                steps = np.arange(len(colors)) * len(lit) // len(colors)
-                lit, width = lit[np.ix_(steps, steps)], max(1, len(colors) // 150)
+                steps = (np.arange(to) * length // to for to, length in zip(colors.shape[:2], lit.shape, strict=True))
+                lit, width = lit[np.ix_(*steps)], max(1, max(colors.shape) // 150)
                 inner = np.lib.stride_tricks.sliding_window_view(np.pad(lit, width), (2 * width + 1,) * 2).all((2, 3))
                 colors[~lit] //= 3
                 colors[lit & ~inner] = QColor(theme.colors().danger).toTuple()[:3]  # type: ignore[index]
             self._image = QImage(
-                colors.data, len(colors), len(colors), colors.strides[0], QImage.Format.Format_RGB888
+                colors.data, colors.shape[1], len(colors), colors.strides[0], QImage.Format.Format_RGB888
             ).copy()
+        self._limit_height()
         self.update()
 
     def sizeHint(self) -> QSize:
         return QSize(160, 160)
 
     def resizeEvent(self, event: object) -> None:
-        self.setMaximumHeight(self.width())
+        self._limit_height()
+
+    def _limit_height(self) -> None:
+        shape = 1 if self._image.isNull() else min(1, self._image.height() / self._image.width())
+        self.setMaximumHeight(max(self.minimumHeight(), round(self.width() * shape)))
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        side = min(self.width(), self.height())
+        size = self._image.size().scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatio)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-            painter.drawImage(QRect(0, 0, side, side), self._image)
+            painter.drawImage(QRect(QPoint(), size), self._image)
 
 
 def _probabilities(study: Study, position: int) -> dict[str, float]:
@@ -110,7 +115,7 @@ class Why(LiveView):
             words = [f"A reference for {label}."]
         elif outcome.predicted:
             sure = outcome.prediction.probability if outcome.prediction else probabilities.get(outcome.predicted)
-            words.append(f"Called {outcome.predicted}" + (f" ({sure:.0%})." if sure else "."))
+            words.append(f"Called {outcome.predicted}" + (f" ({names.of_probability(sure)})." if sure else "."))
         self.verdict.setText(" ".join(words) or "It has no class.")
         set_tone(self.verdict, "danger" if outcome.right is False else "text")
 

@@ -18,6 +18,7 @@ from lbpstudio.models.settings import Settings
 from lbpstudio.patterns.descriptor import PatternExtractor
 from lbpstudio.project.entries import Entry
 from lbpstudio.workspace.state import Change
+from lbpstudio.workspace.views import first_map
 
 
 class _ImagesOfA(ImageList):
@@ -38,7 +39,12 @@ class _OperatorOfA(OperatorView):
         self.change(settings.patterns)
 
     def change(self, descriptor: PatternExtractor) -> None:
-        self.workspace.set_pinned(descriptor=descriptor)
+        before, after = (
+            [part.name for _, part in one.plan.parts.values()] for one in (self.settings.patterns, descriptor)
+        )
+        self.workspace.set_pinned(
+            descriptor=descriptor, part=self.workspace.pinned.part if before == after else first_map(descriptor)
+        )
 
     def add_commands(self) -> None:
         action(self.menu, "Follow B's operator", partial(self.workspace.set_pinned, descriptor=None))

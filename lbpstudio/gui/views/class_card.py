@@ -29,11 +29,6 @@ from lbpstudio.workspace.verdicts import Explanation, RankedClass, explain
 _SOURCES = {"operator": "By the operator on show", "recipe": "By Classify's recipe"}
 
 
-def _percent(probability: float) -> str:
-    """An estimate from a few references is never a certainty."""
-    return "> 99%" if probability > 0.99 else "< 1%" if probability < 0.01 else f"{probability:.0%}"
-
-
 class _Bar(QStyledItemDelegate):
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         width = max(3, option.rect.width() * float(index.data(Role.UserRole)))
@@ -56,7 +51,7 @@ class ClassCard(LiveView):
         self._columns = [
             Column[RankedClass]("Class", lambda ranked: ranked.label, tip),
             Column[RankedClass]("Bar", lambda _: None, {Role.UserRole: lambda ranked: ranked.probability, **tip}),
-            Column[RankedClass]("Probability", lambda ranked: _percent(ranked.probability), tip),
+            Column[RankedClass]("Probability", lambda ranked: names.of_probability(ranked.probability), tip),
         ]
         self.classes = RowsModel(self, self._columns)
         self.ranking = table_view(self.classes, "Classes and their probabilities, likeliest first")
@@ -77,8 +72,8 @@ class ClassCard(LiveView):
     def work(self) -> Work | str:
         workspace = self.workspace
         titles = {
-            "operator": f"Operator: {names.in_short(workspace.operator)}",
-            "recipe": f"Classify: {names.in_short(workspace.settings)}",
+            "operator": f"Operator: {names.of_recipe(workspace.operator)}",
+            "recipe": f"Classify: {names.of_recipe(workspace.settings)}",
         }
         self.source.offer(_SOURCES, "recipe" if workspace.class_by_recipe else "operator", titles)
         if not workspace.references:

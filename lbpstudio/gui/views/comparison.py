@@ -66,6 +66,7 @@ class Comparison(LiveView):
         self.plot = Plot("Pattern label", "Share of pixels")
         fixed = {name: formula for name, formula in DISTANCES.items() if name != "learned"}
         self.measure = Chooser("The distance between the whole histograms", fixed, names.DISTANCE, quiet=True)
+        self.measure.select("hellinger")  # as the curve beside it
         self.measure.chosen.connect(lambda: self.display(self.result))
         self.distance = plain_label(wrap=False, role="heading")
         self.meaning = caption()

@@ -18,6 +18,7 @@ from lbpstudio.patterns.neighborhoods import Offsets
 from lbpstudio.patterns.plan import Part, Stage
 
 _SMALLEST, _LARGEST = 15, 24
+_NUDGE = 5  # captions keep this far apart, and may move as far for it
 
 
 def draw_pattern(painter: QPainter, middle: QPointF, side: float, stage: Stage, code: int) -> None:
@@ -97,12 +98,14 @@ class GlyphStrip(QWidget):
         for name, labels in sorted(groups, key=lambda group: len(group[0])):
             text = "other" if is_catch_all(part, labels[0]) else name
             width = painter.fontMetrics().horizontalAdvance(text) + 4
-            left = min(x_of((labels[0] + labels[-1]) / 2) - width / 2, self.width() - width)
-            top = _LARGEST / 4 if is_catch_all(part, labels[0]) else _LARGEST
-            room = QRectF(left, top, width, painter.fontMetrics().height())
-            if not any(room.intersects(other) for other in written):
-                written.append(room)
-                painter.drawText(room, Qt.AlignmentFlag.AlignHCenter, text)
+            left, top = x_of((labels[0] + labels[-1]) / 2) - width / 2, float(_LARGEST)
+            if is_catch_all(part, labels[0]):  # it stands in the line of patterns, clear of the last
+                left, top = max(left, x_of(labels[0] - 0.5)), _LARGEST / 4
+            room = QRectF(min(left, self.width() - width), top, width, painter.fontMetrics().height())
+            places = (room.translated(nudge, 0) for nudge in (0, -_NUDGE, _NUDGE))
+            if free := next((place for place in places if not any(map(place.intersects, written))), None):
+                written.append(free.adjusted(-_NUDGE, 0, _NUDGE, 0))
+                painter.drawText(free, Qt.AlignmentFlag.AlignHCenter, text)
 
 
 class NeighborhoodPicture(QWidget):

@@ -203,7 +203,7 @@ class Histogram(LiveView):
             self.original.setPen(pen(RED, width=2 if gap else 1))
             self.original.show()
         top = shares.max() if original is None else 1.25 * max(shares.max(), original.max())  # room for the legend
-        self.plot.frame((-0.7, len(shares) - 0.3 + 0.02 * len(shares)), (0, 1.1 * top), keep_zoom=True)
+        self.plot.frame((-0.7, len(shares) - 0.3 + 0.05 * len(shares)), (0, 1.1 * top), keep_zoom=True)
 
     def _draw_joint(self, section: Section, joint: Array) -> None:
         """The last of the longest axes is vertical. The others are nested along x, the shortest outermost."""

@@ -12,7 +12,7 @@ from lbpstudio.experiments.invariance import COMPARED, invariance_curve
 from lbpstudio.gui import names
 from lbpstudio.gui.figures import Figure
 from lbpstudio.gui.theme.palettes import GREY, pen
-from lbpstudio.gui.views.base import LiveView, Services, View, Work
+from lbpstudio.gui.views.base import WORKING, LiveView, Services, View, Work
 from lbpstudio.gui.widgets import (
     Chooser,
     LabelledSlider,
@@ -112,6 +112,8 @@ class InvarianceCurve(LiveView):
         )
         if entry is None:
             return "Open an image to perturb."
+        if self.result is None:
+            self.show_empty(WORKING)
         mine = {} if descriptor in COMPARED.values() else {"yours": descriptor}
         return lambda: invariance_curve(
             entry.sample,
