@@ -24,7 +24,7 @@ def test_every_variant_shows_its_controls_formula_parts_and_histograms(photo_app
         assert app.control("mapping").isEnabled() == (len(variant.mappings) > 1)
         assert variant.citation in app.operator.citation.text()
         for position in range(len(descriptor.parts)):
-            if position:
+            if position != app.workspace.part:
                 app.choose(app.viewer.map.part, app.viewer.map.part.itemData(position))
             expected = descriptor.labels(app.workspace.current.sample, position)
             assert np.array_equal(app.viewer.map.result.values, expected)

@@ -5,7 +5,7 @@ from importlib.resources import files
 from zipfile import ZipFile
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QIcon, QPainter, QPixmap
+from PySide6.QtGui import QIcon, QPainter, QPixmap, QPixmapCache
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QAbstractButton, QApplication
 
@@ -18,13 +18,16 @@ def _archive() -> ZipFile:
 
 
 def _drawn(name: str, color: str, side: int) -> QPixmap:
-    source = _archive().read(f"{name}.svg").replace(b"currentColor", color.encode())
     ratio = max(screen.devicePixelRatio() for screen in QApplication.screens())
+    if QPixmapCache.find(key := f"{name} {color} {side} {ratio}", picture := QPixmap()):
+        return picture
+    source = _archive().read(f"{name}.svg").replace(b"currentColor", color.encode())
     picture = QPixmap(QSize(side, side) * ratio)
     picture.fill(Qt.GlobalColor.transparent)
     with QPainter(picture) as painter:
         QSvgRenderer(source.replace(b'stroke-width="2"', b'stroke-width="1.75"')).render(painter)
     picture.setDevicePixelRatio(ratio)
+    QPixmapCache.insert(key, picture)
     return picture
 
 

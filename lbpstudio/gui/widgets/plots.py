@@ -69,7 +69,9 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
             self.setRange(**self._home, padding=0)
 
     def changeEvent(self, event: QEvent) -> None:
-        if event.type() in (QEvent.Type.StyleChange, QEvent.Type.FontChange) and vars(self).get("plotItem"):
+        # Qt also reports a change of style each time that a widget around the plot gets a parent.
+        restyled = event.type() in (QEvent.Type.StyleChange, QEvent.Type.FontChange) and "_theme" in vars(self)
+        if restyled and self._theme != (theme.colors(), theme.font("small")):
             self.apply_theme()
         super().changeEvent(event)
 
@@ -77,6 +79,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         return QSize(200, 100)
 
     def apply_theme(self, on_paper: bool = False) -> None:
+        self._theme = theme.colors(), theme.font("small")
         text = QColor("black") if on_paper else QColor(theme.colors().muted)
         self.setBackground(QColor("white") if on_paper else theme.colors().card)
         for side in ("bottom", "left"):
