@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from functools import reduce
+from operator import and_
 from pathlib import Path
 from typing import NamedTuple
 
@@ -67,7 +69,7 @@ def parts_of(files: Sequence[Path]) -> list[Part]:
     """
     rules = (Splitter(groups="folder", level=level) for level in range(_FOLDERS, 0, -1))
     parts = [_part(files, rule) for rule in rules]
-    common, start = set.intersection(*(set(re.findall(_WORD, file.name)) for file in files)), None
+    common, start = reduce(and_, (set(re.findall(_WORD, file.name)) for file in files)), None
     for word in re.finditer(_WORD, files[0].stem):
         if word[0] in common and word[0].isalpha():
             is_suffix = start is None and files[0].name[: word.start()].endswith(".")
