@@ -13,6 +13,7 @@ from lbpstudio.patterns.descriptor import PatternExtractor
 from lbpstudio.project.entries import Entry, LabelledImage
 from lbpstudio.project.project import Project
 from lbpstudio.runtime.cache import ResultCache
+from lbpstudio.workspace.views import first_map
 
 if TYPE_CHECKING:
     from lbpstudio.models.model import Model
@@ -235,7 +236,8 @@ class Workspace:
                 [part for _, part in settings.patterns.plan.parts.values()]
                 for settings in (old.operator, self.operator)
             )
-            self.part = self.part if [part.name for part in before] == [part.name for part in after] else 0
+            if [part.name for part in before] != [part.name for part in after]:
+                self.part = first_map(self.descriptor)
             if before != after:
                 self.bins, change = frozenset(), change | Change.BINS
         if change & Change.IMAGES and self.selection:
