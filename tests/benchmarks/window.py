@@ -6,12 +6,12 @@ import tempfile
 import time
 from contextlib import contextmanager
 from functools import partial
-from itertools import count
+from itertools import count, cycle
 from pathlib import Path
 
 import numpy as np
 
-from tests.benchmarks.measuring import once, peer_labels, peer_recipe, photograph, python, row, seconds
+from tests.benchmarks.measuring import memory, once, peer_labels, peer_recipe, photograph, python, row, seconds
 
 if not os.environ.get("DISPLAY"):
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -114,6 +114,80 @@ def time_first_launch():
         wait(lambda: window.runner.busy)
         stalls, taken = Stalls(), once(partial(at_rest, window))
         row("stall", stalls.longest(), "seconds to compile all", taken)
+
+
+def time_drag():
+    """a slider moved 60 times a second for three seconds, with every panel live"""
+    from PySide6.QtCore import Qt, QTimer
+
+    from lbpstudio.models.settings import PRESETS
+    from lbpstudio.workspace import edits
+
+    with running() as (window, folder):
+        window.workspace.adopt(PRESETS["fast"].settings)
+        window.opener.open_samples("tissue")
+        at_rest(window)
+        edits.add_references(window.workspace, window.workspace.project.labelled)
+        page, painted = window.go("explore"), []
+        page.disturb.unfold()
+        page.viewer.map.channel.finished.connect(lambda _: painted.append(None))
+        for name, side, slider in (
+            ("radius", 2048, page.operator.options["radius"].slider),
+            ("rotation", 512, page.sliders.sliders["rotation"].slider),
+        ):
+            window.workspace.adopt_operator(PRESETS["classic" if name == "radius" else "fast"].settings)
+            show(window, folder / f"{side}.npy", photograph(side))
+            painted.clear()
+            places = cycle([*range(1, slider.maximum() // 2), *range(slider.maximum() // 2, 1, -1)])
+            hand = QTimer(interval=16, timerType=Qt.TimerType.PreciseTimer)
+            hand.timeout.connect(lambda slider=slider, places=places: slider.setValue(next(places)))
+            slider.setSliderDown(True)
+            hand.start()
+            stalls, end = Stalls(), time.perf_counter() + 3
+            wait(lambda end=end: time.perf_counter() > end)
+            hand.stop()
+            slider.setSliderDown(False)
+            row(f"{name} on {side}²: maps a second", len(painted) / 3, "longest stall", stalls.longest())
+            at_rest(window)
+
+
+def time_grid():
+    """Classify's grid, scrolled by the wheel and in leaps while its pictures arrive; times in ms, memory in MB"""
+    if "BENCHMARK_TILES" not in os.environ:
+        for tiles in ("5000", "50000"):
+            print(python("-m", "tests.benchmarks", "grid", BENCHMARK_TILES=tiles).split("\n", 2)[2], end="")
+        return
+    from PIL import Image
+
+    tiles = int(os.environ["BENCHMARK_TILES"])
+    with running() as (window, home):
+        (folder := home / "tiles").mkdir()
+        for number in range(tiles):
+            file = folder / f"slide{number % 40}_{number}.png"
+            if number < 100:
+                Image.fromarray(photograph(512)[number : number + 150, :150]).save(file)
+            else:
+                file.hardlink_to(folder / f"slide{number % 100 % 40}_{number % 100}.png")
+        page, empty = window.go("classify"), memory("VmRSS")
+        page.score.work = lambda: "No score, so that only the grid is measured."
+        window.opener.open([folder])
+        wait(lambda: window.workspace.images)
+        at_rest(window)
+        grid, listed = page.gallery.grid, memory("VmRSS")
+        grid.folding = False
+        grid.present(grid.sections)
+        bar, steps, stalls = grid.verticalScrollBar(), [], Stalls()
+        for place in np.linspace(0, 0.95 * bar.maximum(), 40).astype(int).tolist():
+            for step in range(10):
+                end = time.perf_counter() + 1 / 60
+                steps.append(once(lambda to=place + 90 * step: (bar.setValue(to), grid.viewport().repaint())))
+                wait(lambda end=end: time.perf_counter() > end)
+            at_rest(window)
+        row(f"{tiles:,} images: median step", 1000 * float(np.median(steps)), "longest stall", stalls.longest())
+        row("memory for the list", listed - empty, "and for scrolling", memory("VmRSS") - listed)
+        stalls = Stalls()
+        taken = once(lambda: (page.score.change.click(), at_rest(window)))
+        row("Classes and groups… opens in", 1000 * taken, "longest stall", stalls.longest())
 
 
 def time_slider():

@@ -18,6 +18,7 @@ from lbpstudio.models.settings import Settings
 from lbpstudio.patterns.descriptor import PatternExtractor
 from lbpstudio.project.entries import Entry
 from lbpstudio.workspace.state import Change
+from lbpstudio.workspace.views import first_map
 
 
 class _ImagesOfA(ImageList):
@@ -38,14 +39,19 @@ class _OperatorOfA(OperatorView):
         self.change(settings.patterns)
 
     def change(self, descriptor: PatternExtractor) -> None:
-        self.workspace.set_pinned(descriptor=descriptor)
+        before, after = (
+            [part.name for _, part in one.plan.parts.values()] for one in (self.settings.patterns, descriptor)
+        )
+        self.workspace.set_pinned(
+            descriptor=descriptor, part=self.workspace.pinned.part if before == after else first_map(descriptor)
+        )
 
     def add_commands(self) -> None:
         action(self.menu, "Follow B's operator", partial(self.workspace.set_pinned, descriptor=None))
 
 
 class ComparePage(Page):
-    id, title, icon = "compare", "Compare", "columns-2"
+    id = "compare"
     without_images = "Compare two images, two operators, or an image with a disturbed copy."
 
     def __init__(self, services: Services) -> None:

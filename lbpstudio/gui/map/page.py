@@ -44,7 +44,7 @@ _FIRST_WINDOW = 48
 
 
 class MapPage(Page):
-    id, title, icon = "map", "Map", "paintbrush"
+    id = "map"
     without_images = "Paint a stroke on each texture, and see where else it occurs."
     samples = "mosaic.png"
 

@@ -1,14 +1,14 @@
 """What views share: the services, a card, a place for messages, and a result that follows the workspace."""
 
 from collections.abc import Callable
-from functools import partial
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QContextMenuEvent, QHideEvent, QShowEvent
-from PySide6.QtWidgets import QFrame, QMenu
+from PySide6.QtWidgets import QFrame, QMenu, QWidget
 
-from lbpstudio.gui.canvas.drawing import Tools
 from lbpstudio.gui.exporting import Exporter
 from lbpstudio.gui.figures import Figure
 from lbpstudio.gui.jobs import JobRunner, describe_error
@@ -21,11 +21,15 @@ from lbpstudio.patterns.errors import NotFitted
 from lbpstudio.workspace.state import Change, Workspace
 from lbpstudio.workspace.views import MapView
 
+if TYPE_CHECKING:
+    from lbpstudio.gui.canvas.drawing import Tools
+
 Work = Callable[[], Any]
 
 _REST_MS = 100
 _NOTHING = Change(0)
 
+WORKING = "Working this out…"
 NO_REFERENCES = "Add examples of each class, and images get the class that they look most like."
 
 
@@ -55,16 +59,22 @@ class Pointer(QObject):
         self.moved.emit()
 
 
-class Services(NamedTuple):
+@dataclass(frozen=True)
+class Services:
     workspace: Workspace
     runner: JobRunner
     thumbnails: Thumbnails
     opener: Opener
-    tools: Tools
-    pointer: "Pointer"
+    pointer: Pointer
     exporter: Exporter
     go: Callable[[str], object]  # to a workspace, by its id
     run: Callable[[str], object]  # a command, by its id
+
+    @cached_property
+    def tools(self) -> "Tools":
+        from lbpstudio.gui.canvas.drawing import Tools  # it loads pyqtgraph, which Home does without
+
+        return Tools(self.runner)
 
 
 class View(Card):
@@ -113,10 +123,12 @@ class LiveView(View):
         self.retry = button("Compute again", "Start the cancelled computation again", self.refresh, "link")
         self.retry.hide()
         self.header.addWidget(self.retry)
+        holder = QWidget(self)  # it has no layout, or each showing of the badge would lay the whole page out again
+        holder.setGeometry(3, 13, 6, 6)
         self.badge = configured(
-            QFrame(self), kind="badge", visible=False, toolTip="This result is for earlier settings"
+            QFrame(holder), kind="badge", visible=False, toolTip="This result is for earlier settings"
         )
-        self.badge.setGeometry(3, 13, 6, 6)
+        self.badge.resize(holder.size())
         self.workspace.listen(follows, self.refresh)
         self.workspace.listen(costly, self.refresh_soon)
 
@@ -185,7 +197,7 @@ class LiveView(View):
             self._show(None, describe_error(error))
 
     def _cancelled(self) -> None:
-        self.notice.say("Cancelled.", fault=False)
+        self.show_empty("Cancelled.") if self.message == WORKING else self.notice.say("Cancelled.", fault=False)
         self.retry.show()
 
     def _show(self, result: Any, message: str = "", fault: bool = True) -> None:
@@ -199,7 +211,6 @@ class LiveView(View):
     def _mark(self, stale: bool) -> None:
         self.stale = stale
         self.badge.setVisible(stale and self.result is not None)
-        self.badge.raise_()
 
     def showEvent(self, event: QShowEvent) -> None:
         self.set_on_show(True)
