@@ -12,7 +12,7 @@ from lbpstudio.experiments.evaluate import split_dataset
 from lbpstudio.experiments.result import Result
 from lbpstudio.images.perturbation import Perturbation
 from lbpstudio.models.settings import Settings
-from lbpstudio.patterns.descriptor import PatternExtractor
+from lbpstudio.patterns.extractor import PatternExtractor
 from lbpstudio.project.dataset import Dataset
 from lbpstudio.project.splitter import Splitter
 from lbpstudio.reports.charts import Lines

@@ -11,7 +11,7 @@ from lbpstudio.features.extractor import Extractor
 from lbpstudio.images.sample import ImageLike, as_samples
 from lbpstudio.models.input_spec import InputSpec
 from lbpstudio.models.settings import COMPLETED, Settings
-from lbpstudio.patterns.descriptor import PatternExtractor
+from lbpstudio.patterns.extractor import PatternExtractor
 from lbpstudio.runtime.arrays import Array
 
 _NESTED = "descriptor__"

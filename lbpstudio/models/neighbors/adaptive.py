@@ -16,8 +16,8 @@ from lbpstudio.images.sample import Sample
 from lbpstudio.models.neighbors.distances import ReferenceTable
 from lbpstudio.models.neighbors.matching import Comparison, Matcher
 from lbpstudio.models.settings import Settings
-from lbpstudio.patterns.descriptor import PatternExtractor
 from lbpstudio.patterns.errors import NothingToCount, TooSmall
+from lbpstudio.patterns.extractor import PatternExtractor
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.runtime.tasks import parallel_map
 from lbpstudio.scale.estimate import ScaleEstimate, estimate_pixels, estimate_sample

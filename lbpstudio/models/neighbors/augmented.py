@@ -9,8 +9,8 @@ from lbpstudio.features.extractor import Extractor, cached_features
 from lbpstudio.images import resampling
 from lbpstudio.images.reading import Pixels
 from lbpstudio.images.sample import Sample
-from lbpstudio.patterns.descriptor import join_channels
 from lbpstudio.patterns.errors import NothingToCount, TooSmall
+from lbpstudio.patterns.extractor import join_channels
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.runtime.tasks import parallel_map
 

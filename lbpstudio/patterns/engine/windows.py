@@ -11,11 +11,11 @@ from functools import lru_cache
 import numpy as np
 
 from lbpstudio.images.reading import Pixels
-from lbpstudio.patterns.descriptor import PatternExtractor, join_channels
 from lbpstudio.patterns.engine.rules import MEASURES, View
 from lbpstudio.patterns.engine.run import Run, views
 from lbpstudio.patterns.engine.tallying import count_softly, joint_keys, map_histograms
 from lbpstudio.patterns.engine.tiles import NORMAL_DEVIATION, NORMAL_MEAN, Tile, cut
+from lbpstudio.patterns.extractor import PatternExtractor, join_channels
 from lbpstudio.patterns.plan import Plan
 from lbpstudio.runtime.arrays import Array, Box
 from lbpstudio.runtime.jit import kernel
