@@ -5,11 +5,16 @@ import json
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import reduce
+from operator import add
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import typer
 
+from lbpstudio.features.extractor import Extractor
+from lbpstudio.features.first_order import FirstOrder
+from lbpstudio.features.glcm import AGGREGATIONS, GLCM
 from lbpstudio.images.channels import CHANNEL_NAMES, parse_channels
 from lbpstudio.models.settings import COLOR, DISTANCES, PRESETS, SCALES, Settings
 from lbpstudio.models.settings import RULES as DECISION_RULES
@@ -57,6 +62,14 @@ GROUPS: dict[str, Flags] = {
         **{option.name: _flag(option) for option in OPTIONS},
         "descriptor": (str, 'A whole descriptor as JSON. `{"sum": [A, B]}` concatenates two.'),
         "color": (bool, "Add opponent-color patterns and a color histogram, as the default preset does."),
+        "glcm": (bool, "Use the 25 co-occurrence features: alone, or beside a preset or descriptor that is named too."),
+        "glcm_distances": (str, "How far apart a pair's pixels are. Such as 1,2,4. The default is 1."),
+        "glcm_levels": (str, "The fixed number of grey-level bins, or none. The default is 32."),
+        "glcm_bin_width": (float, "A fixed size of the bins, in place of their number."),
+        "glcm_grey_range": (str, "Where the bins start and end, such as 0,4096. By default, at each row's extremes."),
+        "glcm_aggregation": (str, f"How the directions are joined: {' or '.join(AGGREGATIONS)}."),
+        "glcm_angles": (str, "The directions to use, of 0,45,90,135."),
+        "first_order": (bool, "Use the 18 statistics of intensity, alone or beside the others."),
         "grey": (bool, "Do without color."),
     },
     "Classifier": {
@@ -123,7 +136,7 @@ def words_of(text: str) -> list[Any]:
     """A comma-separated list, with numbers as numbers."""
     words = re.findall(r"[^,\s]+", text)
     return [
-        int(word) if word.isdecimal() else float(word) if re.fullmatch(r"\d*\.\d*\d(e-?\d+)?", word) else word
+        int(word) if word.isdecimal() else float(word) if re.fullmatch(r"-?(\d*\.)?\d+(e-?\d+)?", word) else word
         for word in words
     ]
 
@@ -140,6 +153,17 @@ def reading_options(given: Given) -> dict[str, Any]:
     return options | {"skip_background": False} if options.pop("keep_background", False) else options
 
 
+def _measures(given: Given) -> list[Extractor]:
+    """Any of its settings asks for the co-occurrence features."""
+    chosen = {name: given[f"glcm_{name}"] for name in GLCM().settings if given.get(f"glcm_{name}") is not None}
+    for name in chosen.keys() & {"distances", "grey_range", "angles"}:
+        chosen[name] = words_of(chosen[name])
+    if isinstance(levels := chosen.get("levels"), str):
+        chosen["levels"] = None if levels == "none" else int(levels) if levels.isdecimal() else levels
+    measures: list[Extractor] = [GLCM(**chosen)] if chosen or given.get("glcm") else []
+    return [*measures, FirstOrder()] if given.get("first_order") else measures
+
+
 def settings_from(given: Given, stored: Settings | None, preset: str) -> Settings:
     """Descriptor options change a preset if one is named, and otherwise describe a new descriptor.
 
@@ -152,12 +176,13 @@ def settings_from(given: Given, stored: Settings | None, preset: str) -> Setting
         for option in OPTIONS
         if given.get(option.name) is not None
     }
+    measures, is_described = _measures(given), bool(chosen or given.get("descriptor"))
     if given.get("preset") is not None:
         base = PRESETS[one_of("preset", given["preset"], PRESETS)].settings
     else:
         if any(given.get(name) is not None for name in ("distance", "k", "scale", "scale_method", "base_radius")):
             preset = "fast"
-        base = stored or (Settings(Descriptor()) if chosen or given.get("descriptor") else PRESETS[preset].settings)
+        base = stored or (Settings(Descriptor()) if is_described or measures else PRESETS[preset].settings)
     descriptor = base.descriptor
     if given.get("descriptor"):
         try:
@@ -168,6 +193,8 @@ def settings_from(given: Given, stored: Settings | None, preset: str) -> Setting
         descriptor = Settings(descriptor).patterns.replace(**chosen)
     elif chosen:
         descriptor = Descriptor(**chosen)
+    if measures:
+        descriptor = reduce(add, [descriptor, *measures] if is_described or given.get("preset") else measures)
     return replace(
         base,
         descriptor=descriptor,

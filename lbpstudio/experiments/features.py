@@ -7,13 +7,15 @@ import numpy as np
 
 from lbpstudio.experiments.fitting import fit_descriptor
 from lbpstudio.experiments.result import IMAGE_COLUMNS, Result, image_cells, require_any
-from lbpstudio.features.extractor import check_table_size
+from lbpstudio.features.extractor import Extractor, check_table_size
+from lbpstudio.features.scaled import unscaled
 from lbpstudio.images.attempts import attempt_each, problems_in
 from lbpstudio.images.sample import Sample
 from lbpstudio.models.input_spec import InputSpec
 from lbpstudio.models.screening import preparation_notes
 from lbpstudio.models.settings import Settings
 from lbpstudio.project.dataset import Dataset
+from lbpstudio.project.entries import unzip
 from lbpstudio.reports.exports import Table, write_features
 from lbpstudio.runtime.arrays import Array
 
@@ -31,6 +33,16 @@ class Features(Result):
 
     def _write(self, path: Path) -> None:
         write_features(path, self.table, self.columns, self.values, self.metadata)
+
+
+def fit_for_table(dataset: Dataset, extractor: Extractor) -> tuple[Extractor, InputSpec, Dataset]:
+    """The extractor that gives true values, and the kind of image that all are brought to."""
+    (samples, labels), extractor = unzip(dataset.images), unscaled(extractor)
+    check_table_size(extractor, sum(len(sample.channels) for sample in samples))
+    if extractor.needs_fit:
+        return fit_descriptor(dataset, extractor)
+    # A default threshold takes the unit of the whole set.
+    return extractor.fit(samples), InputSpec.of(samples, extractor, labels), dataset
 
 
 def features(dataset: Dataset, settings: Settings) -> Features:
@@ -54,13 +66,8 @@ def features(dataset: Dataset, settings: Settings) -> Features:
     >>> features(read_dataset("tissue"), TextureClassifier(Descriptor()).settings).values.shape
     (24, 10)
     """
-    samples, extractor = [entry.sample for entry, _ in dataset.images], settings.descriptor
-    check_table_size(extractor, sum(len(sample.channels) for sample in samples))
-    if extractor.needs_fit:
-        extractor, spec, dataset = fit_descriptor(dataset, extractor)
-    else:
-        spec = InputSpec.of(samples, extractor, [label for _, label in dataset.images])
-        extractor = extractor.fit(samples)  # a default threshold takes the unit of the whole set
+    samples = [entry.sample for entry, _ in dataset.images]
+    extractor, spec, dataset = fit_for_table(dataset, settings.descriptor)
 
     def describe(sample: Sample) -> tuple[Sample, Array]:
         sample = spec.convert(sample)

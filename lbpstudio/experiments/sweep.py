@@ -10,9 +10,11 @@ import numpy as np
 
 from lbpstudio.experiments.evaluate import split_dataset
 from lbpstudio.experiments.result import Result
+from lbpstudio.features.extractor import Extractor, terms_of, with_each_term
+from lbpstudio.features.glcm import GLCM
 from lbpstudio.images.perturbation import Perturbation
 from lbpstudio.models.settings import Settings
-from lbpstudio.patterns.extractor import PatternExtractor
+from lbpstudio.patterns.descriptor import Descriptor
 from lbpstudio.project.dataset import Dataset
 from lbpstudio.project.splitter import Splitter
 from lbpstudio.reports.charts import Lines
@@ -34,10 +36,10 @@ class Grid:
 
     Parameters
     ----------
-    descriptors : sequence of Descriptor
-        The descriptors.
+    descriptors : sequence of Extractor
+        The descriptors, which may be any extractors.
     radii : sequence of float, optional
-        Each replaces a descriptor's radii. With none, every descriptor keeps its own.
+        Each replaces a descriptor's radii, and a `GLCM`'s distances if it is whole. With none, all keep their own.
     distances : sequence of str, default ("chi2",)
         The distances.
     perturbations : sequence of Perturbation, optional
@@ -49,7 +51,7 @@ class Grid:
     >>> grid = Grid([Descriptor("lbp"), Descriptor("ltp")], radii=[1, 2, 3])
     """
 
-    descriptors: Sequence[PatternExtractor]
+    descriptors: Sequence[Extractor]
     radii: Sequence[float] = ()
     distances: Sequence[str] = ("chi2",)
     perturbations: Sequence[Perturbation] = (Perturbation(),)
@@ -66,11 +68,12 @@ class SweepRow(NamedTuple):
     def name(self) -> str:
         if self.is_baseline:
             return "present settings"
-        return " + ".join(f"{term.variant}/{term.mapping} P={term.points}" for term in self.settings.patterns.terms)
+        return " + ".join(map(_name_of, terms_of(self.settings.descriptor)))
 
     @property
     def radii(self) -> str:
-        return ", ".join(f"{radius:g}" for radius in self.settings.patterns.terms[0].radii)
+        radii = next(filter(None, map(_radii_of, terms_of(self.settings.descriptor))), ())
+        return ", ".join(f"{radius:g}" for radius in radii)
 
     @property
     def cells(self) -> list[object]:
@@ -91,9 +94,25 @@ class Sweep(Result):
         return Lines(f"Best accuracy over {axis.lower()}", axis, "Accuracy (%)", values, series)
 
 
-def _at_radius(descriptor: PatternExtractor, radius: float | None) -> PatternExtractor | None:
+def _name_of(term: Extractor) -> str:
+    """Without its radii, so that a chart can join its rows into a line."""
+    if isinstance(term, Descriptor):
+        return f"{term.variant}/{term.mapping} P={term.points}"
+    return repr(term.replace(distances=1) if isinstance(term, GLCM) else term)
+
+
+def _radii_of(term: Extractor) -> Sequence[float]:
+    return term.radii if isinstance(term, Descriptor) else term.distances if isinstance(term, GLCM) else ()
+
+
+def _at_radius(descriptor: Extractor, radius: float | None) -> Extractor | None:
+    def changed(term: Extractor) -> Extractor:
+        if isinstance(term, Descriptor):
+            return term.replace(radius=radius)
+        return term.replace(distances=radius) if isinstance(term, GLCM) else term
+
     try:
-        return descriptor if radius is None else descriptor.replace(radius=radius)
+        return descriptor if radius is None else with_each_term(descriptor, changed)
     except ValueError:  # such as a census window of radius 3
         return None
 

@@ -1,12 +1,14 @@
 """`Extractor`: anything that turns an image into a row of numbers, and the sum of two."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 from typing import Self
 
 import numpy as np
 
+from lbpstudio.features.objects import Objects, Rows
 from lbpstudio.images.reading import Pixels
 from lbpstudio.images.sample import ImageLike, Sample, as_samples
 from lbpstudio.runtime.arrays import Array
@@ -18,7 +20,8 @@ MAX_VALUES = 1 << 28  # in a table of features: 2 GB
 class Extractor(ABC):
     """The base class of everything that turns an image into a row of numbers.
 
-    An extractor is frozen, hashable and picklable. `a + b` joins any two, and gives each half of the weight.
+    An extractor is frozen, hashable and picklable. `a + b` joins any two, and gives each half of the weight. Features
+    that are no histogram keep their true values in a sum, and are weighted only inside a classifier.
 
     Examples
     --------
@@ -46,6 +49,11 @@ class Extractor(ABC):
     def needs_color(self) -> bool:
         """Whether it looks at an image's red, green and blue."""
         return False
+
+    @property
+    def is_histogram(self) -> bool:
+        """Whether its features are shares that sum to 1. A classifier scales any others by its references."""
+        return True
 
     @property
     def grey_units(self) -> set[str]:
@@ -113,6 +121,38 @@ class Extractor(ABC):
             The features, as a 1-D array.
         """
 
+    def describe_objects(self, pixels: Pixels, objects: Objects) -> Rows:
+        """Compute the features of many objects in one loaded image, as `describe` does with each one's mask.
+
+        Parameters
+        ----------
+        pixels : Pixels
+            What `Sample.load` returns. Its mask is not used.
+        objects : Objects
+            The objects of a label image.
+
+        Returns
+        -------
+        Rows
+            `values` has a row for each object. Those that cannot be measured have NaN there, and one of `reasons`.
+        """
+        reasons = {}
+        values = np.full((len(objects), len(self.feature_names(range(len(pixels.planes))))), np.nan)
+
+        def describe(position: int) -> None:
+            box, mask = objects.piece(position, self.margin, self._sampling_step(objects.areas[position]))
+            try:
+                values[position] = self.describe(pixels.cut(box)._replace(mask=mask))
+            except ValueError as error:
+                reasons[position] = str(error)
+
+        parallel_map(describe, range(len(objects)))
+        return Rows(values, reasons)
+
+    def _sampling_step(self, area: int) -> int:
+        """For an extractor that looks only at every nth row and column of a mask with this many pixels."""
+        return 1
+
     @abstractmethod
     def check(self, pixels: Pixels) -> None:
         """Raise the error that `describe` would raise for this image, without the work and before any fit.
@@ -136,7 +176,8 @@ class Sum(Extractor):
     left, right : Extractor
         The two sides.
     share : float, default 0.5
-        The weight of the left side's features. The right side has the rest.
+        The weight of the left side's features. The right side has the rest. If a side is no histogram, the weights
+        apply only inside a classifier.
 
     Examples
     --------
@@ -165,6 +206,14 @@ class Sum(Extractor):
         return self.left.needs_color or self.right.needs_color
 
     @property
+    def is_histogram(self) -> bool:
+        return self.left.is_histogram and self.right.is_histogram
+
+    @property
+    def _weights(self) -> list[float]:
+        return [self.share, 1 - self.share] if self.is_histogram else [1, 1]
+
+    @property
     def grey_units(self) -> set[str]:
         return self.left.grey_units | self.right.grey_units
 
@@ -173,10 +222,16 @@ class Sum(Extractor):
         return replace(self, left=self.left.fit(samples), right=self.right.fit(samples))
 
     def feature_names(self, channels: Sequence[object] = (None,)) -> list[str]:
-        return self.left.feature_names(channels) + self.right.feature_names(channels)
+        names = self.left.feature_names(channels) + self.right.feature_names(channels)
+        return names if self.is_histogram else told_apart(names)
 
     def describe(self, pixels: Pixels) -> Array:
-        return np.concatenate([self.left.describe(pixels) * self.share, self.right.describe(pixels) * (1 - self.share)])
+        left, right = self._weights
+        return np.concatenate([self.left.describe(pixels) * left, self.right.describe(pixels) * right])
+
+    def describe_objects(self, pixels: Pixels, objects: Objects) -> Rows:
+        sides = [side.describe_objects(pixels, objects) for side in (self.left, self.right)]
+        return Rows.side_by_side(sides, self._weights)
 
     def check(self, pixels: Pixels) -> None:
         self.left.check(pixels)
@@ -186,6 +241,28 @@ class Sum(Extractor):
         if self.share != 0.5:
             return f"Sum({self.left!r}, {self.right!r}, share={self.share!r})"
         return f"{self.left!r} + " + (f"({self.right!r})" if isinstance(self.right, Sum) else repr(self.right))
+
+
+def terms_of(extractor: Extractor) -> list[Extractor]:
+    """What is added up in it, in order; or itself, if it is no sum."""
+    return terms_of(extractor.left) + terms_of(extractor.right) if isinstance(extractor, Sum) else [extractor]
+
+
+def with_each_term(extractor: Extractor, change: Callable[[Extractor], Extractor]) -> Extractor:
+    if not isinstance(extractor, Sum):
+        return change(extractor)
+    return replace(
+        extractor, left=with_each_term(extractor.left, change), right=with_each_term(extractor.right, change)
+    )
+
+
+def told_apart(names: Iterable[str]) -> list[str]:
+    """A name that is taken gets a number: "mean", "mean (2)"."""
+    taken: dict[str, None] = {}
+    for name in names:
+        choices = (name if number == 1 else f"{name} ({number})" for number in count(1))
+        taken[next(choice for choice in choices if choice not in taken)] = None
+    return list(taken)
 
 
 def loadable(extractor: Extractor, sample: Sample) -> Sample:

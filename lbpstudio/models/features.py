@@ -7,14 +7,34 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from lbpstudio.features.extractor import Extractor
+from lbpstudio.features.extractor import Extractor, terms_of, with_each_term
+from lbpstudio.features.measures import Measures
+from lbpstudio.features.scaled import unscaled
 from lbpstudio.images.sample import ImageLike, as_samples
 from lbpstudio.models.input_spec import InputSpec
 from lbpstudio.models.settings import COMPLETED, Settings
-from lbpstudio.patterns.extractor import PatternExtractor
+from lbpstudio.patterns.descriptor import Descriptor
 from lbpstudio.runtime.arrays import Array
+from lbpstudio.runtime.checks import one_of
 
 _NESTED = "descriptor__"
+
+
+def _settings_of(term: Extractor) -> dict[str, Any]:
+    return term.settings if isinstance(term, Descriptor | Measures) else {}
+
+
+def _replaced(extractor: Extractor, changes: dict[str, Any]) -> Extractor:
+    """Each setting changed in the terms that have it."""
+    known = {name: None for term in terms_of(extractor) for name in _settings_of(term)}
+    for name in changes:
+        one_of("setting", name, known)
+
+    def changed(term: Extractor) -> Extractor:
+        chosen = {name: value for name, value in changes.items() if name in _settings_of(term)}
+        return term.replace(**chosen) if chosen and isinstance(term, Descriptor | Measures) else term
+
+    return with_each_term(extractor, changed)
 
 
 class ImageEstimator(BaseEstimator):  # type: ignore[misc]
@@ -27,11 +47,13 @@ class ImageEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _nested_parameters(self) -> dict[str, Any]:
         """The settings on which all terms agree, so that setting them again changes nothing."""
-        extractor = self._extractor()
-        first, *others = (
-            [term.settings for term in extractor.terms] if isinstance(extractor, PatternExtractor) else [{}]
-        )
-        return {name: value for name, value in first.items() if all(other[name] == value for other in others)}
+        terms = [_settings_of(term) for term in terms_of(unscaled(self._extractor()))]
+        return {
+            name: value
+            for settings in terms
+            for name, value in settings.items()
+            if all(other.get(name, value) == value for other in terms)
+        }
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """Get the parameters, with the descriptor's settings as `descriptor__radius` and so on.
@@ -66,7 +88,7 @@ class ImageEstimator(BaseEstimator):  # type: ignore[misc]
         super().set_params(**{name: value for name, value in parameters.items() if not name.startswith(_NESTED)})
         current = self._nested_parameters()
         if any(name not in current or not np.array_equal(current[name], value) for name, value in nested.items()):
-            self.descriptor = Settings(self._extractor()).patterns.replace(**nested)
+            self.descriptor = _replaced(unscaled(Settings(self._extractor()).descriptor), nested)
         return self
 
     def __sklearn_tags__(self) -> Any:
@@ -112,7 +134,7 @@ class TextureFeatures(TransformerMixin, ImageEstimator):  # type: ignore[misc]
         TextureFeatures
             This transformer.
         """
-        samples, extractor = as_samples(X), Settings(self._extractor()).descriptor
+        samples, extractor = as_samples(X), unscaled(Settings(self._extractor()).descriptor)
         self.spec_ = InputSpec.of(samples, extractor, np.asarray(() if y is None else y).ravel())
         self.descriptor_ = extractor.fit(map(self.spec_.convert, samples))
         return self

@@ -1,10 +1,14 @@
 """Settings as plain JSON values, written out in full."""
 
+import math
 from dataclasses import fields, replace
 from typing import Any
 
 from lbpstudio.features.color import BrightnessHistogram, ColorHistogram
 from lbpstudio.features.extractor import Extractor, Sum
+from lbpstudio.features.first_order import FirstOrder
+from lbpstudio.features.glcm import GLCM
+from lbpstudio.features.scaled import Scaled
 from lbpstudio.models.settings import Settings
 from lbpstudio.patterns.descriptor import Descriptor
 from lbpstudio.patterns.opponent import OpponentPatterns
@@ -25,6 +29,13 @@ def extractor_to_json(extractor: Extractor, learned: bool = False) -> dict[str, 
             return {"color": "brightness"}
         case OpponentPatterns(descriptor):
             return {"color": "patterns", "descriptor": extractor_to_json(descriptor)}
+        case GLCM():
+            return {"glcm": extractor.settings}
+        case FirstOrder():
+            return {"first_order": {}}
+        case Scaled(measures, means, deviations):
+            scale = {"means": means, "deviations": deviations}
+            return {"scaled": extractor_to_json(measures), **scale} if learned else extractor_to_json(measures)
         case Descriptor():
             values = extractor.settings | {"learned": extractor.learned if learned else None}
             return {name: value for name, value in values.items() if value is not None}
@@ -44,6 +55,15 @@ def extractor_from_json(values: object) -> Extractor:
             return BrightnessHistogram()
         case {"color": "patterns"}:
             return OpponentPatterns()
+        case {"glcm": dict(settings)}:
+            return GLCM().replace(**settings)
+        case {"first_order": dict(settings)}:
+            return FirstOrder().replace(**settings)
+        case {"scaled": measures, "means": [*means], "deviations": [*deviations]}:
+            scale = (
+                tuple(real_in("scale", n, -math.inf, math.inf) for n in numbers) for numbers in (means, deviations)
+            )
+            return Scaled(extractor_from_json(measures), *scale)
         case {"learned": [*stages], **others} if all(isinstance(stage, list) and len(stage) == 3 for stage in stages):
             learned = tuple(Learned(tuple(edges), tuple(counts), gain) for edges, counts, gain in stages)
             return replace(_descriptor(others), learned=learned)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self, overload
 import numpy as np
 
 from lbpstudio.features.extractor import Extractor, Sum, cached_features
+from lbpstudio.features.objects import Objects, Rows
 from lbpstudio.images.reading import Pixels
 from lbpstudio.images.regions import Region
 from lbpstudio.images.sample import ImageLike, Mask, Sample, as_samples, load
@@ -240,6 +241,14 @@ class PatternExtractor(Extractor):
         self.plan.check_size()
         self.check_fitted()
         return join_channels([histogram(self.plan, self.run(plane).counts()) for plane in pixels.planes])
+
+    def describe_objects(self, pixels: Pixels, objects: Objects) -> Rows:
+        from lbpstudio.patterns.engine.objects import object_histograms
+
+        self.plan.check_size()
+        self.check_fitted()
+        planes = [object_histograms(self.plan, plane, objects) for plane in pixels.planes]
+        return Rows.side_by_side(planes, [1 / len(planes)] * len(planes))
 
     def fit(self, references: Iterable[ImageLike]) -> Self:
         """Learn the contrast bins, the number of dominant patterns and the unit of the threshold.

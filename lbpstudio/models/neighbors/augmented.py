@@ -9,7 +9,6 @@ from lbpstudio.features.extractor import Extractor, cached_features
 from lbpstudio.images import resampling
 from lbpstudio.images.reading import Pixels
 from lbpstudio.images.sample import Sample
-from lbpstudio.patterns.errors import NothingToCount, TooSmall
 from lbpstudio.patterns.extractor import join_channels
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.runtime.tasks import parallel_map
@@ -64,7 +63,7 @@ def describe_copies(extractor: Extractor, sample: Sample, copies: tuple[Copy, ..
                     if copy.blur:
                         altered = resampling.add_noise(resampling.blur(altered, copy.blur), _NOISE, seed)
                     if min(altered.values.shape) >= 2 * extractor.margin + _MIN_COUNTED_SIDE:
-                        with suppress(NothingToCount, TooSmall):
+                        with suppress(ValueError):  # too little is left of it
                             rows[copy] = extractor.describe(altered.restored())
 
         parallel_map(at_zoom, sorted({copy.octaves for copy in copies[1:]}, reverse=True))

@@ -9,7 +9,6 @@ import numpy as np
 from lbpstudio.patterns.engine import counting, rules
 from lbpstudio.patterns.engine.mapping_kernels import apply_mapping, mapping_table
 from lbpstudio.patterns.engine.rules import RULES, View
-from lbpstudio.patterns.engine.tiles import Tile
 from lbpstudio.patterns.errors import TooSmall
 from lbpstudio.patterns.fourier import power_spectrum
 from lbpstudio.patterns.mappings import OF_HISTOGRAMS
@@ -53,8 +52,7 @@ def joint_keys(view: View, cells: Array | None) -> Iterator[tuple[Array | None, 
 def tally(view: View, counted: Array | None, edges: list[int], tallies: Array) -> None:
     """Add the tile's pixels to this stage's sections, which start at `edges`."""
     tile, stage = view.tile, view.stage
-    cells = _cell_numbers(tile, stage.grid) if stage.cells > 1 else None
-    for position, (keys, soft) in enumerate(joint_keys(view, cells)):
+    for position, (keys, soft) in enumerate(joint_keys(view, cell_numbers(view))):
         first, stop = edges[position : position + 2]
         if soft is not None:
             weights = count_softly(view, soft, keys, (stop - first) // soft.bins, counted)
@@ -67,8 +65,11 @@ def tally(view: View, counted: Array | None, edges: list[int], tallies: Array) -
             counting.count(keys, tile.stride, counted, first, tallies)
 
 
-def _cell_numbers(tile: Tile, grid: tuple[int, int]) -> Array:
-    """The cells divide the counted area evenly and are numbered row by row."""
+def cell_numbers(view: View) -> Array | None:
+    """The cells of a grid divide the counted area evenly and are numbered row by row."""
+    tile, grid = view.tile, view.stage.grid
+    if view.stage.cells == 1:
+        return None
     area, centers = tile.scene.interior, tile.centers
     if area.bottom - area.top < grid[0] or area.right - area.left < grid[1]:
         rows, columns = (cells + 2 * tile.scene.margin for cells in grid)
@@ -107,12 +108,14 @@ def count_softly(view: View, part: Part, keys: Array | None, key_count: int, cou
 
 
 def histogram(plan: Plan, counts: Array) -> Array:
-    """Normalize counts. A stage's weight is split equally among its sections and their non-empty cells."""
+    """Normalize counts along the last axis. A stage's sections, and their non-empty cells, weigh the same."""
     layout = plan.layout
     counts, cell_lengths = map_histograms(plan, counts), layout.cell_lengths
-    totals = np.add.reduceat(counts, cell_lengths.cumsum() - cell_lengths)
-    filled = np.bincount(layout.cell_sections, totals > 0)[layout.cell_sections]
-    return np.asarray(counts / np.repeat(np.where(totals > 0, totals, 1) * filled / layout.cell_weights, cell_lengths))
+    totals = np.add.reduceat(counts, cell_lengths.cumsum() - cell_lengths, axis=-1)
+    sections = layout.cell_sections
+    filled = np.add.reduceat(totals > 0, np.searchsorted(sections, range(len(plan.sections))), axis=-1, dtype=int)
+    divisors = np.where(totals > 0, totals * filled[..., sections], 1) / layout.cell_weights
+    return np.asarray(counts / np.repeat(divisors, cell_lengths, axis=-1))
 
 
 def map_histograms(plan: Plan, counts: Array) -> Array:
