@@ -51,7 +51,8 @@ def _mappable(extractor: Extractor) -> dict[str, _Mappable]:
         }
     if isinstance(extractor, GLCM):
         return {
-            name: _Mappable(title, partial(extractor._map, feature=name)) for name, title in extractor.titles.items()
+            name: _Mappable(title, partial(extractor.map_feature, feature=name))
+            for name, title in extractor.titles.items()
         }
     if isinstance(extractor, Sum):
         left, right = _mappable(extractor.left), _mappable(extractor.right)

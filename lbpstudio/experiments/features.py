@@ -41,8 +41,9 @@ def fit_for_table(dataset: Dataset, extractor: Extractor) -> tuple[Extractor, In
     check_table_size(extractor, sum(len(sample.channels) for sample in samples))
     if extractor.needs_fit:
         return fit_descriptor(dataset, extractor)
-    # A default threshold takes the unit of the whole set.
-    return extractor.fit(samples), InputSpec.of(samples, extractor, labels), dataset
+    # The classes only decide whether blank areas are left out, and that takes a look at the pixels.
+    spec = InputSpec.of(samples, extractor, () if all(s.skip_background is False for s in samples) else labels)
+    return extractor.fit(samples), spec, dataset  # a default threshold takes the unit of the whole set
 
 
 def features(dataset: Dataset, settings: Settings) -> Features:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import count
+from itertools import repeat
 from pathlib import Path
 from typing import NamedTuple
 
@@ -195,12 +195,13 @@ def _table(images: list[LabelledImage], parts: list[Measured], feature_names: li
     taken = told_apart([*_HEADER, *_NPZ_NAMES, *feature_names])
     rows: list[Sequence[object]] = []
     for image, part in zip(images, parts, strict=True):
-        size, first = image.entry.sample.known_pixel_size, (image.entry.where, *image_cells(image))
-        last = tuple(image.entry.columns.get(heading, "") for heading in others)
-        rows += [
-            (*first, label, area, size and area * size**2, x, y, part.rows.reasons.get(n, ""), *last)
-            for n, label, area, x, y in zip(count(), part.labels, part.areas.tolist(), part.x.tolist(), part.y.tolist())
-        ]
+        size, reasons = image.entry.sample.known_pixel_size, [""] * len(part.areas)
+        for position, reason in part.rows.reasons.items():
+            reasons[position] = reason
+        areas = part.areas.tolist(), (part.areas * size**2).tolist() if size else repeat(None)
+        first = map(repeat, (image.entry.where, *image_cells(image)))
+        last = (repeat(image.entry.columns.get(heading, "")) for heading in others)
+        rows += zip(*first, part.labels, *areas, part.x.tolist(), part.y.tolist(), reasons, *last, strict=False)
     return Table("Measurements", (*_HEADER, *told_apart([*taken, *others])[len(taken) :]), rows)
 
 

@@ -157,8 +157,25 @@ class GLCM(Measures):
         values, reasons = Rows.side_by_side(parts)
         return Rows(values, reasons | image.reasons)
 
-    def _map(self, pixels: Pixels, feature: str, window: int, step: int) -> Array:
-        """The image is binned once, as a whole, so that a level means the same in every window."""
+    def map_feature(self, pixels: Pixels, feature: str, window: int, step: int) -> Array:
+        """Do the work of `feature_map` on a loaded image. It is binned once, so that all windows share the levels.
+
+        Parameters
+        ----------
+        pixels : Pixels
+            What `Sample.load` returns.
+        feature : str
+            One of `feature_names`.
+        window : int
+            The window's side, an odd number.
+        step : int
+            Every how many rows and columns a window is placed.
+
+        Returns
+        -------
+        ndarray of float32
+            The map.
+        """
         from lbpstudio.features.glcm_map import sliding_feature
 
         which, position = divmod(list(self.titles).index(feature), len(FEATURES))

@@ -7,14 +7,27 @@ import pytest
 from scipy import stats
 from skimage.feature import graycomatrix, graycoprops
 
-from lbpstudio import GLCM, Dataset, Descriptor, FirstOrder, Sample, TextureClassifier, TextureFeatures, evaluate
+from lbpstudio import (
+    GLCM,
+    Dataset,
+    Descriptor,
+    FirstOrder,
+    Sample,
+    TextureClassifier,
+    TextureFeatures,
+    evaluate,
+    read_dataset,
+)
 from lbpstudio.experiments.features import features
 from lbpstudio.experiments.sweep import Grid, sweep
 from lbpstudio.features.glcm_matrices import mean_features
 from lbpstudio.features.grey_levels import bin_objects
 from lbpstudio.features.objects import Objects
 from lbpstudio.models.settings_json import extractor_from_json, extractor_to_json
+from lbpstudio.project.project import Project
+from lbpstudio.project.project_file import load_project, save_project
 from tests import plain_glcm as plain
+from tests.data_sets import find
 
 
 def named(extractor, image, mask=None):
@@ -176,3 +189,20 @@ def test_a_sweep_tries_distances_as_radii(tiles):
         ("lbp/riu2 P=8 + GLCM()", "1"),
     ]
     assert min(row.accuracy for row in rows) > 0.7
+
+
+def test_a_project_keeps_it_as_its_recipe(tmp_path):
+    settings = TextureClassifier(Descriptor() + GLCM(levels=16)).settings
+    save_project(Project(settings=settings), tmp_path / "study.lbpstudio")
+    assert load_project(tmp_path / "study.lbpstudio").settings == settings
+
+
+@pytest.mark.slow
+def test_it_adds_to_the_patterns_on_steel_defects():
+    images = read_dataset(find("data/neu")).images
+    samples, classes = [entry.sample for entry, _ in images], [label for _, label in images]
+    extractors = Descriptor(), GLCM(), Descriptor() + GLCM()
+    patterns, alone, both = (evaluate(TextureClassifier(one), samples, classes).accuracy for one in extractors)
+    print(patterns, alone, both)
+    assert alone > 0.75
+    assert both > max(patterns, alone, 0.9)
