@@ -1,5 +1,6 @@
 """A table with a row for each image, region or labelled object."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -21,6 +22,7 @@ from lbpstudio.models.settings import Settings
 from lbpstudio.patterns.descriptor import Descriptor
 from lbpstudio.project.dataset import Dataset
 from lbpstudio.project.entries import LabelledImage
+from lbpstudio.project.notes import describe
 from lbpstudio.reports.exports import Table, write_csv, write_features
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.runtime.checks import one_of
@@ -128,13 +130,13 @@ def measure(dataset: Dataset, extractor: Extractor = USUAL, objects: str = "labe
         sizes.append(rows * len(spec.channels))
         check_table_size(extractor, sum(sizes))
 
-    def describe(sample: Sample) -> tuple[Sample, Measured]:
+    def measure_one(sample: Sample) -> tuple[Sample, Measured]:
         sample = spec.convert(sample)
         if objects != "mask" and has_label_image(sample):
             return sample, measure_objects(extractor, sample, objects == "connected", check_size)
         return sample, measure_whole(extractor, sample)
 
-    results = attempt_each(describe, [entry.sample for entry, _ in dataset.images])
+    results = attempt_each(measure_one, [entry.sample for entry, _ in dataset.images])
     check_size(0)  # a table that is too large is no fault of the images that came last
     done = [(image, *one) for image, one in zip(dataset.images, results, strict=True) if isinstance(one, tuple)]
     notes = preparation_notes([(sample, sample.left_out) for _, sample, _ in done])
@@ -142,10 +144,10 @@ def measure(dataset: Dataset, extractor: Extractor = USUAL, objects: str = "labe
     require_any(done, dataset)
     images, parts, names = [one[0] for one in done], [one[2] for one in done], extractor.feature_names(spec.channels)
     table = _table(images, parts, names)
-    lengths, missing = [len(part.areas) for part in parts], sum(len(part.rows.reasons) for part in parts)
+    lengths = [len(part.areas) for part in parts]
     summary = f"Rows: {sum(lengths):,}. Features: {len(names):,}."
-    if missing:
-        summary += f" Rows without features: {missing:,}. The column “reason” says why."
+    for reason, count in Counter(reason for part in parts for reason in part.rows.reasons.values()).most_common(3):
+        summary += f"\nWithout features: {count:,}. {reason}"
     return Measurements(
         dataset,
         Settings(extractor),
@@ -174,6 +176,9 @@ def _with_masks(dataset: Dataset, objects: str) -> Dataset:
         return image._replace(entry=entry)
 
     images, references = (tuple(map(prepared, listed)) for listed in (dataset.images, dataset.references))
+    if dataset.notes:  # they say which masks apply
+        before, after = describe(dataset.images, dataset.references), describe(images, references)
+        dataset = replace(dataset, notes=(*after, *(note for note in dataset.notes if note not in before)))
     if not any(has_label_image(entry.sample) for entry, _ in images):
         if images and objects in ("connected", "mask"):
             raise ValueError("There are no masks. Put them beside the images, or name them in a list's mask column.")

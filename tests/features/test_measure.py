@@ -114,7 +114,7 @@ def test_a_bad_mask_costs_only_its_own_image(texture, rng):
 @pytest.mark.parametrize(
     ("name", "dtype", "count", "radius"),
     [
-        ("a_masks.png", np.uint16, 600, 5),
+        ("a_cp_masks.png", np.uint16, 600, 5),
         ("a_labels.tif", np.uint32, 600, 2),
         ("a_labels.tif", np.float32, 600, 9),
         ("a_mask.png", np.uint16, 40, 3),
@@ -125,9 +125,10 @@ def test_label_images_beside_their_images_keep_every_label(photographs, tmp_path
     labels = cells((256, 256), count, radius).astype(dtype)
     Image.fromarray(photographs["gravel"][:256, :256]).save(tmp_path / "a.png")
     tifffile.imwrite(tmp_path / name, labels) if name.endswith("tif") else Image.fromarray(labels).save(tmp_path / name)
-    rows = measure(read_dataset(tmp_path, needs_classes=False)).rows
+    result = measure(read_dataset(tmp_path, needs_classes=False))
+    assert "not scored or applied" not in " ".join(result.dataset.notes)
     values, areas = np.unique(labels[labels > 0], return_counts=True)
-    assert [(row.object, row.area_px) for row in rows] == list(zip(values, areas, strict=True))
+    assert [(row.object, row.area_px) for row in result.rows] == list(zip(values, areas, strict=True))
 
 
 def test_the_command_keeps_a_lists_columns(texture, tmp_path, monkeypatch):
