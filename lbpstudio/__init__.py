@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from lbpstudio.features.color import BrightnessHistogram, ColorHistogram
     from lbpstudio.features.extractor import Extractor, Sum
+    from lbpstudio.features.first_order import FirstOrder
+    from lbpstudio.features.glcm import GLCM
     from lbpstudio.images.perturbation import Perturbation
     from lbpstudio.images.reading import read_image
     from lbpstudio.images.sample import Sample
@@ -21,11 +23,13 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0.dev0"
 __all__ = [
+    "GLCM",
     "BrightnessHistogram",
     "ColorHistogram",
     "Dataset",
     "Descriptor",
     "Extractor",
+    "FirstOrder",
     "OpponentPatterns",
     "Perturbation",
     "Sample",
@@ -47,6 +51,8 @@ _HOMES = {
     "Sum": "features.extractor",
     "Dataset": "project.dataset",
     "Extractor": "features.extractor",
+    "FirstOrder": "features.first_order",
+    "GLCM": "features.glcm",
     "read_dataset": "project.reading",
     "Descriptor": "patterns.descriptor",
     "Sample": "images.sample",

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from lbpstudio import __version__
-from lbpstudio.cli import classify, evaluate, features, improve, reproduce, scale, segment, train
+from lbpstudio.cli import classify, evaluate, features, improve, measure, reproduce, scale, segment, train
 
 app = typer.Typer(
     add_completion=False,
@@ -47,6 +47,8 @@ def window(
 for _command in (
     window,
     features.features,
+    measure.measure,
+    measure.feature_map,
     train.train,
     classify.classify,
     scale.scale,

@@ -4,7 +4,19 @@ import sys
 from io import TextIOWrapper
 from pathlib import Path
 
-COMMANDS = ("window", "features", "train", "classify", "scale", "evaluate", "improve", "segment", "reproduce")
+COMMANDS = (
+    "window",
+    "features",
+    "measure",
+    "feature-map",
+    "train",
+    "classify",
+    "scale",
+    "evaluate",
+    "improve",
+    "segment",
+    "reproduce",
+)
 
 
 def main() -> None:

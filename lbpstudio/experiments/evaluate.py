@@ -8,6 +8,7 @@ import numpy as np
 
 from lbpstudio.experiments.result import IMAGE_COLUMNS, Result, image_cells
 from lbpstudio.features.extractor import Extractor, cached_features
+from lbpstudio.features.scaled import as_histogram
 from lbpstudio.images.sample import Sample
 from lbpstudio.models.input_spec import InputSpec
 from lbpstudio.models.scores import Evaluation
@@ -199,7 +200,7 @@ def _principal_plane(settings: Settings, samples: list[Sample], classes: Array) 
     if not samples:
         return np.empty((0, 2))
     samples = list(map(InputSpec.of(samples, settings.extractor, classes).convert, samples))
-    extractor = replace(settings, descriptor=settings.descriptor.fit(samples)).extractor
+    extractor = replace(settings, descriptor=as_histogram(settings.descriptor).fit(samples)).extractor
     rows = parallel_map(lambda sample: cached_features(extractor, sample), samples)
     shortest = min(map(len, rows))  # a grey image has no color features
     roots = np.sqrt([row[:shortest] for row in rows])

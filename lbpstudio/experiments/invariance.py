@@ -7,8 +7,9 @@ import numpy as np
 
 from lbpstudio.images.perturbation import KINDS, Perturbation
 from lbpstudio.images.sample import Sample
-from lbpstudio.patterns.descriptor import Descriptor, PatternExtractor
+from lbpstudio.patterns.descriptor import Descriptor
 from lbpstudio.patterns.errors import NothingToCount, TooSmall
+from lbpstudio.patterns.extractor import PatternExtractor
 from lbpstudio.reports.charts import Lines
 from lbpstudio.runtime.tasks import parallel_map
 

@@ -18,10 +18,13 @@ _CHROMA_UNIT, _CHROMA_LIMIT, _CHROMA_BINS = 0.05, 0.4, 7
 _OCTAVE_UNIT, _OCTAVES, _BRIGHTNESS_BINS = 0.1, 2, 5
 
 
+def _step_for(area: int) -> int:
+    return max(1, round(math.sqrt(area / _SAMPLES)))
+
+
 def _sampled(planes: Array, mask: Array | None) -> Array:
     """From rows × columns × planes to planes × places: sums of 2 × 2 pixels on an even grid over the mask."""
-    count = planes.shape[0] * planes.shape[1] if mask is None else np.count_nonzero(mask)
-    step = max(1, round(math.sqrt(count / _SAMPLES)))
+    step = _step_for(planes.shape[0] * planes.shape[1] if mask is None else int(np.count_nonzero(mask)))
     corners = list(product((slice(0, -1, step), slice(1, None, step)), repeat=2))
     sums = np.asarray(np.sum([planes[corner] for corner in corners], axis=0, dtype=np.float64))
     inside = np.isfinite(sums).all(axis=2)
@@ -69,6 +72,7 @@ class ColorHistogram(Extractor):
     margin = 0
     length = _CHROMA_BINS * _BRIGHTNESS_BINS * _CHROMA_BINS
     needs_color = True
+    _sampling_step = staticmethod(_step_for)
 
     def feature_names(self, channels: Sequence[object] = (None,)) -> list[str]:
         bins = product(range(_CHROMA_BINS), range(_BRIGHTNESS_BINS), range(_CHROMA_BINS))
@@ -100,6 +104,7 @@ class BrightnessHistogram(Extractor):
 
     margin = 0
     length = 11
+    _sampling_step = staticmethod(_step_for)
 
     def feature_names(self, channels: Sequence[object] = (None,)) -> list[str]:
         prefixes = [f"{channel} " for channel in channels] if len(channels) > 1 else [""]

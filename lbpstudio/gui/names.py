@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from lbpstudio.features.extractor import Extractor, terms_of
 from lbpstudio.images.perturbation import Perturbation
 from lbpstudio.models.settings import PRESETS, Settings
-from lbpstudio.patterns.descriptor import PatternExtractor
+from lbpstudio.patterns.descriptor import Descriptor
+from lbpstudio.patterns.extractor import PatternExtractor
 from lbpstudio.patterns.plan import Part
 
 VARIANT = {
@@ -83,10 +85,14 @@ def titled(ids: Iterable[str], known: Mapping[str, str]) -> dict[str, str]:
     return {name: known.get(name, name.capitalize()) for name in ids}
 
 
-def of_descriptor(descriptor: PatternExtractor) -> str:
-    first, *others = descriptor.terms
-    if others:
-        return " + ".join(VARIANT[term.variant] for term in descriptor.terms)
+def of_terms(extractor: Extractor) -> str:
+    terms = terms_of(extractor)
+    return " + ".join(VARIANT[term.variant] if isinstance(term, Descriptor) else type(term).__name__ for term in terms)
+
+
+def of_descriptor(descriptor: Extractor) -> str:
+    if not isinstance(first := descriptor, Descriptor):
+        return of_terms(descriptor)
     radii = ", ".join(f"{radius:g}" for radius in first.radii)
     return f"{VARIANT[first.variant]} · {first.points} points · {'radii' if len(first.radii) > 1 else 'radius'} {radii}"
 
@@ -122,13 +128,14 @@ def preset_of(settings: Settings) -> str | None:
 
 def of_recipe(settings: Settings) -> str:
     preset = preset_of(settings)
-    return titled([preset], PRESET)[preset] if preset else of_descriptor(settings.patterns)
+    return titled([preset], PRESET)[preset] if preset else of_descriptor(settings.descriptor)
 
 
 def in_short(settings: Settings) -> str:
     if preset := preset_of(settings):
         return f"{preset.capitalize()} preset"
-    return " + ".join(term.variant.upper() for term in settings.patterns.terms)
+    terms = terms_of(settings.descriptor)
+    return " + ".join(term.variant.upper() if isinstance(term, Descriptor) else type(term).__name__ for term in terms)
 
 
 def of_perturbation(perturbation: Perturbation) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 
 from lbpstudio.images.masks import MAX_LABELS, labels_of
 from lbpstudio.images.readers import open_image
-from lbpstudio.images.soft_edges import distinct, flat_pixels
+from lbpstudio.images.soft_edges import are_objects, distinct, flat_pixels
 from lbpstudio.runtime.arrays import Array
 
 _ROWS_SAMPLED = 64
@@ -16,7 +16,7 @@ _DARK = 32  # smaller values look black, so an image of them was not made to be 
 
 
 def looks_like_mask(path: Path) -> bool:
-    """Whether a file holds a few values in large even areas, as a mask does. An unreadable file does not."""
+    """Whether a file holds a few values in large even areas, or numbered objects. An unreadable file does not."""
     try:
         with open_image(path) as source:
             values = source.read()
@@ -26,6 +26,8 @@ def looks_like_mask(path: Path) -> bool:
             labels, grey = labels_of(source)
     except (ValueError, OSError):
         return False
+    if not labels.all() and are_objects(labels):
+        return True
     present, flat = distinct(labels), flat_pixels(labels)
     if len(present) > MAX_LABELS + 1 or flat.mean() < _MIN_FLAT_SHARE:
         return False

@@ -12,6 +12,7 @@ _NOISE = 1 / 8  # of the range: how far compression moves a value
 _UNEXPLAINED = 0.4  # of the range: a color this far from every mixture of the others was painted
 _MIN_STROKE = 20  # pixels of such a color; fewer may be ringing, unless they are twice as far
 _WIDEST_EDGE = 17  # pixels
+_MIN_OBJECTS, _MIN_AREA = 8, 4
 
 
 def distinct(values: Array) -> Array:
@@ -29,6 +30,18 @@ def flat_pixels(values: Array) -> Array:
     )
 
 
+def are_objects(values: Array) -> bool:
+    """Whether these are many objects, each with a value of its own. In a photograph or a soft edge, values recur."""
+    from skimage.measure import label
+
+    if (count := np.count_nonzero(distinct(values))) < _MIN_OBJECTS or (
+        values.dtype.kind == "f" and (values % 1).any()
+    ):
+        return False
+    areas = np.bincount(label(values.astype(np.int64), connectivity=2).ravel())[1:]
+    return bool(len(areas) <= 2 * count and np.mean(areas >= _MIN_AREA) > 0.5)
+
+
 def hardened(values: Array, is_lossy: bool = False) -> Array:
     """Give each pixel of rows × columns × channels the nearest painted color. Exact labels and photographs stay."""
     if values.shape[2] == 1:
@@ -39,6 +52,8 @@ def hardened(values: Array, is_lossy: bool = False) -> Array:
         return values
     used = distinct(codes)
     if len(used) == 1 or _are_numbered(used) or (len(used) < 2 + _MIN_STRAYS and not is_lossy):
+        return values
+    if not is_lossy and are_objects(codes):
         return values
     flat = flat_pixels(codes)
     solid, areas = np.unique(codes[flat], return_counts=True)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from lbpstudio.features.scaled import as_histogram
 from lbpstudio.images.sample import Sample
 from lbpstudio.models.calibration import Calibration, calibrate
 from lbpstudio.models.exemplars import Exemplar, choose_exemplars
@@ -16,7 +17,7 @@ from lbpstudio.models.neighbors.matching import Comparison, Matcher
 from lbpstudio.models.neighbors.voting import nearest, nearest_by_class
 from lbpstudio.models.settings import Settings
 from lbpstudio.models.splits import related_sets
-from lbpstudio.patterns.descriptor import PatternExtractor
+from lbpstudio.patterns.extractor import PatternExtractor
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.runtime.checks import whole_in
 
@@ -111,7 +112,7 @@ class Model:
         check_neighbor_count(settings.k, len(references))
         spec = InputSpec.of(references, settings.extractor, numbers)
         samples = list(map(spec.convert, references))
-        fitted = replace(settings, descriptor=settings.descriptor.fit(samples))
+        fitted = replace(settings, descriptor=as_histogram(settings.descriptor).fit(samples))
         if settings.scale == "adaptive":
             based = replace(settings, descriptor=at_base_radius(settings).fit(samples), color=None)
             matcher: Matcher = AdaptiveMatcher.fit(based, samples, numbers, classes)

@@ -20,9 +20,9 @@ from lbpstudio.images.sample import SAME_SIZE
 from lbpstudio.models.exemplars import Exemplar
 from lbpstudio.models.neighbors.matching import make_table
 from lbpstudio.models.settings import MAX_CLUSTERS, MAX_WINDOW, MIN_WINDOW, Settings
-from lbpstudio.patterns.descriptor import PatternExtractor
 from lbpstudio.patterns.engine.tiles import cut
 from lbpstudio.patterns.engine.windows import SPAN, Windows, interpolate
+from lbpstudio.patterns.extractor import PatternExtractor
 from lbpstudio.runtime.arrays import Array, Box, evenly_spaced
 from lbpstudio.runtime.cache import cached
 from lbpstudio.runtime.checks import whole_in

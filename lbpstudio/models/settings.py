@@ -5,7 +5,9 @@ from typing import Any, NamedTuple
 
 from lbpstudio.features.color import BrightnessHistogram, ColorHistogram, WithColor
 from lbpstudio.features.extractor import Extractor, Sum
-from lbpstudio.patterns.descriptor import Descriptor, PatternExtractor
+from lbpstudio.features.scaled import as_histogram
+from lbpstudio.patterns.descriptor import Descriptor
+from lbpstudio.patterns.extractor import PatternExtractor
 from lbpstudio.patterns.opponent import OpponentPatterns
 from lbpstudio.runtime.checks import one_of, real_in, whole_in
 from lbpstudio.scale.levels import METHODS
@@ -75,7 +77,7 @@ class Settings:
         real_in("false_alarm_rate", self.false_alarm_rate, 0.001, 0.5)
         if not isinstance(self.brightness, bool):
             raise ValueError(f"brightness must be True or False, not {self.brightness!r}.")
-        if not isinstance(self.color, Extractor | None) or (self.color and self.color.needs_fit):
+        if not isinstance(self.color, Extractor | None) or (self.color and as_histogram(self.color).needs_fit):
             raise ValueError(f"color must be an extractor with nothing to learn, or None, not {self.color!r}.")
         if not (hasattr(self.rule, "fit") and hasattr(self.rule, "predict")):
             one_of("rule", self.rule, RULES)
@@ -118,7 +120,8 @@ class Settings:
     @property
     def learns(self) -> bool:
         """Whether anything but the references' own features depends on which images are references."""
-        return self.descriptor.needs_fit or self.distance == "learned" or self.scale == "adaptive" or not self.votes
+        needs_fit = self.descriptor.needs_fit or not self.descriptor.is_histogram
+        return needs_fit or self.distance == "learned" or self.scale == "adaptive" or not self.votes
 
 
 class Preset(NamedTuple):

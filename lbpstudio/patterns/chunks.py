@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from lbpstudio.images.sample import ImageLike, load
-from lbpstudio.patterns.descriptor import PatternExtractor
 from lbpstudio.patterns.engine.run import Means, Measured, Run, pool
 from lbpstudio.patterns.engine.tallying import histogram
 from lbpstudio.patterns.engine.tiles import normalization
 from lbpstudio.patterns.errors import NothingToCount, TooSmall
+from lbpstudio.patterns.extractor import PatternExtractor
 from lbpstudio.runtime.arrays import Array
 
 __all__ = ["WholeImage", "measure"]

@@ -7,9 +7,11 @@ import numpy as np
 
 from lbpstudio.features.color import require_color
 from lbpstudio.features.extractor import Extractor, loadable
+from lbpstudio.features.objects import Objects, Rows
 from lbpstudio.images.reading import Pixels
 from lbpstudio.images.sample import ImageLike, as_sample
-from lbpstudio.patterns.descriptor import Descriptor, PatternExtractor, join_channels
+from lbpstudio.patterns.descriptor import Descriptor
+from lbpstudio.patterns.extractor import PatternExtractor, join_channels
 from lbpstudio.runtime.arrays import Array
 
 _NAMES = ("red-green", "blue-yellow")
@@ -83,6 +85,10 @@ class OpponentPatterns(Extractor):
 
     def describe(self, pixels: Pixels) -> Array:
         return join_channels([self.descriptor.describe(Pixels(plane, pixels.mask)) for plane in _opponents(pixels)])
+
+    def describe_objects(self, pixels: Pixels, objects: Objects) -> Rows:
+        first, second = _opponents(pixels)
+        return self.descriptor.describe_objects(Pixels(first, others=(second,)), objects)
 
 
 def _opponents(pixels: Pixels) -> list[Array]:

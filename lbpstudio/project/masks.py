@@ -15,7 +15,7 @@ from lbpstudio.runtime.tasks import check_cancelled
 
 _CHECKED = 6  # files of each kind; if these agree, the others are not read
 
-_MASK_NAME = re.compile(rf"[_ .-]({MASK_WORDS})(?:[_ -]\d+)?$|^({MASK_WORDS})(?:[_ .-]|(?=\d)|$)")
+_MASK_NAME = re.compile(rf"[_ .-](?:cp_)?({MASK_WORDS})(?:[_ -]\d+)?$|^({MASK_WORDS})(?:[_ .-]|(?=\d)|$)")
 _IMAGE_NAME = re.compile(r"^(image|img)[_ .-]?|[_ .-](image|img)$")
 
 

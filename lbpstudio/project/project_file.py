@@ -237,8 +237,8 @@ def _project(file: _File, folder: Path) -> Project:
     ranked = sorted(
         (stored.reference, n) for n, (_, stored) in enumerate(classed) if stored.reference is not None and stored.label
     )
-    settings = settings_from_json(file.settings)
-    settings.patterns  # noqa: B018  (the window can show only LBP descriptors)
+    settings, operator = settings_from_json(file.settings), settings_from_json(file.operator or file.settings)
+    operator.patterns  # noqa: B018  (only LBP descriptors have label maps to show)
     return Project(
         tuple({entry.identity: entry for entry in images}.values()),
         tuple(drawn),
@@ -250,5 +250,5 @@ def _project(file: _File, folder: Path) -> Project:
         file.window,
         file.evaluation,
         tuple(map(absolute, file.class_lists)),
-        operator=settings_from_json(file.operator or file.settings),
+        operator=operator,
     ).with_one_spelling()

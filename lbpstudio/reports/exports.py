@@ -12,7 +12,7 @@ import numpy as np
 from lbpstudio import __version__
 from lbpstudio.models.settings import Settings
 from lbpstudio.models.settings_json import settings_to_json
-from lbpstudio.patterns.descriptor import PatternExtractor
+from lbpstudio.patterns.extractor import PatternExtractor
 from lbpstudio.project.dataset import Dataset
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.runtime.storage import replacing

@@ -3,6 +3,8 @@
 from lbpstudio import __version__
 from lbpstudio.features.color import BrightnessHistogram, ColorHistogram
 from lbpstudio.features.extractor import Extractor, Sum
+from lbpstudio.features.measures import Measures
+from lbpstudio.features.scaled import Scaled
 from lbpstudio.models.scores import Evaluation
 from lbpstudio.models.settings import Settings
 from lbpstudio.patterns.descriptor import Descriptor
@@ -47,6 +49,10 @@ def _phrases(extractor: Extractor) -> list[str]:
         return _phrases(extractor.left) + _phrases(extractor.right)
     if isinstance(extractor, OpponentPatterns):
         return [f"{phrase} on the opponent color channels" for phrase in _phrases(extractor.descriptor)]
+    if isinstance(extractor, Scaled):
+        return _phrases(extractor.extractor)
+    if isinstance(extractor, Measures):
+        return [f"{extractor.method}, each scaled by its mean and deviation among the references"]
     if not isinstance(extractor, Descriptor):
         return [_HISTOGRAMS.get(type(extractor), repr(extractor))]
     variant, radii = VARIANTS[extractor.variant], ", ".join(f"{radius:g}" for radius in extractor.radii)

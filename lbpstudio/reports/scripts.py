@@ -45,7 +45,7 @@ def as_python(
     entries = [entry for entry, _ in (*images, *references)]
     shapes = {type(entry.sample.mask).__name__ for entry in entries if isinstance(entry.sample.mask, Region)}
     names = {"Descriptor", "Sample", "TextureFeatures" if task == "features" else "TextureClassifier"}
-    names |= set(re.findall(r"BrightnessHistogram|ColorHistogram|OpponentPatterns|Sum", repr(settings)))
+    names |= set(re.findall(r"BrightnessHistogram|ColorHistogram|FirstOrder|GLCM|OpponentPatterns|Sum", repr(settings)))
     names |= {"evaluate"} if task == "evaluate" else set()
     names |= {"Perturbation" for entry in entries if entry.sample.perturbation is not None}
     lines = [f"from lbpstudio import {', '.join(sorted(names))}"]

@@ -9,10 +9,10 @@ import numpy as np
 
 from lbpstudio.features.extractor import Extractor
 from lbpstudio.images.reading import Pixels
-from lbpstudio.patterns.descriptor import PatternExtractor, join_channels
 from lbpstudio.patterns.engine.run import Run
 from lbpstudio.patterns.engine.tallying import histogram
 from lbpstudio.patterns.errors import NothingToCount, TooSmall
+from lbpstudio.patterns.extractor import PatternExtractor, join_channels
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.scale.levels import REACH, SIGMAS
 from lbpstudio.scale.space import strongest_levels

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from lbpstudio.images.perturbation import Perturbation
 from lbpstudio.models.settings import Settings
-from lbpstudio.patterns.descriptor import PatternExtractor
+from lbpstudio.patterns.extractor import PatternExtractor
 from lbpstudio.project.entries import Entry, LabelledImage
 from lbpstudio.project.project import Project
 from lbpstudio.runtime.cache import ResultCache

@@ -8,7 +8,7 @@ import pytest
 
 BENCHMARKS = {
     name.removeprefix("time_"): function
-    for module in ("core", "studies", "window", "large")
+    for module in ("core", "studies", "window", "large", "measure")
     for name, function in vars(import_module(f"tests.benchmarks.{module}")).items()
     if name.startswith("time_")
 }

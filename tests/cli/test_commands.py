@@ -152,7 +152,7 @@ def test_commands_need_no_qt_and_two_run_at_once_with_no_writable_home(tmp_path)
 
 
 def test_every_command_is_told_from_a_path_and_has_help(run):
-    assert tuple(command.callback.__name__ for command in app.registered_commands) == COMMANDS
+    assert tuple(command.callback.__name__.replace("_", "-") for command in app.registered_commands) == COMMANDS
     for name in COMMANDS:
         assert "Usage" in run(name, "--help")
 

@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 from lbpstudio.cli.commands import app as command_line
 from lbpstudio.gui.app import catch_exceptions
 from lbpstudio.models.settings import PRESETS
-from lbpstudio.patterns.descriptor import PatternExtractor
+from lbpstudio.patterns.extractor import PatternExtractor
 from lbpstudio.project.bundled import bundled
 from lbpstudio.project.project import Project
 from lbpstudio.project.project_file import load_project

@@ -20,7 +20,7 @@ from lbpstudio import (
 )
 from lbpstudio.experiments.sweep import Grid, sweep
 from lbpstudio.models.settings import Settings
-from lbpstudio.patterns.descriptor import PatternExtractor
+from lbpstudio.patterns.extractor import PatternExtractor
 from lbpstudio.project.folders import find_images
 from lbpstudio.runtime.cache import caching
 from tests import data_sets, recognition

@@ -170,7 +170,7 @@ class Recipe(View):
         set_quietly(self.k, settings.k)
         with QSignalBlocker(self.alarms):
             self.alarms.setValue(100 * settings.false_alarm_rate)
-        self.patterns.setText(names.of_descriptor(settings.patterns))
+        self.patterns.setText(names.of_descriptor(settings.descriptor))
         self.expert.count_changes(_changes(settings))
 
 

@@ -54,11 +54,7 @@ def _disturbance(perturbation: Perturbation) -> str:
 
 
 def _patterns(tried: SweepRow) -> str:
-    return (
-        "The present settings"
-        if tried.is_baseline
-        else " + ".join(names.VARIANT[term.variant] for term in tried.settings.patterns.terms)
-    )
+    return "The present settings" if tried.is_baseline else names.of_terms(tried.settings.descriptor)
 
 
 class _Ticks(QListWidget):
@@ -160,7 +156,7 @@ class SweepPanel(Search):
         self.radii.setToolTip("The radii to try, one at a time")
         self.folds = spin_box("The number of folds", 3, 20, 5, int, suffix=" folds")
         self.summary = plain_label()
-        tip = {Role.ToolTipRole: lambda tried: plain_tip(tried.error or names.of_descriptor(tried.settings.patterns))}
+        tip = {Role.ToolTipRole: lambda tried: plain_tip(tried.error or names.of_descriptor(tried.settings.descriptor))}
         self.model = RowsModel[SweepRow](
             self,
             [
@@ -198,7 +194,7 @@ class SweepPanel(Search):
         except ValueError:
             return "The radii must be numbers, such as 1, 2, 3."
         descriptors = [
-            project.settings.patterns if name == _YOURS else Descriptor(name) for name in self.descriptors.ticked
+            project.settings.descriptor if name == _YOURS else Descriptor(name) for name in self.descriptors.ticked
         ]
         grid = Grid(
             descriptors, radii, self.distances.ticked, [_PERTURBATIONS[name] for name in self.perturbations.ticked]

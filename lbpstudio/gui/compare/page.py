@@ -15,7 +15,7 @@ from lbpstudio.gui.views.operator import OperatorView
 from lbpstudio.gui.views.perturb import InvarianceCurve, PerturbationCard
 from lbpstudio.gui.widgets import Chip, action, button, row, splitter
 from lbpstudio.models.settings import Settings
-from lbpstudio.patterns.descriptor import PatternExtractor
+from lbpstudio.patterns.extractor import PatternExtractor
 from lbpstudio.project.entries import Entry
 from lbpstudio.workspace.state import Change
 

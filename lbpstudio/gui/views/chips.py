@@ -13,6 +13,7 @@ from lbpstudio.gui.views.prepare import Preparation
 from lbpstudio.gui.views.regions import Regions
 from lbpstudio.gui.widgets import Chip
 from lbpstudio.images.perturbation import Perturbation
+from lbpstudio.patterns.extractor import PatternExtractor
 from lbpstudio.workspace.state import Change, Workspace
 
 
@@ -63,6 +64,8 @@ def recipe_chip(services: Services) -> Chip:
 def map_recipe_chip(services: Services) -> Chip:
     def words() -> str:
         recipe = services.workspace.settings
+        if not isinstance(recipe.descriptor, PatternExtractor):
+            return f"{names.of_recipe(recipe)}, which cannot map"
         if recipe.for_maps.descriptor == recipe.descriptor:
             return names.of_recipe(recipe.for_maps)
         return f"{names.of_recipe(recipe.for_maps)}, used for maps"

@@ -13,7 +13,7 @@ from lbpstudio.gui import theme
 from lbpstudio.gui.theme.palettes import GREY, ORANGE
 from lbpstudio.gui.widgets.plots import Plot
 from lbpstudio.patterns.bins import bin_name, example_code, is_catch_all
-from lbpstudio.patterns.descriptor import PatternExtractor
+from lbpstudio.patterns.extractor import PatternExtractor
 from lbpstudio.patterns.neighborhoods import Offsets
 from lbpstudio.patterns.plan import Part, Stage
 

@@ -26,7 +26,8 @@ from lbpstudio.gui.widgets import (
     scrolling,
 )
 from lbpstudio.models.settings import PRESETS, Settings
-from lbpstudio.patterns.descriptor import Descriptor, PatternExtractor
+from lbpstudio.patterns.descriptor import Descriptor
+from lbpstudio.patterns.extractor import PatternExtractor
 from lbpstudio.patterns.options import OPTIONS, threshold_of
 from lbpstudio.patterns.variants import VARIANTS
 from lbpstudio.workspace.state import Change
