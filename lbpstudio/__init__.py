@@ -7,6 +7,8 @@ if TYPE_CHECKING:
     from lbpstudio.experiments.compare import compare_groups
     from lbpstudio.features.color import BrightnessHistogram, ColorHistogram
     from lbpstudio.features.extractor import Extractor, Sum
+    from lbpstudio.features.first_order import FirstOrder
+    from lbpstudio.features.glcm import GLCM
     from lbpstudio.images.perturbation import Perturbation
     from lbpstudio.images.reading import read_image
     from lbpstudio.images.sample import Sample
@@ -22,11 +24,13 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0.dev0"
 __all__ = [
+    "GLCM",
     "BrightnessHistogram",
     "ColorHistogram",
     "Dataset",
     "Descriptor",
     "Extractor",
+    "FirstOrder",
     "OpponentPatterns",
     "Perturbation",
     "Sample",
@@ -49,6 +53,8 @@ _HOMES = {
     "Sum": "features.extractor",
     "Dataset": "project.dataset",
     "Extractor": "features.extractor",
+    "FirstOrder": "features.first_order",
+    "GLCM": "features.glcm",
     "read_dataset": "project.reading",
     "Descriptor": "patterns.descriptor",
     "Sample": "images.sample",

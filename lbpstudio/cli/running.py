@@ -13,9 +13,9 @@ import typer
 
 from lbpstudio.cli.options import GROUPS, Given, reading_options, settings_from
 from lbpstudio.experiments.result import Result, check_output
+from lbpstudio.images.readers.formats import IMAGE_SUFFIXES
 from lbpstudio.models.settings import Settings
 from lbpstudio.project.dataset import Dataset
-from lbpstudio.project.folders import IMAGE_SUFFIXES
 from lbpstudio.project.project import Project
 from lbpstudio.project.reading import first_project, is_project, read_dataset
 from lbpstudio.runtime.cache import ResultCache

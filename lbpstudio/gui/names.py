@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from lbpstudio.features.extractor import Extractor, terms_of
 from lbpstudio.images.perturbation import Perturbation
 from lbpstudio.models.settings import PRESETS, Settings
-from lbpstudio.patterns.descriptor import PatternExtractor
+from lbpstudio.patterns.descriptor import Descriptor
+from lbpstudio.patterns.extractor import PatternExtractor
 from lbpstudio.patterns.plan import Part
 
 VARIANT = {
@@ -83,10 +85,14 @@ def titled(ids: Iterable[str], known: Mapping[str, str]) -> dict[str, str]:
     return {name: known.get(name, name.capitalize()) for name in ids}
 
 
-def of_descriptor(descriptor: PatternExtractor) -> str:
-    first, *others = descriptor.terms
-    if others:
-        return " + ".join(VARIANT[term.variant] for term in descriptor.terms)
+def of_terms(extractor: Extractor) -> str:
+    terms = terms_of(extractor)
+    return " + ".join(VARIANT[term.variant] if isinstance(term, Descriptor) else type(term).__name__ for term in terms)
+
+
+def of_descriptor(descriptor: Extractor) -> str:
+    if not isinstance(first := descriptor, Descriptor):
+        return of_terms(descriptor)
     radii = ", ".join(f"{radius:g}" for radius in first.radii)
     return f"{VARIANT[first.variant]} · {first.points} points · {'radii' if len(first.radii) > 1 else 'radius'} {radii}"
 
@@ -132,7 +138,9 @@ def changes_from_preset(settings: Settings) -> int:
 
 def of_recipe(settings: Settings) -> str:
     if (preset := preset_behind(settings)) is None:
-        return "Custom " + " + ".join(dict.fromkeys(term.variant.upper() for term in settings.patterns.terms))
+        terms = terms_of(settings.descriptor)
+        kinds = (term.variant.upper() if isinstance(term, Descriptor) else type(term).__name__ for term in terms)
+        return "Custom " + " + ".join(dict.fromkeys(kinds))
     title, changes = titled([preset], PRESET)[preset], changes_from_preset(settings)
     return f"{title} · {changes} changed" if changes else title
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from lbpstudio.features.extractor import Extractor
+from lbpstudio.features.scaled import as_histogram
 from lbpstudio.images.regions import Rectangle
 from lbpstudio.images.sample import Sample
 from lbpstudio.models.calibration import Calibration, calibrate
@@ -149,7 +150,7 @@ class Model:
 
 
 def _fit_matcher(settings: Settings, samples: list[Sample], numbers: Array, classes: Array) -> tuple[Settings, Matcher]:
-    fitted = replace(settings, descriptor=settings.descriptor.fit(samples))
+    fitted = replace(settings, descriptor=as_histogram(settings.descriptor).fit(samples))
     if settings.scale == "adaptive":
         based = replace(settings, descriptor=at_base_radius(settings).fit(samples), color=None)
         return fitted, AdaptiveMatcher.fit(based, samples, numbers, classes)

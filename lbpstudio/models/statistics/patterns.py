@@ -12,7 +12,7 @@ from lbpstudio.images.sample import Sample
 from lbpstudio.models.statistics.effects import Estimate
 from lbpstudio.models.statistics.groups import GroupTest
 from lbpstudio.patterns.bins import bin_name, example_code
-from lbpstudio.patterns.descriptor import PatternExtractor
+from lbpstudio.patterns.extractor import PatternExtractor
 from lbpstudio.patterns.mappings import OF_HISTOGRAMS
 from lbpstudio.patterns.opponent import OpponentPatterns
 from lbpstudio.patterns.plan import Section
