@@ -91,4 +91,4 @@ def _starts(points: Array, count: int, rng: np.random.Generator) -> Array:
 def _with_groups(piece: Example, groups: Array) -> Example:
     _, points, area = piece.spots[0]
     numbers = np.unique(groups[groups >= 0]).tolist()
-    return piece._replace(spots=[Spots(n, points[groups == n], area * np.mean(groups == n)) for n in numbers])
+    return piece._replace(whole=False, spots=[Spots(n, points[groups == n], area * np.mean(groups == n)) for n in numbers])

@@ -36,6 +36,7 @@ class Example(NamedTuple):
     pixel_size: float | None
     values: Array  # a sample of its whole image's
     labelled: bool  # whether it is labelled throughout, and so shows its classes' real borders and shares
+    whole: bool  # whether its image is all of one class
     gain: float = 1  # brings it to the references' grey units
 
     def at_pixel_size(self, size: float | None) -> "Example":
@@ -119,7 +120,7 @@ def _of_image(references: list[Sample], numbers: list[int], budget: int) -> Exam
         around = tile.grown(margin).within(whole)
         spots = [_spots(mark.within(tile), around) for mark in marks]
         spots = [one for one in spots if one.area]
-        pieces.append(Example(_copy(pixels.cut(around)), spots, first.known_pixel_size, values, bool(labelled)))
+        pieces.append(Example(_copy(pixels.cut(around)), spots, first.known_pixel_size, values, bool(labelled), first.mask is None))
     return Examples(pieces, paintings, outside)
 
 

@@ -136,7 +136,7 @@ class Features:
             for opponent in (red - green, (red + green) / 2 - blue):
                 fine += [opponent, _smoothed(_smoothed(opponent))]
                 sums.append(_moment_sums(opponent))
-        pyramid = Pyramid([np.nan_to_num(np.stack(fine, axis=2), copy=False)])
+        pyramid = Pyramid([np.stack([np.where(plane == plane, plane, 0) for plane in fine], axis=2)])
         for level, width in enumerate(self.widths[1:]):
             check_cancelled()
             sums = [blurred(_halved(part) if level else part) for part in sums]

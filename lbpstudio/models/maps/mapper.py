@@ -1,12 +1,13 @@
 """`Mapper`: a trained network for one window and pixel size, and how it turns pixels into a map."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from lbpstudio.images.reading import Pixels
 from lbpstudio.models.maps import kernels
+from lbpstudio.models.maps.copies import copies_of
 from lbpstudio.models.maps.examples import Example
 from lbpstudio.models.maps.features import FINE, STEP, Features, Pyramid, blurred, tiles_of
 from lbpstudio.models.maps.grey_range import usable
@@ -19,10 +20,10 @@ from lbpstudio.runtime.tasks import check_cancelled, parallel_map
 
 _FEWEST_ROWS, _MOST_ROWS, _ROWS_IN_ALL = 512, 8192, 1 << 16  # the first two are of one class
 _PIXELS_PER_ROW = 64
-_FEWEST_STEPS, _MOST_STEPS, _PIXELS_PER_STEP = 200, 1500, 1000
+_FEWEST_STEPS, _MOST_STEPS, _PIXELS_PER_STEP = 120, 1500, 1000
 _STRIP = 16  # rows of the finest grid, whose hidden units then stay in the processor's cache
-_SMOOTHING = 2
-_PULL, _TOLERANCE = 3, 4
+_SMOOTHING = 1
+_PULL, _TOLERANCE = 1.5, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -181,13 +182,15 @@ def _rows(features: Features, examples: Sequence[Example], areas: Array) -> Rows
         for number, _, area in example.spots:
             roots[number] += area**0.5
 
-    def of_example(example: Example) -> Rows:
+    def of_example(make: Example | Callable[[], Example]) -> Rows:
+        example = make if isinstance(make, Example) else make()
         numbers = [spots.class_number for spots in example.spots]
         counts = [int(np.ceil(wanted[number] * area**0.5 / roots[number])) for number, _, area in example.spots]
         points = [np.resize(spots.points, (count, 2)) for spots, count in zip(example.spots, counts, strict=True)]
         values = features.with_gain(example.gain).of(example.pixels).at(np.concatenate(points))
         return Rows(values, np.repeat(numbers, counts), np.full(len(values), example.labelled))
 
+    examples = [*examples, *copies_of(examples, features.directed)]
     parts = [np.concatenate(field) for field in zip(*parallel_map(of_example, examples), strict=True)]
     order = np.argsort(parts[1], kind="stable")
     return Rows(*(part[order] for part in parts))
