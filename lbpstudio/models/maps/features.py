@@ -41,7 +41,7 @@ def coarsest_cell(window: int | None) -> int:
 
 def margin_for(cell: int) -> int:
     """Pixels farther than this from a box have no effect on its map."""
-    return 4 * cell + max(REACH, cell) if cell > 8 else 2 * REACH
+    return 4 * cell + max(REACH + 32, cell)
 
 
 def tiles_of(shape: tuple[int, ...], side: int = TILE) -> list[Box]:
@@ -91,8 +91,13 @@ class Features:
         """For an image whose values must be multiplied by `gain` to be in the references' units."""
         return replace(self, grey_range=GreyRange(*(value / gain for value in self.grey_range)))
 
+    def guides(self, pyramid: Pyramid) -> Array:
+        """The finest grid's lightly smoothed brightness and color, as planes."""
+        brightness = range(_PER_EDGE, self.planes * 3 * _PER_EDGE, 3 * _PER_EDGE)
+        return np.array([pyramid[0][..., n] for n in (*brightness, *((-3, -1) if self.color else ()))])
+
     def lighting(self) -> Array:
-        """Two rows: how all features move if the image is brighter by one spread, and if its contrast is e times more."""
+        """Two rows: how the features move if the image is one spread brighter, and if its contrast grows by e."""
         fine = np.tile([[1, 0, 0, 0], [0, 1, 0, 0]], 3)
         ring = np.zeros((2, _PER_RING))
         ring[1, 2 * CODES] = 1

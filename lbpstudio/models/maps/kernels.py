@@ -162,7 +162,7 @@ def winners(votes: Array, line: Array, best: Array, out: Array) -> None:
 
 @kernel
 def blend(rows: Array, picks: Array, shares: Array, starts: Array, strays: Array, out: Array) -> None:
-    """Each row of `out` is one row, moved towards a second by a share for each level, plus the difference of two more."""
+    """Add to `out` one row, moved towards a second by a share for each level, and the difference of two more."""
     for n in range(len(out)):
         for level in range(len(starts) - 1):
             first, share, stray = starts[level], shares[n, level], strays[n]

@@ -35,7 +35,7 @@ def likeness_map(sample: Sample, example: Sample, window: int | None = None) -> 
     pieces = [piece.at_pixel_size(sample.known_pixel_size) for piece in model.examples.pieces]
     pyramids = parallel_map(lambda piece: features.of(piece.pixels), pieces)
     rows = np.concatenate([one.at(piece.spots[0].points, [level]) for one, piece in zip(pyramids, pieces, strict=True)])
-    # A small example hardly varies, so a feature's unit is also how much it changes between cells of the example's image.
+    # A small example hardly varies, so a feature's unit is also how much it changes from place to place.
     grids = [pyramid[level] for pyramid in pyramids]
     changes = np.concatenate([(grid - np.roll(grid, (2, 2), (0, 1))).reshape(-1, rows.shape[1]) for grid in grids])
     scales = 1 / np.sqrt(rows.var(axis=0) + np.median(np.square(changes), axis=0) + np.float32(0.01**2))

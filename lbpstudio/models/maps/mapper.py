@@ -14,6 +14,7 @@ from lbpstudio.models.maps.grey_range import usable
 from lbpstudio.models.maps.network import Network, Rows, standardizing, train_network
 from lbpstudio.models.maps.painting import Mark, painted_labels, pull_of
 from lbpstudio.models.maps.prototypes import LEVEL, Prototypes
+from lbpstudio.models.maps.smoothing import smooth_within_edges
 from lbpstudio.models.maps.texture_map import TextureMap
 from lbpstudio.runtime.arrays import Array, Box
 from lbpstudio.runtime.tasks import check_cancelled, parallel_map
@@ -22,8 +23,8 @@ _FEWEST_ROWS, _MOST_ROWS, _ROWS_IN_ALL = 512, 8192, 1 << 16  # the first two are
 _PIXELS_PER_ROW = 64
 _FEWEST_STEPS, _MOST_STEPS, _PIXELS_PER_STEP = 120, 1500, 1000
 _STRIP = 16  # rows of the finest grid, whose hidden units then stay in the processor's cache
-_SMOOTHING = 1
-_PULL, _TOLERANCE = 1.5, 4
+_PULL = 1.5  # beside paint, in votes; the network has one
+_TOLERANCE = 4  # times the variance within a class
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,14 +100,12 @@ class Mapper:
         seen = np.zeros(shape, bool)
         seen[Box.of(inside.shape).slices] = inside
         seen = seen[::2] | seen[1::2]
-        votes *= seen[:, ::2] | seen[:, 1::2]
+        smooth_within_edges(votes, self.features.guides(pyramid), seen[:, ::2] | seen[:, 1::2])
         painted = painted_labels(marks, inside.shape, self.label_type) if marks else None
         if painted is not None:
             pulls = pull_of(painted, looks, self.tolerance, len(votes))
             for vote, pull in zip(votes, _PULL * pulls, strict=True):
-                vote += pull.repeat(2, axis=1).repeat(2, axis=0)
-        for _ in range(_SMOOTHING):
-            votes = np.array([blurred(vote) for vote in votes])
+                vote += blurred(pull.repeat(2, axis=1).repeat(2, axis=0))
         labels: Array = np.zeros(shape, self.label_type)
         line, best = np.empty(votes.shape[2] + 2, np.float32), np.empty((2, votes.shape[2]), np.float32)
         kernels.winners(votes, line, best, labels)

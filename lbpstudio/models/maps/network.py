@@ -17,11 +17,11 @@ from lbpstudio.runtime.tasks import check_cancelled
 
 _HIDDEN, _MOST_HIDDEN = 32, 128
 _BATCH = 128
-_RATE, _DECAY = 0.01, 1.0
+_RATE, _DECAY = 0.015, 1.0
 _DOUBT = 0.03  # the share of a label that goes to all classes alike
 _AT_BORDERS, _AT_BORDERS_IF_LABELLED = 0.4, 0.2  # shares of the rows
 _BORDER_DISTANCE = 12  # the mean, in pixels
-_LIGHT = (0.15, 0.15)  # deviations of the brightness in spreads, and of the contrast's logarithm
+_LIGHT = (0.08, 0.08)  # deviations of the brightness in spreads, and of the contrast's logarithm
 _STRAY = 0.3
 
 
