@@ -12,14 +12,15 @@ from lbpstudio import Descriptor, Sample, TextureClassifier, evaluate
 from lbpstudio.experiments.papers.scale_change import kth_tips
 from lbpstudio.images import duplicates
 from lbpstudio.images.regions import Ellipse
+from lbpstudio.models.maps.pixel_model import PixelModel, map_spec
 from lbpstudio.project.folders import find_images
 from lbpstudio.runtime.cache import caching
+from lbpstudio.runtime.tasks import thread_count
 from tests import data_sets
 from tests.benchmarks.measuring import (
     extra_memory,
     once,
     peer_histogram,
-    peer_labels,
     peer_recipe,
     photograph,
     python,
@@ -27,6 +28,7 @@ from tests.benchmarks.measuring import (
     seconds,
     threads,
 )
+from tests.micrographs import marked
 from tests.mosaics import mosaics
 
 PEER_SCRIPT = """
@@ -141,15 +143,33 @@ def time_copies():
 
 
 def time_segment():
-    """a five-class map of 2048², as a multiple of the time of scikit-image's (24, 3) label map"""
-    mosaic, _, references = next(mosaics("kylberg"))
-    image, model = np.tile(mosaic, (4, 4)), TextureClassifier.preset("fast").fit(references, range(5))
-    peer = seconds(partial(peer_labels, image, 24, 3))
-    row("window", "time", "extra MB")
-    model.segment(mosaic)
-    for window in (24, 48, 96, 192, 384):
-        megabytes = extra_memory(partial(model.segment, image, window))[1]
-        row(window, seconds(partial(model.segment, image, window)) / peer, megabytes)
+    """a five-class map of 1024² from strokes, in seconds, beside scikit-image's multiscale features with a forest"""
+    from skimage.feature import multiscale_basic_features
+    from skimage.future import fit_segmenter, predict_segmenter
+    from sklearn.ensemble import RandomForestClassifier
+
+    image, truth = (np.tile(part, (2, 2)) for part in next(mosaics("kylberg"))[:2])
+    strokes = (truth + 1) * ((np.arange(1024) - 58) % 240 < 5)[:, None]
+    forest = RandomForestClassifier(50, max_depth=10, max_samples=0.05, n_jobs=thread_count())
+    describe = partial(multiscale_basic_features, image, sigma_min=1, sigma_max=16, workers=thread_count())
+    described = describe()
+    features, training = once(describe), once(partial(fit_segmenter, strokes, described, forest))
+    prediction = once(partial(predict_segmenter, described, forest))
+
+    def learn():
+        references, classes = marked(image, strokes)
+        return PixelModel.fit(references, classes, np.arange(len(classes)), map_spec(references, classes))
+
+    model, other = learn(), Sample(image[::-1].copy())
+    mapping = seconds(partial(model.texture_map, other))
+    with caching():
+        stroke = seconds(lambda: learn().texture_map(Sample(image)))
+    row("task", "ours", "forest", "times as fast")
+    for name, ours, peer in ("map an image", mapping, features), ("stroke to map", stroke, training):
+        row(name, ours, peer + prediction, (peer + prediction) / ours)
+    for side in (2048, 6144):
+        large = Sample(np.tile(image, (side // 1024,) * 2))
+        row(f"{side}², seconds and extra MB", *extra_memory(partial(model.texture_map, large)))
 
 
 def time_region():

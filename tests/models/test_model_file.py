@@ -80,6 +80,7 @@ def test_a_file_of_format_1_gives_its_answers():
     loaded, fresh = TextureClassifier.load(FORMAT_1), pinned_model()
     assert loaded.settings.descriptor.terms[0].settings == fresh.descriptor.settings
     assert loaded.predict(TILES[::3]).tolist() == CLASSES[::3]
+    assert [loaded.texture_map(Sample(tile)).areas.argmax() for tile in TILES[::3]] == [0, 1, 2]
     assert_allclose(loaded.predict_proba(QUERIES[:2]), [[0.809, 0.172, 0.019], [0.0, 0.869, 0.131]], atol=0.01)
 
 
@@ -103,10 +104,11 @@ def as_npy(values):
         ("model.json", lambda text: json.dumps(json.loads(text) | {"version": 2}), "newer LBP Studio"),
         ("model.json", lambda text: None, "not an LBP Studio model"),
         ("model.json", lambda text: json.dumps(json.loads(text) | {"classes": ["one"]}), "do not fit"),
-        ("model.json", lambda text: json.dumps(json.loads(text) | {"window": "wide"}), "damaged at window"),
+        ("model.json", lambda text: json.dumps(json.loads(text) | {"map": "wide"}), "damaged at map"),
         ("rows.npy", lambda _: as_npy(np.array([print], object)), "damaged"),
         ("rows.npy", lambda content: content[:-99], "damaged"),
         ("grey.weights.npy", lambda _: as_npy(np.zeros((3, 3))), "damaged"),
+        ("map.color.weights.npy", lambda _: as_npy(np.zeros((3, 3))), "do not fit"),
         ("grey.usual.npy", lambda _: None, "damaged"),
     ],
 )

@@ -3,13 +3,14 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.linalg import eigh
 
 from lbpstudio.images.sample import Sample
 from lbpstudio.models.maps.examples import Example, Spots
 from lbpstudio.models.maps.features import FINE, Features
 from lbpstudio.models.maps.mapper import Mapper
 from lbpstudio.models.maps.pixel_model import PixelModel
-from lbpstudio.models.maps.prototypes import LEVEL, k_means, squared_distances
+from lbpstudio.models.maps.prototypes import k_means, squared_distances
 from lbpstudio.models.maps.texture_map import TextureMap
 from lbpstudio.models.settings import MAX_CLUSTERS
 from lbpstudio.runtime.arrays import Array, evenly_spaced
@@ -18,7 +19,6 @@ from lbpstudio.runtime.tasks import check_cancelled, parallel_map
 
 _ROWS = 4096
 _TRIES, _ROUNDS = 12, 15
-_AXES = 12
 _SHRINKAGE = 0.1
 
 
@@ -28,10 +28,9 @@ def cluster_map(sample: Sample, count: int, window: int | None = None) -> Textur
     model = PixelModel.of_one(sample, window, directed=True)
     assert model.examples is not None
     features, pieces = model.features(), model.examples.pieces
-    level = min(LEVEL, len(features.widths) - 1)
     rows, changes = (
         np.concatenate(part)
-        for part in zip(*parallel_map(lambda piece: _textures(features, piece, level), pieces), strict=True)
+        for part in zip(*parallel_map(lambda piece: _textures(features, piece), pieces), strict=True)
     )
     groups = _groups(rows, changes, count)
     ends = np.cumsum([len(piece.spots[0].points) for piece in pieces])
@@ -42,9 +41,9 @@ def cluster_map(sample: Sample, count: int, window: int | None = None) -> Textur
         return replace(mapper.map(model.convert(sample).load()), pixel_size=sample.known_pixel_size)
 
 
-def _textures(features: Features, piece: Example, level: int) -> tuple[Array, Array]:
+def _textures(features: Features, piece: Example) -> tuple[Array, Array]:
     """The features at the piece's points, and how they change over a short way in any direction."""
-    pyramid, points = features.of(piece.pixels), piece.spots[0].points
+    pyramid, points, level = features.of(piece.pixels), piece.spots[0].points, features.compared
     angles = np.random.default_rng(0).uniform(0, 2 * np.pi, len(points))
     beside = points + 1.5 * (FINE << level) * np.column_stack([np.sin(angles), np.cos(angles)])
     rows = pyramid.at(points, [level])
@@ -56,8 +55,6 @@ def _groups(rows: Array, changes: Array, count: int) -> Array:
 
     Textures are told apart along the axes on which the image varies much as a whole but little from place to place.
     """
-    from scipy.linalg import eigh
-
     rows = rows - rows.mean(axis=0)
     scales = 1 / np.sqrt(np.square(changes).mean(axis=0) + 0.003**2)
     rows, changes = rows * scales, changes * scales
@@ -91,4 +88,6 @@ def _starts(points: Array, count: int, rng: np.random.Generator) -> Array:
 def _with_groups(piece: Example, groups: Array) -> Example:
     _, points, area = piece.spots[0]
     numbers = np.unique(groups[groups >= 0]).tolist()
-    return piece._replace(whole=False, spots=[Spots(n, points[groups == n], area * np.mean(groups == n)) for n in numbers])
+    return piece._replace(
+        whole=False, spots=[Spots(n, points[groups == n], area * np.mean(groups == n)) for n in numbers]
+    )

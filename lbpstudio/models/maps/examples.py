@@ -120,7 +120,11 @@ def _of_image(references: list[Sample], numbers: list[int], budget: int) -> Exam
         around = tile.grown(margin).within(whole)
         spots = [_spots(mark.within(tile), around) for mark in marks]
         spots = [one for one in spots if one.area]
-        pieces.append(Example(_copy(pixels.cut(around)), spots, first.known_pixel_size, values, bool(labelled), first.mask is None))
+        pieces.append(
+            Example(
+                _copy(pixels.cut(around)), spots, first.known_pixel_size, values, bool(labelled), first.mask is None
+            )
+        )
     return Examples(pieces, paintings, outside)
 
 

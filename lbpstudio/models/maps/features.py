@@ -25,7 +25,7 @@ FINE, STEP = 2, 4  # the cells of the finest grid, and of the first pooled one
 REACH = 64  # of a stroke's pull on its surroundings, in pixels
 TILE = 1536  # a multiple of every cell
 
-_USUAL_WINDOW = 96
+_USUAL_WINDOW, _COMPARED = 96, 3
 _RINGS = 4  # of radius 1, 2, 4 and 8
 _PER_RING, _MOMENTS, _PER_EDGE = 2 * CODES + 4, 3, 4
 _FLOOR = np.float32(0.005)  # of the references' spread: contrast below it is taken for flat
@@ -86,6 +86,11 @@ class Features:
         fine = self.planes * 3 * _PER_EDGE + 4 * self.color
         pooled = self.planes * (_RINGS * _PER_RING + _MOMENTS) + 2 * _MOMENTS * self.color
         return [fine, *[pooled] * (self.cell // FINE).bit_length()][:-1]
+
+    @property
+    def compared(self) -> int:
+        """The grid on which textures are compared with each other: that of a 48-pixel window, if there is one."""
+        return min(_COMPARED, len(self.widths) - 1)
 
     def with_gain(self, gain: float) -> "Features":
         """For an image whose values must be multiplied by `gain` to be in the references' units."""

@@ -1,27 +1,26 @@
 """`Mapper`: a trained network for one window and pixel size, and how it turns pixels into a map."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.ndimage import grey_opening
 
 from lbpstudio.images.reading import Pixels
 from lbpstudio.models.maps import kernels
-from lbpstudio.models.maps.copies import copies_of
 from lbpstudio.models.maps.examples import Example
 from lbpstudio.models.maps.features import FINE, STEP, Features, Pyramid, blurred, tiles_of
 from lbpstudio.models.maps.grey_range import usable
-from lbpstudio.models.maps.network import Network, Rows, standardizing, train_network
+from lbpstudio.models.maps.network import Network, train_network
 from lbpstudio.models.maps.painting import Mark, painted_labels, pull_of
-from lbpstudio.models.maps.prototypes import LEVEL, Prototypes
+from lbpstudio.models.maps.prototypes import Prototypes
+from lbpstudio.models.maps.rows import sample_rows
 from lbpstudio.models.maps.smoothing import smooth_within_edges
 from lbpstudio.models.maps.texture_map import TextureMap
 from lbpstudio.runtime.arrays import Array, Box
 from lbpstudio.runtime.tasks import check_cancelled, parallel_map
 
-_FEWEST_ROWS, _MOST_ROWS, _ROWS_IN_ALL = 512, 8192, 1 << 16  # the first two are of one class
-_PIXELS_PER_ROW = 64
-_FEWEST_STEPS, _MOST_STEPS, _PIXELS_PER_STEP = 120, 1500, 1000
+_FEWEST_STEPS, _MOST_STEPS, _PIXELS_PER_STEP = 100, 1500, 1000
 _STRIP = 16  # rows of the finest grid, whose hidden units then stay in the processor's cache
 _PULL = 1.5  # beside paint, in votes; the network has one
 _TOLERANCE = 4  # times the variance within a class
@@ -42,17 +41,16 @@ class Mapper:
             for number, _, area in example.spots:
                 areas[number] += area
                 labelled[number] += area * example.labelled
-        rows = _rows(features, examples, areas)
+        rows = sample_rows(features, examples, areas)
         # How much was painted says nothing of a class. Its share of fully labelled images does, and counts by half.
         shares = np.sqrt(labelled) if labelled.all() else np.ones(len(classes))
         steps = int(np.clip(areas.sum() / _PIXELS_PER_STEP, _FEWEST_STEPS, _MOST_STEPS))
         network = train_network(rows, shares, features.widths, features.lighting(), steps)
         starts = np.cumsum([0, *features.widths])
-        level = min(LEVEL, len(features.widths) - 1)
-        compared = rows._replace(values=rows.values[:, starts[level] : starts[level + 1]])
-        prototypes = Prototypes.of(compared.values, rows.numbers, 1 / standardizing(compared)[1])
+        compared = rows.values[:, starts[features.compared] : starts[features.compared + 1]]
+        prototypes = Prototypes.of(rows.by_class(compared), rows.local, rows.overlaps[:, features.compared].max())
         looks = rows.values[:, starts[1] :] @ network.weights[starts[1] :]
-        variance = np.mean([looks[rows.numbers == number].var(axis=0).sum() for number in range(len(classes))])
+        variance = np.mean([part.var(axis=0).sum() for part in rows.by_class(looks)])
         return cls(features, classes, network, prototypes, _TOLERANCE * float(variance) + 1e-6)
 
     def with_gain(self, gain: float) -> "Mapper":
@@ -147,8 +145,10 @@ class Mapper:
         return votes
 
     def _unlike(self, pyramid: Pyramid) -> Array:
-        level = min(LEVEL, len(pyramid) - 1)
-        return np.asarray(on_nodes(self.prototypes.distances(pyramid[level]), level) > self.prototypes.limit)
+        """The opening passes over borders, where a window of two textures is like neither."""
+        level = self.features.compared
+        distances = grey_opening(self.prototypes.distances(pyramid[level]), 3)
+        return np.asarray(on_nodes(distances, level) > self.prototypes.limit)
 
 
 def on_nodes(values: Array, level: int) -> Array:
@@ -171,25 +171,3 @@ def _lead(votes: Array) -> Array:
         second = np.maximum(second, np.minimum(first, vote))
         first = np.maximum(first, vote)
     return np.asarray((first - second) / (votes.sum(axis=0) + 1e-9))
-
-
-def _rows(features: Features, examples: Sequence[Example], areas: Array) -> Rows:
-    """A reference gives rows by the root of its area, so that a small correction is heard beside a large region."""
-    wanted = np.clip(areas / _PIXELS_PER_ROW, _FEWEST_ROWS, min(_MOST_ROWS, _ROWS_IN_ALL // len(areas)))
-    roots = np.zeros(len(areas))
-    for example in examples:
-        for number, _, area in example.spots:
-            roots[number] += area**0.5
-
-    def of_example(make: Example | Callable[[], Example]) -> Rows:
-        example = make if isinstance(make, Example) else make()
-        numbers = [spots.class_number for spots in example.spots]
-        counts = [int(np.ceil(wanted[number] * area**0.5 / roots[number])) for number, _, area in example.spots]
-        points = [np.resize(spots.points, (count, 2)) for spots, count in zip(example.spots, counts, strict=True)]
-        values = features.with_gain(example.gain).of(example.pixels).at(np.concatenate(points))
-        return Rows(values, np.repeat(numbers, counts), np.full(len(values), example.labelled))
-
-    examples = [*examples, *copies_of(examples, features.directed)]
-    parts = [np.concatenate(field) for field in zip(*parallel_map(of_example, examples), strict=True)]
-    order = np.argsort(parts[1], kind="stable")
-    return Rows(*(part[order] for part in parts))

@@ -12,17 +12,20 @@ from scipy.special import ndtr
 
 from lbpstudio.models.maps import kernels
 from lbpstudio.models.maps.features import FINE
-from lbpstudio.runtime.arrays import Array
+from lbpstudio.models.maps.rows import Rows, chance_shares, standardizing
+from lbpstudio.runtime.arrays import Array, evenly_spaced
 from lbpstudio.runtime.tasks import check_cancelled
 
 _HIDDEN, _MOST_HIDDEN = 32, 128
 _BATCH = 128
+_SLOTS = 4096  # among which the classes' shares are dealt
 _RATE, _DECAY = 0.015, 1.0
 _DOUBT = 0.03  # the share of a label that goes to all classes alike
 _AT_BORDERS, _AT_BORDERS_IF_LABELLED = 0.4, 0.2  # shares of the rows
 _BORDER_DISTANCE = 12  # the mean, in pixels
 _LIGHT = (0.08, 0.08)  # deviations of the brightness in spreads, and of the contrast's logarithm
-_STRAY = 0.3
+_STRAY = 0.3  # of the difference between two rows of any one class
+_ALIKE = (0.3, 0.6)  # shares of chance, between which two classes come to count as one texture
 
 
 class Network(NamedTuple):
@@ -39,22 +42,6 @@ class Network(NamedTuple):
         np.exp(np.maximum(scores, -30, out=scores), out=scores)
         scores /= scores.sum(axis=0)
         return np.asarray(scores)
-
-
-class Rows(NamedTuple):
-    """The features at some marked pixels, sorted by class."""
-
-    values: Array
-    numbers: Array
-    labelled: Array  # whether each is from an image that is labelled throughout
-
-
-def standardizing(rows: Rows) -> tuple[Array, Array]:
-    """Each feature's mean and deviation, with all classes counting alike."""
-    counts = np.bincount(rows.numbers)
-    weights = (1 / (counts[rows.numbers] * len(counts))).astype(np.float32)
-    means = weights @ rows.values
-    return means, np.sqrt(weights @ np.square(rows.values - means) + np.float32(0.01**2))
 
 
 def train_network(rows: Rows, shares: Array, widths: list[int], lighting: Array, steps: int) -> Network:
@@ -91,7 +78,26 @@ def train_network(rows: Rows, shares: Array, widths: list[int], lighting: Array,
         unbiased = math.sqrt(1 - 0.99 ** (step + 1))
         kernels.adam(flat, slopes, momenta, squares, np.float32(rate * unbiased), np.float32(1 - rate * _DECAY))
     weights = network.weights / deviations[:, None]
-    return network._replace(weights=weights, biases=network.biases - means @ weights)
+    evened = network.output_biases + (0 if rows.bordering.all() else _head_starts(network, rows, values, widths))
+    return Network(weights, network.biases - means @ weights, network.output_weights, evened)
+
+
+def _head_starts(network: Network, rows: Rows, values: Array, widths: list[int]) -> Array:
+    """What each class's score gains, so that the larger of two examples of one texture does not win all of it.
+
+    A network learns a stroke by heart, and gives the rest of its texture to a larger example. So where only chance
+    sets two classes apart, the smaller gains the lead that the larger has on its own ground. A class that was
+    painted up to another has a drawn border, and gains nothing.
+    """
+    scores = [
+        np.log(network.probabilities(part[evenly_spaced(len(part), _BATCH)] @ network.weights + network.biases))
+        for part in rows.by_class(values)
+    ]
+    leads = np.array([np.median(part[number] - part, axis=1) for number, part in enumerate(scores)])
+    overlaps = rows.overlaps[:, 1] + 1e-9
+    smaller = ((overlaps - overlaps[:, None]) / (overlaps + overlaps[:, None])).clip(0)
+    alike = np.interp(chance_shares(rows, widths), _ALIKE, (0, 1))
+    return np.asarray((leads * smaller * alike).max(axis=0) * ~rows.bordering, np.float32)
 
 
 def _alterations(
@@ -100,7 +106,8 @@ def _alterations(
     """For each row that is shown: the four rows that `kernels.blend` takes, its shares, its light and its stray."""
     sizes = np.bincount(rows.numbers)
     bounds = np.cumsum(shares[:-1] / shares.sum())
-    numbers = np.searchsorted(bounds, rng.random((count, 3)))[:, [0, 1, 2, 2]]
+    numbers = np.searchsorted(bounds, (np.arange(_SLOTS) + 0.5) / _SLOTS)[rng.integers(_SLOTS, size=(count, 3))]
+    numbers = numbers[:, [0, 1, 2, 2]]
     picks = (np.cumsum(sizes) - sizes)[numbers] + (rng.random((count, 4)) * sizes[numbers]).astype(np.intp)
     at_border = rng.random(count) < np.where(rows.labelled[picks[:, 0]], _AT_BORDERS_IF_LABELLED, _AT_BORDERS)
     # A grid pools with a deviation of about its cell, so this much of its weight lies across a straight border.

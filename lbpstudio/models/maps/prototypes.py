@@ -6,9 +6,10 @@ import numpy as np
 
 from lbpstudio.runtime.arrays import Array, evenly_spaced
 
-LEVEL = 3  # the grid on which textures are compared, if the pyramid is that high: a window of 48 pixels
 _PER_CLASS, _ROWS_PER_CLASS = 8, 512
-_ROUNDS = 4
+_ROUNDS = 3
+_BEYOND, _ALLOWANCE = 1.3, 0.8
+_SAMPLED = 16  # cells each way
 
 
 class Prototypes(NamedTuple):
@@ -17,22 +18,31 @@ class Prototypes(NamedTuple):
     limit: Array  # one distance
 
     @classmethod
-    def of(cls, values: Array, numbers: Array, scales: Array) -> "Prototypes":
-        """To be unlike, a texture must be well beyond a class's spread, and farther than classes usually are apart."""
-        classes = [values[numbers == number] for number in range(numbers.max() + 1)]
-        classes = [rows[evenly_spaced(len(rows), _ROWS_PER_CLASS)] * scales for rows in classes]
+    def of(cls, classes: list[Array], local: Array, overlap: float) -> "Prototypes":
+        """From each class's rows, and their mean correlation.
+
+        A small example hardly varies. So the unit also holds the images' `local_variance`, and the limit is wider.
+        """
+        classes = [rows[evenly_spaced(len(rows), _ROWS_PER_CLASS)] for rows in classes]
+        variances = np.mean([rows.var(axis=0) for rows in classes], axis=0) + local + np.float32(0.01**2)
+        scales = 1 / np.sqrt(variances * len(variances))
+        classes = [rows * scales for rows in classes]
         centers = [k_means(rows, rows[evenly_spaced(len(rows), _PER_CLASS)], _ROUNDS) for rows in classes]
-        every = np.concatenate(classes)
-        distances = np.array([squared_distances(every, some).min(axis=0) for some in centers]) ** 0.5
-        same = np.repeat(np.eye(len(classes), dtype=bool), list(map(len, classes)), axis=1)
-        apart = np.median(np.where(same, np.inf, distances).min(axis=0)) if len(classes) > 1 else 0
-        limit = max(2 * np.percentile(distances[same], 95), apart, 1)
+        within = np.concatenate([squared_distances(*pair).min(axis=0) for pair in zip(classes, centers, strict=True)])
+        limit = max(_BEYOND * np.percentile(within, 95) ** 0.5, 1 + _ALLOWANCE * overlap)
         return cls(scales, np.concatenate(centers), np.array(limit, np.float32))
 
     def distances(self, grid: Array) -> Array:
         """From each cell to its nearest prototype."""
         rows = grid.reshape(-1, grid.shape[2]) * self.scales
         return np.sqrt(squared_distances(rows, self.centers).min(axis=0)).reshape(grid.shape[:2])
+
+
+def local_variance(grid: Array) -> Array:
+    """Of each feature, from cells that are three apart. The median passes over the pairs that span a border."""
+    rows, columns = (evenly_spaced(length, _SAMPLED) for length in grid.shape[:2])
+    beside = np.ix_((rows + 3) % grid.shape[0], (columns + 3) % grid.shape[1])
+    return np.asarray(np.median(np.square(grid[np.ix_(rows, columns)] - grid[beside]), axis=(0, 1)))
 
 
 def squared_distances(rows: Array, centers: Array) -> Array:
