@@ -59,10 +59,11 @@ def test_grey_units_do_not_matter(scene, factor):
 
 
 def test_the_larger_example_of_one_texture_does_not_take_it_all(photographs):
-    image = photographs["gravel"]
     regions = Rectangle(20, 20, 250, 250), Brush((Stroke(((350, 400), (480, 420)), 5),))
-    texture_map = fit_map(references([Sample(image, one) for one in regions], "ab"))[0].texture_map(Sample(image))
-    assert 0.25 < np.mean(texture_map.labels[:, 300:] == 1) < 0.75
+    images = [np.rot90(photographs[name], turns) for name in ("grass", "gravel") for turns in (0, 2)]
+    models = [fit_map(references([Sample(image, one) for one in regions], "ab"))[0] for image in images]
+    shares = [model.texture_map(Sample(image)).labels.mean() for model, image in zip(models, images, strict=True)]
+    assert 0.25 < np.mean(shares) < 0.75
 
 
 def test_unusable_references_are_named_and_the_rest_go_on(scene, tmp_path):

@@ -19,7 +19,6 @@ from lbpstudio.runtime.tasks import check_cancelled, parallel_map
 
 _ROWS = 4096
 _TRIES, _ROUNDS = 12, 15
-_SHRINKAGE = 0.1
 
 
 def cluster_map(sample: Sample, count: int, window: int | None = None) -> TextureMap:
@@ -58,7 +57,7 @@ def _groups(rows: Array, changes: Array, count: int) -> Array:
     rows = rows - rows.mean(axis=0)
     scales = 1 / np.sqrt(np.square(changes).mean(axis=0) + 0.003**2)
     rows, changes = rows * scales, changes * scales
-    local = changes.T @ changes / len(changes) + _SHRINKAGE * np.eye(rows.shape[1])
+    local = changes.T @ changes / len(changes) + np.eye(rows.shape[1])
     axes = eigh(rows.T @ rows / len(rows), local)[1][:, -max(count + 1, 3) :]
     points = (rows @ axes).astype(np.float32)
     few, rng = points[evenly_spaced(len(points), _ROWS)], np.random.default_rng(0)

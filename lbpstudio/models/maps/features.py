@@ -41,7 +41,7 @@ def coarsest_cell(window: int | None) -> int:
 
 def margin_for(cell: int) -> int:
     """Pixels farther than this from a box have no effect on its map."""
-    return 4 * cell + max(REACH + 32, cell)
+    return max(4 * cell + max(REACH, cell), 2 * REACH)
 
 
 def tiles_of(shape: tuple[int, ...], side: int = TILE) -> list[Box]:
@@ -146,7 +146,7 @@ class Features:
             for opponent in (red - green, (red + green) / 2 - blue):
                 fine += [opponent, _smoothed(_smoothed(opponent))]
                 sums.append(_moment_sums(opponent))
-        pyramid = Pyramid([np.stack([np.where(plane == plane, plane, 0) for plane in fine], axis=2)])
+        pyramid = Pyramid([np.stack(list(map(_or_zero, fine)), axis=2)])
         for level, width in enumerate(self.widths[1:]):
             check_cancelled()
             sums = [blurred(_halved(part) if level else part) for part in sums]
@@ -179,9 +179,14 @@ def _halved(grid: Array) -> Array:
     return np.asarray(rows[:, ::2] + rows[:, 1::2])
 
 
+def _or_zero(plane: Array) -> Array:
+    """In place."""
+    plane[plane != plane] = 0
+    return plane
+
+
 def _weighted(plane: Array) -> tuple[Array, Array]:
-    known = plane == plane
-    return np.where(known, plane, np.float32(0)), known.astype(np.float32)
+    return _or_zero(plane.copy()), (plane == plane).astype(np.float32)
 
 
 def _halved_plane(plane: Array) -> Array:
@@ -201,7 +206,7 @@ def _edges(plane: Array) -> list[Array]:
     padded, (rows, columns) = np.pad(plane, 1, constant_values=np.nan), plane.shape
 
     def rise(down: int, right: int) -> Array:
-        return _weighted(padded[1 + down : 1 + down + rows, 1 + right : 1 + right + columns] - plane)[0]
+        return _or_zero(padded[1 + down : 1 + down + rows, 1 + right : 1 + right + columns] - plane)
 
     north, south, west, east = rise(-1, 0), rise(1, 0), rise(0, -1), rise(0, 1)
     twist = (rise(1, 1) + rise(-1, -1) - rise(1, -1) - rise(-1, 1)) / 2

@@ -107,8 +107,11 @@ def blur(rows: Array, channels: int, line: Array, out: Array) -> None:
 
 
 @kernel
-def add_doubled(coarse: Array, top: int, line: Array, out: Array) -> None:
-    """Add the grid, interpolated to cells of half the side, to `out`, which begins at row `top` of those."""
+def add_doubled(coarse: Array, top: int, least: np.float32, line: Array, out: Array) -> None:
+    """Add the grid, interpolated to cells of half the side, to `out`, which begins at row `top` of those.
+
+    Sums are raised to `least`, which saves the network's rectifier a pass over them.
+    """
     rows, columns, channels = coarse.shape
     most = _ONE - _QUARTER
     for y in range(len(out)):
@@ -120,7 +123,8 @@ def add_doubled(coarse: Array, top: int, line: Array, out: Array) -> None:
         for x in range(2 * columns):
             here, beside = np.uintp(x >> 1), np.uintp(min(max((x >> 1) + 2 * (x & 1) - 1, 0), columns - 1))
             for k in range(channels):
-                out[y, x, k] += most * line[here, k] + _QUARTER * line[beside, k]
+                total = out[y, x, k] + most * line[here, k] + _QUARTER * line[beside, k]
+                out[y, x, k] = total if total > least else least
 
 
 @kernel
@@ -140,24 +144,28 @@ def gather(grid: Array, cell: int, points: Array, first: int, out: Array) -> Non
 
 
 @kernel
-def winners(votes: Array, line: Array, best: Array, out: Array) -> None:
-    """Each pixel's strongest class. `votes` is classes × rows × columns, in cells of two pixels."""
+def winners(votes: Array, line: Array, work: Array, out: Array) -> None:
+    """Each pixel's strongest class. `votes` is classes × rows × columns in cells of two; `work` is 3 rows of pixels."""
     classes, rows, columns = votes.shape
-    most, width = _ONE - _QUARTER, out.shape[1]
-    inner, after = line[1:], line[2:]
+    most, inner, after = _ONE - _QUARTER, line[1:], line[2:]
+    values, best, winner = work[0], work[1], work[2]
     for y in range(len(out)):
-        labels, far = out[y], min(max((y >> 1) + 2 * (y & 1) - 1, 0), rows - 1)
+        far = min(max((y >> 1) + 2 * (y & 1) - 1, 0), rows - 1)
         best[:] = -1
         for k in range(classes):
-            here, there = votes[k, y >> 1], votes[k, far]
+            here, there, number = votes[k, y >> 1], votes[k, far], np.float32(k)
             for x in range(columns):
                 inner[x] = most * here[x] + _QUARTER * there[x]
             line[0], line[columns + 1] = line[1], line[columns]
-            for x in range(width // 2):
-                even, odd = most * inner[x] + _QUARTER * line[x], most * inner[x] + _QUARTER * after[x]
-                labels[2 * x] = k if even > best[0, x] else labels[2 * x]
-                labels[2 * x + 1] = k if odd > best[1, x] else labels[2 * x + 1]
-                best[0, x], best[1, x] = max(even, best[0, x]), max(odd, best[1, x])
+            for x in range(columns):
+                values[2 * x] = most * inner[x] + _QUARTER * line[x]
+                values[2 * x + 1] = most * inner[x] + _QUARTER * after[x]
+            for x in range(2 * columns):
+                value, highest, so_far = values[x], best[x], winner[x]
+                winner[x], best[x] = number if value > highest else so_far, value if value > highest else highest
+        labels = out[y]
+        for x in range(2 * columns):
+            labels[x] = winner[x]
 
 
 @kernel

@@ -21,7 +21,8 @@ from lbpstudio.runtime.arrays import Array, Box
 from lbpstudio.runtime.tasks import check_cancelled, parallel_map
 
 _FEWEST_STEPS, _MOST_STEPS, _PIXELS_PER_STEP = 100, 1500, 1000
-_STRIP = 16  # rows of the finest grid, whose hidden units then stay in the processor's cache
+_STRIP = 8  # rows of the finest grid, whose hidden units then stay in the processor's cache
+_ANY = np.float32(-np.inf)
 _PULL = 1.5  # beside paint, in votes; the network has one
 _TOLERANCE = 4  # times the variance within a class
 
@@ -105,8 +106,8 @@ class Mapper:
             for vote, pull in zip(votes, _PULL * pulls, strict=True):
                 vote += blurred(pull.repeat(2, axis=1).repeat(2, axis=0))
         labels: Array = np.zeros(shape, self.label_type)
-        line, best = np.empty(votes.shape[2] + 2, np.float32), np.empty((2, votes.shape[2]), np.float32)
-        kernels.winners(votes, line, best, labels)
+        line, work = np.empty(votes.shape[2] + 2, np.float32), np.zeros((3, shape[1]), np.float32)
+        kernels.winners(votes, line, work, labels)
         labels, nodes = labels[box.slices], nodes_of(box).slices
         confidence = _lead(votes[:, ::2, ::2][(slice(None), *nodes)])
         unlike = self._unlike(pyramid)[nodes]
@@ -129,7 +130,7 @@ class Mapper:
             if total is None:
                 inputs += self.network.biases
             else:
-                kernels.add_doubled(total, 0, np.empty_like(total[0]), inputs)
+                kernels.add_doubled(total, 0, _ANY, np.empty_like(total[0]), inputs)
             total = inputs
         assert total is not None
         return np.asarray(total)
@@ -140,7 +141,7 @@ class Mapper:
         for top in range(0, rows, _STRIP):
             check_cancelled()
             hidden = fine[top : top + _STRIP].reshape(-1, width) @ self.network.weights[:width]
-            kernels.add_doubled(pooled, top, line, hidden.reshape(-1, columns, hidden.shape[1]))
+            kernels.add_doubled(pooled, top, np.float32(0), line, hidden.reshape(-1, columns, hidden.shape[1]))
             votes[:, top : top + _STRIP] = self.network.probabilities(hidden).reshape(len(votes), -1, columns)
         return votes
 
@@ -156,7 +157,7 @@ def on_nodes(values: Array, level: int) -> Array:
     grid = values[..., None]
     for _ in range(level - 1):
         finer = np.zeros((2 * grid.shape[0], 2 * grid.shape[1], 1), np.float32)
-        kernels.add_doubled(grid, 0, np.empty_like(grid[0]), finer)
+        kernels.add_doubled(grid, 0, _ANY, np.empty_like(grid[0]), finer)
         grid = finer
     return grid[..., 0]
 

@@ -16,7 +16,8 @@ from lbpstudio.models.maps.rows import Rows, chance_shares, standardizing
 from lbpstudio.runtime.arrays import Array, evenly_spaced
 from lbpstudio.runtime.tasks import check_cancelled
 
-_HIDDEN, _MOST_HIDDEN = 32, 128
+_FEW_HIDDEN, _HIDDEN, _MOST_HIDDEN = 16, 32, 128
+_FEW_STEPS = 300  # a training this short has only strokes to learn from, and someone is waiting for it
 _BATCH = 128
 _SLOTS = 4096  # among which the classes' shares are dealt
 _RATE, _DECAY = 0.015, 1.0
@@ -34,9 +35,12 @@ class Network(NamedTuple):
     output_weights: Array  # classes × hidden units
     output_biases: Array
 
-    def probabilities(self, hidden: Array) -> Array:
-        """Classes × rows, from the hidden units' inputs, which are overwritten."""
-        scores = self.output_weights @ np.maximum(hidden, 0, out=hidden).T
+    def activations(self, rows: Array) -> Array:
+        return np.asarray(np.maximum(rows @ self.weights + self.biases, 0))
+
+    def probabilities(self, active: Array) -> Array:
+        """Classes × rows, from the hidden units' outputs."""
+        scores = self.output_weights @ active.T
         scores += self.output_biases[:, None]
         scores -= scores.max(axis=0)
         np.exp(np.maximum(scores, -30, out=scores), out=scores)
@@ -49,7 +53,7 @@ def train_network(rows: Rows, shares: Array, widths: list[int], lighting: Array,
     rng, (means, deviations) = np.random.default_rng(0), standardizing(rows)
     values, lighting = (rows.values - means) / deviations, lighting / deviations
     length, classes = values.shape[1], len(shares)
-    hidden = min(max(_HIDDEN, 2 * classes), _MOST_HIDDEN)
+    hidden = min(max(_FEW_HIDDEN if steps < _FEW_STEPS else _HIDDEN, 3 * classes), _MOST_HIDDEN)
     shapes = (length, hidden), (hidden,), (classes, hidden), (classes,)
     ends = np.cumsum([math.prod(shape) for shape in shapes])
     flat, slopes, momenta, squares = np.zeros((4, ends[-1]), np.float32)
@@ -67,7 +71,7 @@ def train_network(rows: Rows, shares: Array, widths: list[int], lighting: Array,
         part = slice(step * _BATCH, (step + 1) * _BATCH)
         np.matmul(lights[part], lighting, out=batch)
         kernels.blend(values, picks[part], mixes[part], starts, strays[part], batch)
-        active = batch @ network.weights + network.biases
+        active = network.activations(batch)
         errors = network.probabilities(active) - targets[:, rows.numbers[picks[part, 0]]]
         back = errors.T @ network.output_weights * (active > 0)
         np.matmul(errors, active, out=gradient.output_weights)
@@ -90,7 +94,7 @@ def _head_starts(network: Network, rows: Rows, values: Array, widths: list[int])
     painted up to another has a drawn border, and gains nothing.
     """
     scores = [
-        np.log(network.probabilities(part[evenly_spaced(len(part), _BATCH)] @ network.weights + network.biases))
+        np.log(network.probabilities(network.activations(part[evenly_spaced(len(part), _BATCH)])))
         for part in rows.by_class(values)
     ]
     leads = np.array([np.median(part[number] - part, axis=1) for number, part in enumerate(scores)])

@@ -16,6 +16,7 @@ from lbpstudio.runtime.tasks import parallel_map
 _FEWEST_ROWS, _MOST_ROWS, _ROWS_IN_ALL = 512, 8192, 1 << 16  # the first two are of one class
 _PIXELS_PER_ROW = 64
 _BLOCK = 16  # marks that share a block of this side border on each other
+_BETWEEN = 0.03  # the part of the variance between classes that goes into a feature's unit
 _PAIRED = 48  # points, whose distances say how much their windows overlap
 
 
@@ -78,9 +79,12 @@ def _bordering(example: Example, class_count: int) -> Array:
 
 
 def standardizing(rows: Rows) -> tuple[Array, Array]:
-    """Each feature's mean and deviation, with all classes counting alike."""
+    """Each feature's mean and deviation, with all classes counting alike.
+
+    The deviation is mostly that within classes, so that a few telling features are not lost among hundreds.
+    """
     centers, variances = rows.moments()
-    return centers.mean(axis=0), np.sqrt(variances.mean(axis=0) + centers.var(axis=0) + np.float32(0.01**2))
+    return centers.mean(axis=0), np.sqrt(variances.mean(axis=0) + _BETWEEN * centers.var(axis=0) + np.float32(0.01**2))
 
 
 def chance_shares(rows: Rows, widths: list[int]) -> Array:
