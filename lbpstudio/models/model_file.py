@@ -136,7 +136,7 @@ def _model(description: _Description, arrays: dict[str, Array]) -> Model:
     if description.adaptive_descriptor is not None:
         based = replace(settings, descriptor=extractor_from_json(description.adaptive_descriptor))
         matcher = AdaptiveMatcher(based, numbers, rows, arrays["levels"].reshape(len(classes)))
-    pixel_model = description.map and restored(description.map, tuple(map(str, classes)), arrays)
+    pixel_model = restored(description.map, tuple(map(str, classes)), arrays) if description.map else None
     model = Model(settings, spec, classes, matcher, np.arange(len(numbers)), pixel_model, description.test)
     for prefix, part in _matchers(matcher).items():
         sharpness, usual, separation = (arrays[f"{prefix}.{name}"] for name in Calibration._fields)

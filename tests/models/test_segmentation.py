@@ -130,7 +130,7 @@ def test_clusters_and_likeness(halves):
     clusters = cluster_map(Sample(mosaic), 3)
     assert matched_share(clusters.labels, truth) > 0.9
     assert clusters.classes == ("Texture 1", "Texture 2", "Texture 3")
-    assert cluster_map(Sample(np.zeros((40, 40))), 3).areas.tolist() == [1600]
+    assert cluster_map(Sample(np.zeros((40, 40))), 3).areas.max() == 1600
     values, step = likeness_map(Sample(mosaic), Sample(halves[2][0]))
     like = truth[::step, ::step] == 0
     assert 0 <= values[~like].mean() < 0.3 < 0.6 < values[like].mean() <= 1

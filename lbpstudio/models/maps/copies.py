@@ -108,8 +108,8 @@ def _warped(example: Example, matrix: Array, corner: Array, shape: tuple[int, ..
 
     def warp(plane: Array) -> Array:
         image = Image.fromarray(np.where(inside, plane * np.float64(example.gain), np.nan).astype(np.float32))
-        moved = image.transform(shape[::-1], Image.Transform.AFFINE, affine, Image.Resampling.BICUBIC, fillcolor=np.nan)
-        return np.asarray(moved)
+        size, how = (shape[1], shape[0]), Image.Resampling.BICUBIC
+        return np.asarray(image.transform(size, Image.Transform.AFFINE, affine, how, fillcolor=np.nan))
 
     planes = np.array([warp(plane) for plane in _planes(pixels)])
     return planes, np.isfinite(planes[0])

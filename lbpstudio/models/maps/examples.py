@@ -54,8 +54,8 @@ class Examples(NamedTuple):
 
     @property
     def nbytes(self) -> int:
-        marks = (mark.inside for painting in self.paintings for mark in painting.marks)
-        return sum(part.nbytes for part in (*(piece.pixels for piece in self.pieces), *marks))
+        painted = sum(mark.inside.nbytes for painting in self.paintings for mark in painting.marks)
+        return painted + sum(piece.pixels.nbytes for piece in self.pieces)
 
 
 def mark_of(sample: Sample, class_number: int) -> Mark:
@@ -138,7 +138,8 @@ def _tiles_to_keep(whole: Box, marks: list[Mark], budget: int) -> list[Box]:
     tiles = sorted({tile for of_mark in marked(TILE) for tile in of_mark})
     if sum(tile.shape[0] * tile.shape[1] for tile in tiles) <= budget:
         return tiles
-    most = max(budget // (2 * _SMALL_TILE**2 * len(marks)), 1)
+    of_one_class = int(np.bincount([mark.class_number for mark in marks]).max())
+    most = max(budget // (2 * _SMALL_TILE**2 * of_one_class), 1)
     middles = (
         of_mark[(2 * n + 1) * len(of_mark) // (2 * most)] for of_mark in marked(_SMALL_TILE) for n in range(most)
     )

@@ -11,7 +11,7 @@ from lbpstudio.models.maps import kernels
 from lbpstudio.models.maps.features import REACH, STEP
 from lbpstudio.runtime.arrays import Array, Box
 
-_SEED_SPACING = 24  # pixels
+_SEED_SPACING = 16  # pixels; it divides every margin, so tiles have the same seeds
 
 
 class Mark(NamedTuple):

@@ -35,7 +35,7 @@ class Prototypes(NamedTuple):
     def distances(self, grid: Array) -> Array:
         """From each cell to its nearest prototype."""
         rows = grid.reshape(-1, grid.shape[2]) * self.scales
-        return np.sqrt(squared_distances(rows, self.centers).min(axis=0)).reshape(grid.shape[:2])
+        return np.asarray(np.sqrt(squared_distances(rows, self.centers).min(axis=0))).reshape(grid.shape[:2])
 
 
 def local_variance(grid: Array) -> Array:

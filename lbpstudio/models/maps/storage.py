@@ -32,7 +32,7 @@ def _prefixes(spec: InputSpec) -> dict[bool, str]:
 
 
 def stored(model: PixelModel) -> tuple[dict[str, Any], dict[str, Array]]:
-    arrays = {}
+    arrays: dict[str, Array] = {}
     for color, prefix in _prefixes(model.spec).items():
         mapper = model.mapper(color=color)
         parts = mapper.network._asdict() | mapper.prototypes._asdict()
