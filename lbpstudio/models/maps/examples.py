@@ -36,6 +36,7 @@ class Example(NamedTuple):
     pixel_size: float | None
     values: Array  # a sample of its whole image's
     labelled: bool  # whether it is labelled throughout, and so shows its classes' real borders and shares
+    whole: bool  # whether its image is all of one class
     gain: float = 1  # brings it to the references' grey units
 
     def at_pixel_size(self, size: float | None) -> "Example":
@@ -53,8 +54,8 @@ class Examples(NamedTuple):
 
     @property
     def nbytes(self) -> int:
-        marks = (mark.inside for painting in self.paintings for mark in painting.marks)
-        return sum(part.nbytes for part in (*(piece.pixels for piece in self.pieces), *marks))
+        painted = sum(mark.inside.nbytes for painting in self.paintings for mark in painting.marks)
+        return painted + sum(piece.pixels.nbytes for piece in self.pieces)
 
 
 def mark_of(sample: Sample, class_number: int) -> Mark:
@@ -119,7 +120,11 @@ def _of_image(references: list[Sample], numbers: list[int], budget: int) -> Exam
         around = tile.grown(margin).within(whole)
         spots = [_spots(mark.within(tile), around) for mark in marks]
         spots = [one for one in spots if one.area]
-        pieces.append(Example(_copy(pixels.cut(around)), spots, first.known_pixel_size, values, bool(labelled)))
+        pieces.append(
+            Example(
+                _copy(pixels.cut(around)), spots, first.known_pixel_size, values, bool(labelled), first.mask is None
+            )
+        )
     return Examples(pieces, paintings, outside)
 
 
@@ -133,7 +138,8 @@ def _tiles_to_keep(whole: Box, marks: list[Mark], budget: int) -> list[Box]:
     tiles = sorted({tile for of_mark in marked(TILE) for tile in of_mark})
     if sum(tile.shape[0] * tile.shape[1] for tile in tiles) <= budget:
         return tiles
-    most = max(budget // (2 * _SMALL_TILE**2 * len(marks)), 1)
+    of_one_class = int(np.bincount([mark.class_number for mark in marks]).max())
+    most = max(budget // (2 * _SMALL_TILE**2 * of_one_class), 1)
     middles = (
         of_mark[(2 * n + 1) * len(of_mark) // (2 * most)] for of_mark in marked(_SMALL_TILE) for n in range(most)
     )

@@ -25,7 +25,7 @@ FINE, STEP = 2, 4  # the cells of the finest grid, and of the first pooled one
 REACH = 64  # of a stroke's pull on its surroundings, in pixels
 TILE = 1536  # a multiple of every cell
 
-_USUAL_WINDOW = 96
+_USUAL_WINDOW, _COMPARED = 96, 3
 _RINGS = 4  # of radius 1, 2, 4 and 8
 _PER_RING, _MOMENTS, _PER_EDGE = 2 * CODES + 4, 3, 4
 _FLOOR = np.float32(0.005)  # of the references' spread: contrast below it is taken for flat
@@ -41,7 +41,7 @@ def coarsest_cell(window: int | None) -> int:
 
 def margin_for(cell: int) -> int:
     """Pixels farther than this from a box have no effect on its map."""
-    return 4 * cell + max(REACH, cell) if cell > 8 else 2 * REACH
+    return max(4 * cell + max(REACH, cell), 2 * REACH)
 
 
 def tiles_of(shape: tuple[int, ...], side: int = TILE) -> list[Box]:
@@ -87,12 +87,22 @@ class Features:
         pooled = self.planes * (_RINGS * _PER_RING + _MOMENTS) + 2 * _MOMENTS * self.color
         return [fine, *[pooled] * (self.cell // FINE).bit_length()][:-1]
 
+    @property
+    def compared(self) -> int:
+        """The grid on which textures are compared with each other: that of a 48-pixel window, if there is one."""
+        return min(_COMPARED, len(self.widths) - 1)
+
     def with_gain(self, gain: float) -> "Features":
         """For an image whose values must be multiplied by `gain` to be in the references' units."""
         return replace(self, grey_range=GreyRange(*(value / gain for value in self.grey_range)))
 
+    def guides(self, pyramid: Pyramid) -> Array:
+        """The finest grid's lightly smoothed brightness and color, as planes."""
+        brightness = range(_PER_EDGE, self.planes * 3 * _PER_EDGE, 3 * _PER_EDGE)
+        return np.array([pyramid[0][..., n] for n in (*brightness, *((-3, -1) if self.color else ()))])
+
     def lighting(self) -> Array:
-        """Two rows: how all features move if the image is brighter by one spread, and if its contrast is e times more."""
+        """Two rows: how the features move if the image is one spread brighter, and if its contrast grows by e."""
         fine = np.tile([[1, 0, 0, 0], [0, 1, 0, 0]], 3)
         ring = np.zeros((2, _PER_RING))
         ring[1, 2 * CODES] = 1
@@ -136,7 +146,7 @@ class Features:
             for opponent in (red - green, (red + green) / 2 - blue):
                 fine += [opponent, _smoothed(_smoothed(opponent))]
                 sums.append(_moment_sums(opponent))
-        pyramid = Pyramid([np.nan_to_num(np.stack(fine, axis=2), copy=False)])
+        pyramid = Pyramid([np.stack(list(map(_or_zero, fine)), axis=2)])
         for level, width in enumerate(self.widths[1:]):
             check_cancelled()
             sums = [blurred(_halved(part) if level else part) for part in sums]
@@ -169,9 +179,14 @@ def _halved(grid: Array) -> Array:
     return np.asarray(rows[:, ::2] + rows[:, 1::2])
 
 
+def _or_zero(plane: Array) -> Array:
+    """In place."""
+    plane[plane != plane] = 0
+    return plane
+
+
 def _weighted(plane: Array) -> tuple[Array, Array]:
-    known = plane == plane
-    return np.where(known, plane, np.float32(0)), known.astype(np.float32)
+    return _or_zero(plane.copy()), (plane == plane).astype(np.float32)
 
 
 def _halved_plane(plane: Array) -> Array:
@@ -191,7 +206,7 @@ def _edges(plane: Array) -> list[Array]:
     padded, (rows, columns) = np.pad(plane, 1, constant_values=np.nan), plane.shape
 
     def rise(down: int, right: int) -> Array:
-        return _weighted(padded[1 + down : 1 + down + rows, 1 + right : 1 + right + columns] - plane)[0]
+        return _or_zero(padded[1 + down : 1 + down + rows, 1 + right : 1 + right + columns] - plane)
 
     north, south, west, east = rise(-1, 0), rise(1, 0), rise(0, -1), rise(0, 1)
     twist = (rise(1, 1) + rise(-1, -1) - rise(1, -1) - rise(-1, 1)) / 2
