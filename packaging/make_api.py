@@ -42,7 +42,8 @@ class Entry(NamedTuple):
 def public_modules():
     experiments = [f"experiments.{module.name}" for module in pkgutil.iter_modules(lbpstudio.experiments.__path__)]
     maps = ["models.areas", "models.specks", "models.objects", "models.agreement"]
-    names = ["images.regions", "patterns.chunks", *maps, *sorted(experiments)]
+    images = ["images.regions", "images.annotations", "images.slides", "images.stains", "images.stain_estimate"]
+    names = [*images, "patterns.chunks", *maps, *sorted(experiments)]
     modules = [lbpstudio, *(import_module(f"lbpstudio.{name}") for name in names)]
     return [module for module in modules if hasattr(module, "__all__")]
 

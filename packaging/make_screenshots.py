@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication
 
 from lbpstudio.gui.self_test import settle
 from lbpstudio.gui.window import MainWindow
-from lbpstudio.images.regions import Brush, Ellipse, Rectangle, Stroke
+from lbpstudio.images.regions import Brush, Stroke
 from lbpstudio.project.bundled import bundled, bundled_lessons
 from lbpstudio.project.project import Project
 from lbpstudio.workspace import edits
@@ -42,12 +42,14 @@ def main(folder):
     workspace.start(Project())
     window.opener.open([bundled("samples", "mosaic.png")])
     settle(window)
-    stroke = Brush((Stroke(((50, 280), (70, 440), (250, 480)), 28),))
-    edits.add_regions(
-        workspace,
-        workspace.current,
-        [(Rectangle(40, 15, 180, 100), "brick"), (stroke, "grass"), (Ellipse(215, 230, 150, 140), "gravel")],
-    )
+    strokes = {
+        "brick": ((40, 70), (240, 50), (470, 90)),
+        "grass": ((50, 280), (70, 440), (250, 480)),
+        "gravel": ((230, 250), (340, 270), (300, 370)),
+    }
+    shapes = {name: Brush((Stroke(points, 6),)) for name, points in strokes.items()}
+    edits.add_regions(workspace, [edits.region_of(workspace.current, shape, name) for name, shape in shapes.items()])
+    workspace.show(workspace.current)
     take(window, "texture-map", "map")
 
     workspace.start(Project())

@@ -1,7 +1,9 @@
 """The least that makes a DICOM, CZI, ND2 or LIF file, for the self-test. No library here writes the last three."""
 
 import struct
+import zipfile
 from collections.abc import Mapping, Sequence
+from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -148,3 +150,19 @@ def write_lif(path: Path, images: Mapping[str, Array], spacing: Sequence[float],
         memory += block(struct.pack("<BQ", 0x2A, values.nbytes) + text(title)) + values.tobytes()
     tree = f'<Element Name="project"><Children>{elements}</Children></Element>'
     path.write_bytes(block(text(f'<LMSDataContainerHeader Version="2">{tree}</LMSDataContainerHeader>')) + memory)
+
+
+def write_xlsx(path: Path, rows: Sequence[Sequence[str]]) -> None:
+    links = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+
+    def link(kind: str, target: str) -> str:
+        return f'<Relationships><Relationship Id="r" Type="{links}/{kind}" Target="{target}"/></Relationships>'
+
+    lines = ("".join(f'<c t="inlineStr"><is><t>{escape(cell)}</t></is></c>' for cell in row) for row in rows)
+    sheets = f'<workbook xmlns:r="{links}"><sheets><sheet name="List" sheetId="1" r:id="r"/></sheets></workbook>'
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("_rels/.rels", link("officeDocument", "xl/workbook.xml"))
+        archive.writestr("xl/workbook.xml", sheets)
+        archive.writestr("xl/_rels/workbook.xml.rels", link("worksheet", "worksheets/1.xml"))
+        cells = "".join(f"<row>{line}</row>" for line in lines)
+        archive.writestr("xl/worksheets/1.xml", f"<worksheet><sheetData>{cells}</sheetData></worksheet>")

@@ -75,6 +75,32 @@ def _instruments(folder: Path) -> None:
     _require(slide.pixel_size == 0.5 and (slide.read(None, 5) == 32).all(), "a.svs was misread")
 
 
+def _annotations(folder: Path) -> None:
+    """Reading ImageJ's regions and Excel's lists"""
+    from roifile import ImagejRoi
+
+    from lbpstudio.cli.instrument_files import write_xlsx
+    from lbpstudio.images.annotations import read_regions
+
+    ImagejRoi.frompoints([[2, 3], [12, 3], [12, 9], [2, 9]]).tofile(folder / "a.roi")
+    [(region, *_)] = read_regions(folder / "a.roi")
+    _require(region.paint(region.bounds).sum() == 60, "a.roi was misread")
+    write_xlsx(folder / "a.xlsx", [["file", "class"], [str(bundled("samples", "mosaic.png")), "wall"]])
+    _require([label for _, label in read_dataset(folder / "a.xlsx").images] == ["wall"], "a.xlsx was misread")
+
+
+def _measure(folder: Path) -> None:
+    """Measuring and comparing"""
+    from lbpstudio.experiments.compare import compare
+    from lbpstudio.experiments.measure import measure
+
+    dataset = read_dataset(bundled("samples", "tissue"))
+    _require(measure(dataset).measured.all(), "a tile was not measured")
+    comparison = compare(dataset)
+    _require(comparison.p_value is not None and comparison.p_value < 0.05, comparison.summary)
+    comparison.save(folder / "comparison")
+
+
 def _describe(folder: Path) -> None:
     """Running every variant"""
     from lbpstudio import Descriptor, Sample, estimate_scale, read_image
@@ -126,7 +152,7 @@ def _window(folder: Path) -> None:
 def run() -> int:
     failures = 0
     with TemporaryDirectory() as folder:
-        for check in (_decode, _instruments, _describe, _export, _window):
+        for check in (_decode, _instruments, _annotations, _describe, _export, _measure, _window):
             print(f"{check.__doc__}:", end=" ", flush=True)
             try:
                 check(Path(folder))

@@ -18,12 +18,15 @@ from lbpstudio.gui import figures
 from lbpstudio.gui.jobs import JobQueue, JobRunner
 from lbpstudio.gui.opening import first_problems
 from lbpstudio.gui.widgets import Banner
+from lbpstudio.images.annotations import write_geojson
 from lbpstudio.images.regions import Region
 from lbpstudio.models.settings import MODEL_SUFFIX
+from lbpstudio.project.bundled import bundled
 from lbpstudio.project.dataset import Dataset
 from lbpstudio.project.entries import LabelledImage
 from lbpstudio.reports.exports import make_metadata, write_labels
 from lbpstudio.reports.report import write_folder, write_page
+from lbpstudio.workspace.edits import class_colors
 from lbpstudio.workspace.maps import TextureView
 from lbpstudio.workspace.scoring import classify_open
 from lbpstudio.workspace.state import Workspace
@@ -60,8 +63,19 @@ class Exporter(QObject):
         self.queue = JobQueue(runner)
         self.queue.failed.connect(banner.say)
 
+    @property
+    def _usual_folder(self) -> Path:
+        """The project's, or else the one above the images, so that results are not later opened as images."""
+        workspace = self._workspace
+        if workspace.path is not None:
+            return workspace.path.parent
+        ends = [entry.sample.path for entry in (*workspace.images[:1], *workspace.images[-1:]) if entry.sample.path]
+        if not ends or ends[0].is_relative_to(bundled("samples")):
+            return Path.home()
+        return next((folder for folder in ends[0].parents if ends[-1].is_relative_to(folder)), Path.home()).parent
+
     def ask(self, title: str, name: str, kinds: dict[str, str]) -> Path | None:
-        folder = self._folder or (self._workspace.path.parent if self._workspace.path else Path.home())
+        folder = self._folder or self._usual_folder
         path = ask_where(self._window, title, folder / name, kinds)
         self._folder = path.parent if path else self._folder
         return path
@@ -173,6 +187,14 @@ class Exporter(QObject):
 
         title = "Export the likeness" if view.likeness else "Export the map; its overlay and tables go beside it"
         self._write(title, f"{Path(entry.name).stem}-{'likeness' if view.likeness else 'map'}", _LABELS, write)
+
+    def regions(self) -> None:
+        workspace = self._workspace
+        colors, entries = class_colors(workspace.project), workspace.regions_on_show
+        regions = [(entry.sample.mask, entry.title, workspace.class_of(entry), entry.sample.page) for entry in entries]
+        if not self._lacks(regions, "This image has no regions."):
+            name, kinds = f"{Path(entries[0].name).stem}-regions", {".geojson": "GeoJSON"}
+            self._write("Export the regions", name, kinds, lambda _, path: write_geojson(path, regions, colors))
 
     def study(self, study: Study) -> None:
         def write(dataset: Dataset, path: Path) -> None:

@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QWidget
 
 from lbpstudio.gui.class_dialog import ClassDialog, ReadingDialog
 from lbpstudio.gui.jobs import JobQueue, JobRunner
+from lbpstudio.images.annotations.reading import ANNOTATION_SUFFIXES, is_annotation_file
 from lbpstudio.images.readers.formats import IMAGE_SUFFIXES
 from lbpstudio.images.sample import Sample
 from lbpstudio.models.settings import MODEL_SUFFIX
@@ -26,6 +27,7 @@ from lbpstudio.project.notes import describe
 from lbpstudio.project.project import Project
 from lbpstudio.project.reading import is_project, read_files
 from lbpstudio.workspace import edits
+from lbpstudio.workspace.region_files import RegionFile, read_region_file
 from lbpstudio.workspace.scoring import with_classes_of
 from lbpstudio.workspace.state import ModelFile, Workspace
 
@@ -78,6 +80,10 @@ class Opener(QObject):
         if lesson := next((path for path in paths if path.suffix.lower() == ".toml"), None):
             self.lesson_wanted.emit(lesson)
             return
+        if self._workspace.current is not None and all(map(is_annotation_file, paths)):
+            for path in paths:
+                self.open_regions(path)
+            return
         if models := [path for path in paths if path.suffix.lower() == MODEL_SUFFIX]:
             self._queue.add("Opening the model", partial(_load_model, models[0]), self._use_model)
             if not (paths := [path for path in paths if path not in models]):
@@ -101,6 +107,22 @@ class Opener(QObject):
         kinds = f"Models (*{MODEL_SUFFIX})"
         if name := QFileDialog.getOpenFileName(self._window, "Open a model", self.last_folder, kinds)[0]:
             self.open([Path(name)])
+
+    def ask_for_regions(self, label: str = "") -> None:
+        kinds = " ".join(f"*{suffix}" for suffix in (*ANNOTATION_SUFFIXES, *IMAGE_SUFFIXES))
+        filters = f"Regions and label images ({kinds});;All files (*)"
+        if name := QFileDialog.getOpenFileName(self._window, "Open regions", self.last_folder, filters)[0]:
+            self.open_regions(Path(name), label)
+
+    def open_regions(self, path: Path, label: str = "") -> None:
+        """For the image on show. Regions that bring no class get this one."""
+
+        def add(read: RegionFile) -> None:
+            edits.add_regions(self._workspace, read.regions, read.colors)
+            self.problem.emit(read.note, False, None)
+
+        if (image := self._workspace.current) is not None:
+            self._queue.add("Reading the regions", partial(read_region_file, path, image, label), add)
 
     def open_references(self, paths: Sequence[Path]) -> None:
         def offer(dataset: Dataset) -> None:

@@ -20,6 +20,8 @@ from lbpstudio.runtime.arrays import Array, Box
 from lbpstudio.runtime.checks import real_in, whole_in
 from lbpstudio.runtime.tasks import check_cancelled
 
+__all__ = ["Slide"]
+
 OVERVIEW_SIDE = 2048
 _BLOCK_SIDE = 4096  # of a level, the most that is held at once while it is resampled
 _USUAL_PIXEL_SIZE = 0.5  # µm, at 20×

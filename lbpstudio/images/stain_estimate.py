@@ -11,6 +11,8 @@ from lbpstudio.images.stains import Stains, stained_pixels, stains_in
 from lbpstudio.runtime.arrays import Array, evenly_spaced
 from lbpstudio.runtime.tasks import check_cancelled
 
+__all__ = ["estimate_stains"]
+
 _MOST_IMAGES = 200
 _MOST_PIXELS = 1 << 20
 

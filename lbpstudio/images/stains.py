@@ -8,6 +8,8 @@ import numpy as np
 
 from lbpstudio.runtime.arrays import Array
 
+__all__ = ["Stains"]
+
 Vector = tuple[float, float, float]
 
 # The optical densities in red, green and blue that Ruifrok and Johnston measured, as scikit-image has them.

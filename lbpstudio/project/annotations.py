@@ -14,7 +14,7 @@ from lbpstudio.models.labels import plain
 from lbpstudio.project.entries import Entry, LabelledImage
 from lbpstudio.project.words import MASK_FOLDER
 
-_SOURCE = "the annotations beside the images"
+ANNOTATIONS = "the annotations beside the images"
 _MARK = "roi_?sets?|rois?|annotations?"
 _MARKED = re.compile(rf"[_ .-]+({_MARK})$|^({_MARK})([_ .-]+|$)")
 _SUFFIX = re.compile(f"({'|'.join(map(re.escape, ANNOTATION_SUFFIXES))})$")
@@ -145,7 +145,7 @@ def _on_page(entry: Entry, page: int | None) -> Entry:
 
 def _region_entry(image: Entry, annotation: Annotation, number: int, given: str) -> LabelledImage:
     region, name, label, page = annotation
-    origin = image.origin if given else image.origin._replace(label=label, classes=_SOURCE, listed=False)
+    origin = image.origin if given else image.origin._replace(label=label, classes=ANNOTATIONS, listed=False)
     entry = _on_page(image, page).amended(mask=region)
     title = name or f"{label or 'Region'} {number}"
     return LabelledImage(replace(entry, region=number, title=title, origin=origin), given or label)

@@ -1,6 +1,6 @@
 """The edits that a user makes to a project's lists. Each is one step that can be undone."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,6 +9,7 @@ from lbpstudio.experiments.evaluate import usual_test
 from lbpstudio.images.regions import Region
 from lbpstudio.models.labels import one_spelling
 from lbpstudio.models.settings import Settings
+from lbpstudio.project.annotations import ANNOTATIONS
 from lbpstudio.project.dataset import Dataset
 from lbpstudio.project.entries import Entry, LabelledImage
 from lbpstudio.project.project import Project
@@ -55,6 +56,8 @@ def add_images(workspace: Workspace, dataset: Dataset) -> None:
 
 def with_images(project: Project, dataset: Dataset) -> Project:
     """Only a class list overrules what is known of an image. The training part of a split becomes references."""
+    regions = [image for image in dataset.images if image.entry.region]
+    dataset = replace(dataset, images=tuple(image for image in dataset.images if not image.entry.region))
     project = _informed(_with_sources(project, dataset.sources), dataset.images)
     project = _relabelled(project, [image for image in dataset.images if image.entry.origin.listed])
     added = _adopted(project, _in_known_spelling(project, dataset.images))
@@ -68,6 +71,7 @@ def with_images(project: Project, dataset: Dataset) -> Project:
         project = with_references(project, training)
     if dataset.split:
         project = replace(project, splitter=project.splitter._replace(kind="test"))
+    project = with_regions(project, regions, lambda entry: entry.origin.classes == ANNOTATIONS)
     return project.with_one_spelling()
 
 
@@ -160,24 +164,41 @@ def prepare(workspace: Workspace, only: Entry | None, **changes: Any) -> None:
     workspace.commit(Step.PREPARE, replace(project, preparation=preparation), gesture=(only and only.image, *changes))
 
 
-def with_new_regions(project: Project, image: Entry, shapes: Sequence[tuple[Region, str]]) -> Project:
-    """One that has a class becomes a reference at once."""
-    first = max((region.region for region in project.regions), default=0) + 1
+def with_regions(
+    project: Project, regions: Iterable[LabelledImage], teaches: Callable[[Entry], bool] = lambda entry: True
+) -> Project:
+    """Those that it does not have yet, numbered on from its own. One with a class that `teaches` is a reference."""
+    present = {(entry.image, entry.sample.mask) for entry in project.regions}
+    if not (new := [image for image in regions if (image.entry.image, image.entry.sample.mask) not in present]):
+        return project
+    first = max((entry.region for entry in (*project.regions, *(entry for entry, _ in project.references))), default=0)
     added = [
-        LabelledImage(replace(image.amended(mask=shape), region=number, title=f"Region {number}"), label)
-        for number, (shape, label) in enumerate(shapes, first)
+        LabelledImage(replace(entry, region=number, title=entry.title or f"Region {number}"), label)
+        for number, (entry, label) in enumerate(new, first + 1)
     ]
     added = _in_known_spelling(project, added)
     project = _relabelled(replace(project, regions=(*project.regions, *(entry for entry, _ in added))), added)
-    return replace(project, references=(*project.references, *(item for item in added if item.label)))
+    references = (item for item in added if item.label and teaches(item.entry))
+    return replace(project, references=(*project.references, *references))
+
+
+def region_of(image: Entry, shape: Region, label: str, title: str = "") -> LabelledImage:
+    return LabelledImage(replace(image.amended(mask=shape), title=title), label)
 
 
 def add_regions(
-    workspace: Workspace, image: Entry, shapes: Sequence[tuple[Region, str]], gesture: Hashable = None
+    workspace: Workspace,
+    regions: Sequence[LabelledImage],
+    colors: Mapping[str, str] | None = None,
+    gesture: Hashable = None,
 ) -> None:
-    """The last is selected."""
-    project = with_new_regions(workspace.project, image, shapes)
-    workspace.commit(Step.ADD_REGION, project, project.regions[-1], gesture)
+    """The last is selected. `colors` are for the classes that have none yet."""
+    project = workspace.project
+    if colors:
+        known = class_colors(project)
+        project = replace(project, colors=known | {name: color for name, color in colors.items() if name not in known})
+    if (changed := with_regions(project, regions)) is not project:
+        workspace.commit(Step.ADD_REGION, changed, changed.regions[-1], gesture)
 
 
 def with_region(project: Project, changed: Entry) -> Project:

@@ -88,7 +88,7 @@ def paint(workspace: Workspace, image: Entry, label: str, stroke: Stroke) -> Non
             changed = region.amended(mask=erased)
             project = edits.with_region(project, changed) if is_left else edits.without_regions(project, [region])
     if not placed:
-        project = edits.with_new_regions(project, image, [(Brush((stroke,)), label)])
+        project = edits.with_regions(project, [edits.region_of(image, Brush((stroke,)), label)])
     workspace.commit(Step.PAINT, project if stroke.erases else _on_top(project, image, label, reach))
 
 
@@ -120,14 +120,13 @@ def set_label_image(workspace: Workspace, image: Entry, path: Path, names: Mappi
 def add_label_regions(workspace: Workspace, dataset: Dataset) -> None:
     """Open the images of a folder, with a region for each value of their label images."""
     project = edits.with_images(workspace.project, replace(dataset, references=()))
-    images, present = {entry.image: entry for entry in project.images}, {entry.sample.mask for entry in project.regions}
-    names, classes_by_value = dict(project.label_names), dict[float, set[str]]()
+    images, names = {entry.image: entry for entry in project.images}, dict(project.label_names)
+    regions, classes_by_value = list[LabelledImage](), dict[float, set[str]]()
     for entry, label in dataset.references:
-        if isinstance(shape := entry.sample.mask, Labelled) and shape not in present:
-            label = names.get(shape.value) or label
-            project = edits.with_new_regions(project, images[entry.image], [(shape, label)])
-            classes_by_value.setdefault(shape.value, set()).add(label)
+        if isinstance(shape := entry.sample.mask, Labelled):
+            regions.append(edits.region_of(images[entry.image], shape, names.get(shape.value) or label))
+            classes_by_value.setdefault(shape.value, set()).add(regions[-1].label)
     # In class folders with binary masks, one value stands for each folder's class in turn.
     names |= {value: label for value, (label, *others) in classes_by_value.items() if not others}
-    project = replace(project, label_names=tuple(names.items()))
+    project = replace(edits.with_regions(project, regions), label_names=tuple(names.items()))
     workspace.commit(Step.ADD_REFERENCES, project, dataset.images[0].entry)

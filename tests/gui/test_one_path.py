@@ -42,9 +42,8 @@ def study(app, tmp_path, photographs):
     workspace.adopt(TextureClassifier(Descriptor(radius=(1, 3)), "chi2").settings)
     workspace.set_splitter(folds=4, groups="pattern", pattern=r"patient(\d)")
     edits.add_references(workspace, [image for image in workspace.project.labelled if "patient0" in image.entry.name])
-    edits.add_regions(
-        workspace, workspace.images[1], [(Ellipse(20, 20, 120, 100), "brick"), (Rectangle(9, 9, 70, 70), "")]
-    )
+    shapes = (Ellipse(20, 20, 120, 100), "brick"), (Rectangle(9, 9, 70, 70), "")
+    edits.add_regions(workspace, [edits.region_of(workspace.images[1], *shape) for shape in shapes])
     app.save_as(tmp_path / "study", lambda: app.command("project.save"))
     return tmp_path / "study.lbpstudio"
 

@@ -1,4 +1,3 @@
-
 import numpy as np
 import pytest
 import tifffile
@@ -58,12 +57,12 @@ def test_a_label_image_becomes_references(mosaic_app, tmp_path):
     labels[10:100, 50:300], labels[300:500, 10:100] = 3, 7
     tifffile.imwrite(tmp_path / "labels.tif", labels)
     tifffile.imwrite(tmp_path / "small.tif", labels[:200])
-    app.chip("regions").add_from(tmp_path / "labels.tif")
+    app.window.opener.open_regions(tmp_path / "labels.tif")
     app.settle()
     assert [label for _, label in app.workspace.references] == ["Label 3", "Label 7"]
     expected = app.workspace.descriptor.histogram(app.workspace.current.sample.path, labels == 7)
     assert np.allclose(app.histogram.result.shares, expected)
-    app.chip("regions").add_from(tmp_path / "small.tif")
+    app.window.opener.open_regions(tmp_path / "small.tif")
     app.settle()
     assert "shape" in app.window.banner.notice.text()
 
@@ -98,7 +97,7 @@ def test_known_pixel_sizes_reach_areas_and_comparisons(app, tmp_path, photograph
             tmp_path / name, photographs["gravel"], imagej=True, resolution=(count, count), metadata={"unit": "um"}
         )
     app.drop(tmp_path / "a.tif", tmp_path / "b.tif")
-    edits.add_regions(app.workspace, app.workspace.current, [(Rectangle(10, 10, 80, 40), "")])
+    edits.add_regions(app.workspace, [edits.region_of(app.workspace.current, Rectangle(10, 10, 80, 40), "")])
     app.settle()
     assert app.histogram.caption.text() == "Region 1, 200 µm²"
     app.workspace.show(app.workspace.images[0])

@@ -41,11 +41,8 @@ def project(tmp_path, texture):
     edits.prepare(workspace, workspace.images[1], pixel_size=0.25, skip_background=False)
     workspace.commit("", workspace.project.with_entries(lambda entry: entry.amended(group=entry.name[0])))
     workspace.set_splitter(kind="leave-one-out", seed=7, groups="pattern", pattern="(.)")
-    edits.add_regions(
-        workspace,
-        workspace.images[0],
-        [*zip(SHAPES, ["a", "", "b", ""], strict=True), (Labelled(third.entry.sample.path, 7), "c")],
-    )
+    shapes = [*zip(SHAPES, ["a", "", "b", ""], strict=True), (Labelled(third.entry.sample.path, 7), "c")]
+    edits.add_regions(workspace, [edits.region_of(workspace.images[0], *shape) for shape in shapes])
     edits.set_color(workspace, "a", "#102030")
     workspace.adopt(replace(PRESETS["robust"].settings, k=3))
     workspace.set_window(60)
@@ -104,7 +101,7 @@ def listed_project(tmp_path, texture):
     (folder / "list.csv").write_text("\n".join(rows))
     workspace = Workspace()
     edits.add_images(workspace, read_dataset(folder))
-    edits.add_regions(workspace, workspace.images[0], [(SHAPES[0], "knot")])
+    edits.add_regions(workspace, [edits.region_of(workspace.images[0], SHAPES[0], "knot")])
     return workspace.project
 
 

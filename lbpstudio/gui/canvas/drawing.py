@@ -14,11 +14,10 @@ from lbpstudio.gui.canvas.canvas import Canvas
 from lbpstudio.gui.canvas.outlines import outline, traced
 from lbpstudio.gui.jobs import JobRunner
 from lbpstudio.gui.theme.palettes import pen
-from lbpstudio.images.regions import Brush, Ellipse, Labelled, Point, Polygon, Rectangle, Region, Stroke
+from lbpstudio.images.regions import Brush, Ellipse, Labelled, Point, Polygon, Rectangle, Region, Shape, Stroke
 from lbpstudio.project.entries import Entry
-from lbpstudio.project.project import Project
 from lbpstudio.workspace import edits
-from lbpstudio.workspace.state import Change, Step, Workspace
+from lbpstudio.workspace.state import Change, Workspace
 
 SELECT, BRUSH, ERASER = "select", "brush", "eraser"
 TOOLS = {
@@ -31,6 +30,7 @@ TOOLS = {
 }
 UNCLASSED = "#ffdd44"
 _GRIP = 7  # screen pixels
+_MANY = 200  # more regions than this are drawn as one item for each class
 
 
 class Tools(QObject):
@@ -103,9 +103,9 @@ class RegionEditor(QObject):
         return bool(self._workspace.perturbation)
 
     @property
-    def _project(self) -> Project:
-        """What a new region is added to."""
-        return self._workspace.project
+    def _colors(self) -> dict[str, str]:
+        """For the classes that have none yet, when a region is added."""
+        return {}
 
     @property
     def _usable(self) -> bool:
@@ -136,15 +136,21 @@ class RegionEditor(QObject):
         if untraced := [shape for shape in shapes if isinstance(shape, Labelled) and shape not in self._paths]:
             self._tracing.request(lambda: {shape: traced(shape) for shape in untraced})
         self._paths = {shape: outline(shape, self._paths) for shape in shapes if shape not in untraced}
-        self._items += [self._canvas.add(QGraphicsPathItem(), 4) for _ in shapes[len(self._items) :]]
-        for item in self._items[len(shapes) :]:
+        colors, together = edits.class_colors(self._workspace.project) if regions else {}, len(shapes) > _MANY
+        drawn: dict[object, tuple[QPainterPath, Region, str | None, bool]] = {}
+        for region, shape in zip(regions, shapes, strict=True):
+            color, chosen = colors.get(self._workspace.class_of(region)), region is self._workspace.region
+            key = (color, type(shape), chosen) if together else region.identity
+            drawn.setdefault(key, (QPainterPath(), shape, color, chosen))[0].addPath(
+                self._paths.get(shape, QPainterPath())
+            )
+        self._items += [self._canvas.add(QGraphicsPathItem(), 4) for _ in range(len(self._items), len(drawn))]
+        for item in self._items[len(drawn) :]:
             item.hide()
-        colors = edits.class_colors(self._workspace.project) if regions else {}
-        for item, region, shape in zip(self._items, regions, shapes, strict=False):
-            color = colors.get(self._workspace.class_of(region))
-            item.setPath(self._paths.get(shape, QPainterPath()))
+        for item, (path, shape, color, chosen) in zip(self._items, drawn.values(), strict=False):
+            item.setPath(path)
             item.setPos(-self._origin)
-            self._style(item, shape, QColor(color) if color else None, region is self._workspace.region)
+            self._style(item, shape, QColor(color) if color else None, chosen)
             item.show()
         grips = _grips(self._selected) if self._selected and regions else []
         self._grip_marks.setData(pos=np.array(grips, float).reshape(-1, 2) - self._origin.toTuple())
@@ -216,8 +222,8 @@ class RegionEditor(QObject):
         if self._is_new:
             if min(shape.bounds.shape) > 2:
                 self._is_new = False
-                project = edits.with_new_regions(self._project, workspace.current, [(shape, self._tools.label)])
-                workspace.commit(Step.ADD_REGION, project, project.regions[-1], self._gesture)
+                region = edits.region_of(workspace.current, shape, self._tools.label)
+                edits.add_regions(workspace, [region], self._colors, self._gesture)
         elif workspace.region is not None and shape != self._selected:
             edits.change_region(workspace, workspace.region.amended(mask=shape), self._gesture)
 
@@ -245,7 +251,7 @@ class RegionEditor(QObject):
         drawn = (
             (region, shape)
             for region in candidates
-            if isinstance(shape := region.sample.mask, Rectangle | Polygon | Brush)
+            if isinstance(shape := region.sample.mask, Rectangle | Polygon | Brush | Shape)
         )
         hits = (region for region, shape in drawn if outline(shape, self._paths).contains(point + self._origin))
         return next(hits, None)

@@ -5,7 +5,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainterPath, QPainterPathStroker, QPolygonF
 
-from lbpstudio.images.regions import Brush, Ellipse, Polygon, Rectangle, Region, Stroke
+from lbpstudio.images.regions import Brush, Ellipse, Polygon, Rectangle, Region, Shape, Stroke
 
 
 def outline(shape: Region, known: dict[Region, QPainterPath] | None = None) -> QPainterPath:
@@ -20,6 +20,9 @@ def outline(shape: Region, known: dict[Region, QPainterPath] | None = None) -> Q
     elif isinstance(shape, Polygon):
         path.addPolygon(QPolygonF([QPointF(*corner) for corner in shape.corners]))
         path.closeSubpath()
+    elif isinstance(shape, Shape):
+        for ring in (ring for part in shape.parts for ring in part):
+            path.addPath(pg.arrayToQPath(*np.vstack([ring, ring[:1]]).T))
     elif isinstance(shape, Brush):
         strokes = shape.strokes
         if known and (earlier := Brush(strokes[:-1])) in known:

@@ -158,9 +158,10 @@ class Player(QWidget):
                 lambda entry: entry if reading.items() <= vars(entry.sample).items() else entry.amended(**reading)
             )
         workspace.commit(Step.LESSON, edits.with_references(project, step.references), step.image)
-        shapes = [(Rectangle(*example.box), example.label) for example in given.examples]
-        if shapes and workspace.current is not None:
-            edits.add_regions(workspace, workspace.current, shapes)
+        if given.examples and (image := workspace.current) is not None:
+            edits.add_regions(
+                workspace, [edits.region_of(image, Rectangle(*one.box), one.label) for one in given.examples]
+            )
             workspace.show(workspace.current)
         if not had_work and workspace.path is None:
             workspace.mark_saved(workspace.project, None)

@@ -54,12 +54,13 @@ class ApplyDialog(QDialog):
         self.source = FolderField("The folder of images", lambda: services.opener.last_folder)
         self.output = FolderField("The folder for the results", lambda: self.source.text.text())
         self.same_region = check_box("&Measure within the same region in every image", "", lambda: None)
+        self.geojson = check_box("Also write each map as annotations for &QuPath", "", lambda: None)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.start = buttons.addButton("Map", QDialogButtonBox.ButtonRole.AcceptRole)
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
         fields = self.of_folder, self.source, self.of_open, self.same_region, caption("Write the results to")
-        self.setLayout(column(*fields, self.output, plain_label(_WRITTEN, tone="muted"), buttons))
+        self.setLayout(column(*fields, self.output, self.geojson, plain_label(_WRITTEN, tone="muted"), buttons))
         self.setContentsMargins(12, 12, 12, 12)
         self.same_region.setVisible(self._region is not None)
         for changed in (self.of_folder.toggled, self.source.text.textChanged, self.output.text.textChanged):
@@ -89,6 +90,7 @@ class ApplyDialog(QDialog):
         clusters = self._map.cluster_count if self._map.mode == CLUSTERS else None
         teacher = project.settings if clusters else self._map.model or project.settings
         region = self._region if self.same_region.isChecked() else None
+        geojson = self.geojson.isChecked()
 
         def work() -> Maps:
             dataset = project.dataset(project_file)
@@ -105,6 +107,7 @@ class ApplyDialog(QDialog):
                 regions=region,
                 colors=colors,
                 clusters=clusters,
+                geojson=geojson,
             )
 
         def report(maps: Maps) -> None:

@@ -55,6 +55,12 @@ class MapPage(Page):
         self.classes, self.areas = Classes(services, self.brush), Areas(services, self.texture_map)
         self.classes.menu.addSeparator()
         action(self.classes.menu, "&Learn from a folder of label images…", self._ask_for_label_folder)
+        action(
+            self.classes.menu,
+            "&Open examples from ImageJ or QuPath…",
+            lambda: services.opener.ask_for_regions(self.classes.chosen),
+        )
+        action(self.classes.menu, "&Export the examples for QuPath…", services.exporter.regions)
         sizes = Chip("The sizes that the map looks at", self._window_card)
         following(services, Change.WINDOW | Change.MODEL_FILE, sizes, self._window_words)
         self.add_chips(preparation=preparation_chip(services, of_map=True), sizes=sizes)

@@ -10,7 +10,6 @@ from lbpstudio.gui.canvas.outlines import stroke_outline
 from lbpstudio.gui.jobs import JobRunner
 from lbpstudio.gui.theme.palettes import pen
 from lbpstudio.images.regions import Brush, Labelled, Point, Region, Stroke
-from lbpstudio.project.project import Project
 from lbpstudio.workspace import painting
 from lbpstudio.workspace.state import Workspace
 
@@ -35,9 +34,8 @@ class Painter(RegionEditor):
         return self._tools.tool == ERASER or (self._tools.tool == BRUSH and bool(self._tools.label))
 
     @property
-    def _project(self) -> Project:
-        project = self._workspace.project
-        return painting.with_classes_to_paint(project) if self._tools.label else project
+    def _colors(self) -> dict[str, str]:
+        return painting.classes_to_paint(self._workspace.project) if self._tools.label else {}
 
     def _style(self, item: QGraphicsPathItem, shape: Region, color: QColor | None, chosen: bool) -> None:
         """The map has the classes' colors too, so examples are told from it by a white edge."""

@@ -1,21 +1,16 @@
 """The current image's regions, with their names, classes and colors."""
 
 from dataclasses import replace
-from functools import partial
-from pathlib import Path
 
 from PySide6.QtCore import QModelIndex, QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QColorDialog, QFileDialog, QHeaderView
+from PySide6.QtWidgets import QColorDialog, QHeaderView
 
 from lbpstudio.gui.canvas.drawing import UNCLASSED
-from lbpstudio.gui.opening import IMAGE_FILTER
 from lbpstudio.gui.tables import Column, Role, RowsModel, table_view
 from lbpstudio.gui.theme.palettes import swatch
 from lbpstudio.gui.views.base import Services, View
 from lbpstudio.gui.widgets import Chooser, action, button, row, set_quietly, spin_box
-from lbpstudio.images.masks import label_values
-from lbpstudio.images.regions import Labelled, Region
 from lbpstudio.project.entries import Entry, LabelledImage
 from lbpstudio.workspace import edits
 from lbpstudio.workspace.state import Change
@@ -72,11 +67,14 @@ class Regions(View):
         )
         self.whole = button("Whole image", "Select no region", lambda: self.workspace.show(self.workspace.current))
         self.from_file = button(
-            "From file…", "A region for each nonzero value of a mask or label image", self._ask_for_file
+            "From file…",
+            "Regions from ImageJ or QuPath, or one for each value of a label image",
+            lambda: services.opener.ask_for_regions(tools.label),
         )
+        self.export = button("Export…", "Save these regions as GeoJSON, for QuPath", services.exporter.regions)
         self.column.addLayout(row(self.label, self.radius, grow=self.label))
         self.column.addWidget(self.table, 1)
-        self.column.addLayout(row(self.whole, self.from_file))
+        self.column.addLayout(row(self.whole, self.from_file, self.export))
         self.workspace.listen(Change.SUBJECT | Change.REGIONS | Change.CLASSES | Change.REFERENCES, self._fill)
         self._fill()
 
@@ -103,6 +101,7 @@ class Regions(View):
         self.table.viewport().update()
         self.notice.say("" if regions else "Draw on the image.", fault=False)
         self.whole.setEnabled(workspace.region is not None)
+        self.export.setEnabled(bool(regions))
         self.from_file.setEnabled(workspace.current is not None)
 
     def _select(self, index: QModelIndex) -> None:
@@ -132,21 +131,3 @@ class Regions(View):
         label = self.workspace.region and self.workspace.class_of(self.workspace.region)
         if label and (color := QColorDialog.getColor(QColor(self._colors[label]), self)).isValid():
             edits.set_color(self.workspace, label, color.name())
-
-    def _ask_for_file(self) -> None:
-        if name := QFileDialog.getOpenFileName(
-            self, "Open a mask or label image", self.services.opener.last_folder, IMAGE_FILTER
-        )[0]:
-            self.add_from(Path(name))
-
-    def add_from(self, path: Path) -> None:
-        if (image := self.workspace.current) is None:
-            return
-
-        def read() -> list[tuple[Region, str]]:
-            values = label_values(path)
-            image.amended(mask=Labelled(path, values[0]), crop=None).sample.load(0)  # says so if the shapes differ
-            return [(Labelled(path, value), f"Label {value:.10g}" if len(values) > 1 else label) for value in values]
-
-        label = self.services.tools.label
-        self.services.exporter.queue.add("Reading the regions", read, partial(edits.add_regions, self.workspace, image))
