@@ -51,7 +51,8 @@ def _by_classes(dataset: Dataset, settings: "Settings | Model", window: int | No
         model, dataset = fit_map(for_maps(dataset), window, settings)
     else:
         assert settings.pixel_model is not None
-        model, settings, dataset = settings.pixel_model, settings.settings, replace(dataset, references=())
+        dataset = replace(dataset, references=(), label_names=dataset.label_names or settings.label_names)
+        model, settings = settings.pixel_model, settings.settings
     return _Mapper(dataset, settings, list(model.classes), model.convert, partial(model.texture_map, window=window))
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from lbpstudio.experiments.evaluate import evaluate, usual_test
 from lbpstudio.experiments.fitting import fit_model
+from lbpstudio.experiments.map_score import map_score, teaches_a_map
 from lbpstudio.experiments.result import Result
 from lbpstudio.models.screening import preparation_notes
 from lbpstudio.models.settings import MODEL_SUFFIX, Settings
@@ -36,6 +37,7 @@ def train(dataset: Dataset, settings: Settings, splitter: Splitter = FIVE_FOLDS,
     """Fit a model to the references or, if there are none, to all images that have a class, and test it.
 
     Where there are labelled images beside the references, they are the test set. Otherwise the score comes from folds.
+    With painted or labelled areas as references, it is the map that is tested, on the images of each fold in turn.
 
     Parameters
     ----------
@@ -65,22 +67,26 @@ def train(dataset: Dataset, settings: Settings, splitter: Splitter = FIVE_FOLDS,
         raise ValueError("No image has a class. Use class folders, names that begin with the class, or a class list.")
     with caching():
         model, learned_from, inspections = fit_model(replace(dataset, references=references), settings)
+        test, notes = None, dataset.adding(preparation_notes(inspections))
         try:
-            tested, splitter = usual_test(dataset, splitter)
-            study = evaluate(tested, settings, splitter, overview=False)
-            test, verdict, notes = study.evaluation.record, study.summary, study.dataset
+            if teaches_a_map(references):
+                verdict = map_score(replace(dataset, references=learned_from.references), settings, window)
+            else:
+                tested, splitter = usual_test(dataset, splitter)
+                study = evaluate(tested, settings, splitter, overview=False)
+                test, verdict, notes = study.evaluation.record, study.summary, study.dataset
         except ValueError as error:
-            test, verdict = None, f"It could not be tested. {error}"
-            notes = dataset.adding(preparation_notes(inspections))
+            verdict = f"It could not be tested. {error}"
     classes = list(map(str, model.classes))
     counts = [[name, sum(label == name for _, label in learned_from.references)] for name in classes]
     kind = "in color" if model.matcher.uses_color else "in grey"
     summary = f"Trained {kind} on {len(learned_from.references):,} references of {len(classes):,} classes. {verdict}"
+    pixel_model = model.pixel_model and replace(model.pixel_model, window=window)
     return Training(
         learned_from.adding(notes.notes, notes.problems),
         model.settings,
         Table("References", ("class", "references"), counts),
         summary,
         {},
-        replace(model, test=test, pixel_model=model.pixel_model and replace(model.pixel_model, window=window)),
+        replace(model, test=test, pixel_model=pixel_model, label_names=dataset.label_names),
     )

@@ -88,6 +88,7 @@ class Model:
     related: Array  # a number that references share if they are not independent
     pixel_model: "PixelModel | None"  # it trains only when a map is asked for
     test: dict[str, Any] | None = None  # its score, if it has been tested
+    label_names: tuple[tuple[float | str, str], ...] = ()  # of the label images that it learned from
     calibrations: dict[bool, Calibration] = field(default_factory=dict)  # by whether color is used
 
     @classmethod

@@ -45,6 +45,7 @@ class _Description(BaseModel):
     classes: Annotated[list[str] | list[int] | list[float] | list[bool], Field(min_length=1)]
     map: MapDescription | None
     test: dict[str, Any] | None
+    label_names: tuple[tuple[float | str, str], ...] = ()
 
 
 def save_model(model: Model, path: Path) -> None:
@@ -66,6 +67,7 @@ def save_model(model: Model, path: Path) -> None:
         "classes": model.classes.tolist(),
         "map": map_description,
         "test": model.test,
+        "label_names": model.label_names,
     }
     arrays = {name: getattr(matcher, name) for name in ("class_numbers", "rows", "owners", "octaves")}
     if isinstance(matcher, AdaptiveMatcher):
@@ -137,7 +139,16 @@ def _model(description: _Description, arrays: dict[str, Array]) -> Model:
         based = replace(settings, descriptor=extractor_from_json(description.adaptive_descriptor))
         matcher = AdaptiveMatcher(based, numbers, rows, arrays["levels"].reshape(len(classes)))
     pixel_model = restored(description.map, tuple(map(str, classes)), arrays) if description.map else None
-    model = Model(settings, spec, classes, matcher, np.arange(len(numbers)), pixel_model, description.test)
+    model = Model(
+        settings,
+        spec,
+        classes,
+        matcher,
+        np.arange(len(numbers)),
+        pixel_model,
+        description.test,
+        description.label_names,
+    )
     for prefix, part in _matchers(matcher).items():
         sharpness, usual, separation = (arrays[f"{prefix}.{name}"] for name in Calibration._fields)
         model.calibrations[part.uses_color] = Calibration(float(sharpness), usual.ravel(), float(separation))

@@ -1,5 +1,6 @@
 """Learning from label images, and mapping folders."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -95,6 +96,15 @@ def test_a_model_from_label_images_is_scored_on_new_ones(run, steel):
     assert "6 references of 3 classes" in run("train", "old", "--preset", "fast", "-o", "m.lbpmodel")
     assert "Against 1 label image" in run("segment", "new", "-m", "m.lbpmodel", "-o", "maps")
     assert float(rows("maps/agreement.csv")[-1]["iou"]) > 0.6
+
+
+def test_training_scores_the_map_on_other_images_and_the_model_keeps_the_names(run, steel):
+    trained = run("train", "old", "--classes", "0=z,1=y,2=x", "--preset", "fast", "-o", "m.lbpmodel")
+    assert float(re.search(r"On 2 images that it had not learned from.* IoU of ([0-9.]+)%", trained)[1]) > 60
+    assert "Against 1 label image" in run("segment", "new", "-m", "m.lbpmodel", "-o", "maps")
+    save("old/1_label.png", THIRDS[:, ::-1].copy())
+    trained = run("train", "old", "--preset", "fast", "-o", "m.lbpmodel")
+    assert float(re.search(r"IoU of ([0-9.]+)%", trained)[1]) < 45
 
 
 def test_trained_images_are_pooled_apart(run, steel):

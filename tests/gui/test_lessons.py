@@ -339,18 +339,16 @@ def test_texture_maps(app):
     screen, (y, x) = play(app, 8), np.mgrid[:512, :512]
     truth = np.where(np.hypot(x - 290, y - 300) < 125, 2, y > 170 + 40 * np.sin(x / 70))
     assert all(len(np.unique(screen.result("map").values[truth == part])) == 10 for part in range(3))
-    right, patches = {}, {}
+    maps = {}
     for step in (2, 3, 4):
         screen.go(step)
-        view, window = screen.result("texture map"), app.workspace.project.window
-        assert list(view.classes) == ["brick", "grass", "gravel"]
-        assert screen.says(f"window of {window} pixels")
-        assert window != 48 or view.texture_map.unlike[:4, :4].any()
-        right[window] = np.mean(view.texture_map.labels == truth)
-        patches[window] = sum(label(view.texture_map.labels == part)[1] for part in range(3))
-    assert right[48] > 0.9
-    assert right[192] < right[48] - 0.05
-    assert patches[12] > 3 * patches[48]
+        maps[step] = screen.result("texture map").texture_map
+    assert maps[2].classes == ("brick", "grass", "gravel")
+    assert np.mean(maps[2].labels == truth) > 0.95
+    usual, small = (sum(label(maps[step].labels == part)[1] for part in range(3)) for step in (2, 3))
+    assert small > 5 * usual
+    assert np.mean(maps[4].labels[truth == 2] == maps[4].classes.index("grass")) > 0.9
+    assert maps[4].unlike[truth[::4, ::4] == 2].mean() > 0.5
 
 
 def test_the_present_view_becomes_a_step(photo_app, tmp_path):
