@@ -1,9 +1,12 @@
-"""The two protocols on the steel micrographs of DeCost et al., and a user who corrects a map."""
+"""The two protocols on the steel micrographs of DeCost et al., and a user who corrects a map.
+
+`python -m tests.micrographs` prints both, beside scikit-image's features with a forest.
+"""
 
 import numpy as np
 from scipy import ndimage
 
-from lbpstudio import Sample, read_image
+from lbpstudio import Sample, TextureClassifier, read_image
 from lbpstudio.images.masks import read_labels
 from tests import data_sets
 
@@ -19,6 +22,25 @@ def marked(image, labels):
     """A reference for each label above 0, and their classes."""
     classes = np.unique(labels[labels > 0]).tolist()
     return [Sample(image, labels == number) for number in classes], classes
+
+
+def ours(references, classes):
+    model = TextureClassifier.preset().fit(references, classes)
+    return lambda image: model.classes_[model.segment(image)]
+
+
+def forest(references, classes):
+    """As in scikit-image's example of trainable segmentation."""
+    from skimage.feature import multiscale_basic_features
+    from skimage.future import predict_segmenter
+    from sklearn.ensemble import RandomForestClassifier
+
+    images = {id(sample.source): sample.source for sample in references}
+    features = {key: multiscale_basic_features(image, sigma_min=1, sigma_max=16) for key, image in images.items()}
+    rows = [features[id(sample.source)][sample.mask] for sample in references]
+    trees = RandomForestClassifier(50, max_depth=10, max_samples=0.05, n_jobs=-1, random_state=0)
+    trees.fit(np.concatenate(rows), np.repeat(classes, list(map(len, rows))))
+    return lambda image: predict_segmenter(multiscale_basic_features(image, sigma_min=1, sigma_max=16), trees)
 
 
 def from_labelled_images(fit, pairs, first=0):
@@ -56,3 +78,15 @@ def correction(labels, truth):
     stroke = np.zeros(error.shape, bool)
     stroke[max(row - 2, 0) : row + 3, max(column - 20, 0) : column + 20] = True
     return stroke & error, truth[row, column]
+
+
+if __name__ == "__main__":
+    protocols = {
+        "labelled images": from_labelled_images,
+        "the same, with the roles swapped": lambda fit, pairs: from_labelled_images(fit, pairs, first=1),
+        "strokes": from_strokes,
+    }
+    for title, protocol in protocols.items():
+        for fit in (ours, forest):
+            right, overlaps = protocol(fit, steel())
+            print(f"{title}, {fit.__name__}: {right:.1f}% of pixels right, mean IoU {overlaps.mean():.1f}", flush=True)

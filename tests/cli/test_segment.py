@@ -102,7 +102,7 @@ def test_training_scores_the_map_on_other_images_and_the_model_keeps_the_names(r
     trained = run("train", "old", "--classes", "0=z,1=y,2=x", "--preset", "fast", "-o", "m.lbpmodel")
     assert float(re.search(r"On 2 images that it had not learned from.* IoU of ([0-9.]+)%", trained)[1]) > 60
     assert "Against 1 label image" in run("segment", "new", "-m", "m.lbpmodel", "-o", "maps")
-    save("old/1_label.png", THIRDS[:, ::-1].copy())
+    save("old/labels/1.png", THIRDS[:, ::-1].copy())
     trained = run("train", "old", "--preset", "fast", "-o", "m.lbpmodel")
     assert float(re.search(r"IoU of ([0-9.]+)%", trained)[1]) < 45
 

@@ -152,11 +152,7 @@ def test_five_texture_mosaics(name, released):
     ("protocol", "least"), [(micrographs.from_labelled_images, 62), (micrographs.from_strokes, 68)]
 )
 def test_steel_micrographs(protocol, least):
-    def fit(references, classes):
-        model = TextureClassifier.preset().fit(references, classes)
-        return lambda image: model.classes_[model.segment(image)]
-
-    right, overlaps = protocol(fit, micrographs.steel())
+    right, overlaps = protocol(micrographs.ours, micrographs.steel())
     print(protocol.__name__, right, overlaps.mean(), overlaps)
     assert overlaps.mean() >= least
 

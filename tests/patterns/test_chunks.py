@@ -7,8 +7,10 @@ import dask.array as da
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from typer.testing import CliRunner
 
 from lbpstudio import Descriptor
+from lbpstudio.cli.commands import app
 from lbpstudio.patterns.chunks import WholeImage, measure
 from lbpstudio.patterns.errors import NothingToCount
 from lbpstudio.project.bundled import bundled
@@ -17,10 +19,12 @@ from tests.test_docs import ROOT, blocks
 DESCRIPTOR = Descriptor("clbp", radius=(1, 3), smooth=True) + Descriptor("ltp", normalize=True)
 
 
-@pytest.mark.parametrize(("position", "printed"), [(0, "histograms"), (1, "labels")])
-def test_the_dask_page_runs_as_a_script(tmp_path, position, printed):
+@pytest.mark.parametrize(("position", "printed"), [(1, "classified"), (2, "labels")])
+def test_the_dask_page_runs_as_a_script(tmp_path, monkeypatch, position, printed):
     shutil.copytree(bundled("samples"), tmp_path, dirs_exist_ok=True)
-    _, code = blocks(ROOT / "docs" / "dask.md")[position]
+    (_, training), (_, code) = (blocks(ROOT / "docs" / "dask.md")[n] for n in (0, position))
+    monkeypatch.chdir(tmp_path)
+    assert CliRunner().invoke(app, training.split()[2:]).exit_code == 0
     (tmp_path / "script.py").write_text(code, "utf-8")
     environment = os.environ | {"PYTHONPATH": str(ROOT)}
     run = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, env=environment, capture_output=True, text=True)
