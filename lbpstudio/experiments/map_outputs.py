@@ -13,8 +13,10 @@ import numpy as np
 from lbpstudio.experiments.result import Result, check_output
 from lbpstudio.images.annotations import write_map_geojson
 from lbpstudio.images.regions import Region
+from lbpstudio.images.sample import slide_image
+from lbpstudio.images.slide_levels import shrunk
 from lbpstudio.models.agreement import Agreement, agreement
-from lbpstudio.models.areas import Within, is_ignored, labels_within, measure_areas, origin_of
+from lbpstudio.models.areas import Within, is_ignored, labels_within, measure_areas, on_map, origin_of
 from lbpstudio.models.objects import find_objects
 from lbpstudio.models.settings import Settings
 from lbpstudio.project.dataset import Dataset
@@ -86,6 +88,9 @@ def measuring_region(entry: Entry, region: Region | None = None) -> Within:
     """The part of the image that is in both the region and the image's own mask."""
     if entry.sample.mask is None:
         return region
+    if image := slide_image(entry.sample):
+        inside = image.inside(image.box)
+        return inside if region is None else inside & shrunk(region, image.level.downsample).paint(image.box)
     pixels = replace(entry.sample, skip_background=False).load()
     if region is None or pixels.mask is None:
         return region or pixels.mask
@@ -132,12 +137,16 @@ def write_pictures(
     metadata: Metadata,
 ) -> None:
     """The label image, the overlay and, with a third path, annotations. All are blank outside the measuring region."""
-    shown = replace(texture_map, labels=labels_within(texture_map.labels, region, entry.sample.crop))
+    region, crop = on_map(texture_map, region, entry.sample.crop)
+    shown = replace(texture_map, labels=labels_within(texture_map.labels, region, crop))
     write_labels(paths[0], shown.numbered_from_one(), {**metadata, **map_details(shown.classes)}, shown.pixel_size)
     write_overlay(paths[1], entry.sample, shown, colors)
     for path in paths[2:]:
-        (top, left), named = origin_of(entry.sample.crop), dict(zip(shown.classes, colors, strict=True))
-        write_map_geojson(path, shown.labels, shown.classes, named, offset=(left, top), page=entry.sample.page)
+        (top, left), named = origin_of(crop), dict(zip(shown.classes, colors, strict=True))
+        scale, page = shown.downsample, entry.sample.page
+        write_map_geojson(
+            path, shown.labels, shown.classes, named, scale=scale, offset=(left * scale, top * scale), page=page
+        )
 
 
 def map_details(classes: Sequence[str]) -> dict[str, object]:

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from contextvars import copy_context
 from dataclasses import replace
@@ -144,10 +144,15 @@ def segment(
             others = tuple(name for name in outputs_in(output.path) if name.partition(".csv")[0] not in TABLES)
             stack.callback(lambda: output.close(keep=others if measured else ("",)))
         writer, writing = stack.enter_context(ThreadPoolExecutor(1)), list[Future[None]]()
-        for entry, region in in_steps(list(region_of.items())):
+        # With one image, the progress is that of its tiles.
+        steps = in_steps(list(region_of.items())) if len(region_of) > 1 else region_of.items()
+        for entry, region in steps:
             try:
                 with entry.sample.named_in_errors():
                     sample = mapper.prepare(entry.sample)
+                    if sample.resolution:  # a slide's map is too large to hold beside the last one
+                        wait(writing)
+                        entry = entry.amended(resolution=sample.resolution)
                     texture_map = without_specks(mapper.map(sample), smallest)
                     within = map_outputs.measuring_region(entry, region)
                     unpaired = entry if clusters is None else replace(entry, paired_mask=None)
@@ -164,6 +169,8 @@ def segment(
                 paths = [output.claim(re.sub(r"[/\\:]", "_", entry.name), ending) for ending in endings]
                 arguments = paths, entry, texture_map, palette[: len(texture_map.classes)], within, metadata
                 writing = [writer.submit(copy_context().run, partial(map_outputs.write_pictures, *arguments))]
+                del arguments
+            del texture_map
         for job in writing:
             job.result()
         require_any(measured, dataset)

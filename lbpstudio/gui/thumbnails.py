@@ -69,7 +69,13 @@ class Thumbnails(QObject):
 
 def _key(entry: Entry) -> Hashable:
     sample = entry.sample
-    return entry.identity, sample.channel, sample.crop, sample.mask if isinstance(sample.mask, Region) else None
+    return (
+        entry.identity,
+        sample.channel,
+        sample.stains,
+        sample.crop,
+        sample.mask if isinstance(sample.mask, Region) else None,
+    )
 
 
 def _draw(entry: Entry) -> QImage | str:

@@ -25,6 +25,8 @@ from lbpstudio.images.readers.formats import may_be_calibrated, may_be_from_micr
 from lbpstudio.images.readers.tiff_calibration import sidecar
 from lbpstudio.images.reading import Pixels, as_channels, read_cached, to_grey
 from lbpstudio.images.regions import Labelled, Region
+from lbpstudio.images.slide_images import SlideImage
+from lbpstudio.images.slide_levels import Level, full_resolution
 from lbpstudio.images.slide_parts import SlidePart
 from lbpstudio.images.slides import Slide, slide_at
 from lbpstudio.images.stains import Stains, as_stains
@@ -72,6 +74,9 @@ class Sample:
         With `skip_background`, leave out only the bars, since blank areas are specimen.
     color : bool
         Keep a color image's red, green and blue beside its grey, unless a channel is chosen.
+    resolution : float, optional
+        Take a slide as an image of this pixel size, in µm, or as finely as it was scanned. Its regions and crop stay in
+        pixels of the full resolution. Other images are not affected.
     resample_to : float, optional
         Bring a known pixel size to this one, in µm. A slide is read from the nearest finer level.
     perturbation : Perturbation, optional
@@ -98,12 +103,13 @@ class Sample:
     skip_background: bool | None = None
     keep_blank: bool = False
     color: bool = False
+    resolution: float | None = None
     resample_to: float | None = None
     perturbation: Perturbation | None = None
     units: GreyUnits | None = None
 
     def __post_init__(self) -> None:
-        for name in ("pixel_size", "resample_to"):
+        for name in ("pixel_size", "resolution", "resample_to"):
             if getattr(self, name) is not None:
                 real_in(name, getattr(self, name), 1e-12, 1e12)
         if self.page is not None and self.path is None:
@@ -143,12 +149,25 @@ class Sample:
         """What `skip_background` finds. Any load sets it, so that a report need not read the file again."""
         if self.skip_background:
             with suppress(ValueError, OSError):
+                if image := slide_image(self):
+                    return image.left_out
                 self._masked(0)
         return vars(self).get("left_out", ())  # type: ignore[no-any-return]
 
     @property
     def known_pixel_size(self) -> float | None:
-        """As given, or else as the file has it now; before any resampling."""
+        """As given, or else as the file has it now; at a slide's resolution, but before any resampling."""
+        size = self._file_pixel_size
+        return size * level.downsample if size and (level := self._level) else size
+
+    @property
+    def _level(self) -> Level | None:
+        if not (self.resolution and self.path and (slide := slide_at(self.path, self.page))):
+            return None
+        return Level.near(slide, self.resolution / full_resolution(slide, self.pixel_size))
+
+    @property
+    def _file_pixel_size(self) -> float | None:
         path = self.path
         if self.pixel_size is not None or path is None or not may_be_calibrated(path):
             return self.pixel_size
@@ -187,7 +206,14 @@ class Sample:
     @property
     def _cropped_key(self) -> Hashable:
         source = file_state(self.path) if self.path else self._array_digests[0]
-        return source, self.page, self.channel, self.stains, self.crop
+        return (
+            source,
+            self.page,
+            self.channel,
+            self.stains,
+            self.crop,
+            self.resolution and (self.resolution, self.pixel_size),
+        )
 
     @cached_property
     def _array_digests(self) -> tuple[Hashable, ...]:
@@ -202,7 +228,7 @@ class Sample:
     def _slide(self) -> Slide | None:
         """The slide, if less than all of it is needed."""
         is_part = isinstance(self.mask, Region) or any(self.crop or ()) or self._zoom < 1
-        return slide_at(self.path, self.page) if is_part and self.path else None
+        return slide_at(self.path, self.page) if is_part and self.path and not self.resolution else None
 
     def load(self, context: int | None = None) -> Pixels:
         """Read and prepare the pixels.
@@ -240,6 +266,8 @@ class Sample:
         return cached(lambda: (self.key, is_cut and context), altered, pixels=True)
 
     def _masked(self, context: int | None) -> Pixels:
+        if image := slide_image(self):
+            return image.load(context)
         if slide := self._slide:
             return self._from_slide(slide, context)
         pixels = (
@@ -346,6 +374,11 @@ class Sample:
             if self._zoom != 1:
                 where += f", resampled to {self.resample_to:g} µm a pixel"
             raise ValueError(f"{where}: {error}") from error
+
+
+def slide_image(sample: Sample) -> SlideImage | None:
+    """None unless it is a slide and has a resolution."""
+    return SlideImage.of(sample, level) if (level := sample._level) else None
 
 
 def load(image: ImageLike, mask: Mask = None, context: int | None = None) -> Pixels:

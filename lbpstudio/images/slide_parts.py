@@ -36,22 +36,12 @@ class SlidePart(NamedTuple):
         return cls(slide, box, downsample)
 
     def pixels(self, channel: Channel | tuple[Channel, ...], color: bool, stains: Stains | None = None) -> Pixels:
-        """Their origin is in pixels of the full resolution. Stains are estimated from the whole slide."""
+        """Their origin is in pixels of the full resolution."""
         slide, box, downsample = self
-        if stains is not None and stains.estimate and slide.is_color:
-            stains = cached(
-                lambda: ("stains", file_state(slide.path), slide.page),
-                lambda: stains_in(stained_pixels(slide.overview)),
-            )
         values = cached(
             lambda: (file_state(slide.path), slide.page, box, downsample), lambda: slide.read(box, downsample), True
         )
-        try:
-            return pixels_of(slide.source, values, channel, color, stains)._replace(
-                origin=(box.top, box.left), bar_rows=None
-            )
-        except Unsuitable as error:
-            raise explained(error, slide.path) from None
+        return slide_pixels(slide, values, channel, color, stains)._replace(origin=(box.top, box.left))
 
     def inside(self, mask: Array | Region | None) -> Array | None:
         """The mask at the middle of each pixel. A region is never painted whole at full resolution."""
@@ -70,6 +60,20 @@ class SlidePart(NamedTuple):
             painted = mask.paint(Box(box.top + int(band[0]), box.top + int(band[-1]) + 1, box.left, box.right))
             inside[first : first + count] = painted[np.ix_(band - band[0], columns)]
         return inside
+
+
+def slide_pixels(
+    slide: Slide, values: Array, channel: Channel | tuple[Channel, ...], color: bool, stains: Stains | None
+) -> Pixels:
+    """From values that were read from the slide. Stains are estimated from all of it."""
+    if stains is not None and stains.estimate and slide.is_color:
+        stains = cached(
+            lambda: ("stains", file_state(slide.path), slide.page), lambda: stains_in(stained_pixels(slide.overview))
+        )
+    try:
+        return pixels_of(slide.source, values, channel, color, stains)._replace(bar_rows=None)
+    except Unsuitable as error:
+        raise explained(error, slide.path) from None
 
 
 def _middles(length: int, count: int) -> Array:

@@ -24,9 +24,9 @@ __all__ = ["Slide"]
 
 OVERVIEW_SIDE = 2048
 _BLOCK_SIDE = 4096  # of a level, the most that is held at once while it is resampled
-_USUAL_PIXEL_SIZE = 0.5  # µm, at 20×
+USUAL_PIXEL_SIZE = 0.5  # µm, at 20×
 _LANCZOS_REACH = 3
-_SAME_DOWNSAMPLE = 1.01
+SAME_DOWNSAMPLE = 1.01
 
 
 class Slide:
@@ -82,7 +82,7 @@ class Slide:
     def tissue(self) -> Array:
         """True at the pixels of the overview that are not glass."""
         downsample = self.shape[1] / self.overview.shape[1]
-        return find_tissue(self.overview, self.is_color, (self.pixel_size or _USUAL_PIXEL_SIZE) * downsample)
+        return find_tissue(self.overview, self.is_color, (self.pixel_size or USUAL_PIXEL_SIZE) * downsample)
 
     def read(self, box: Box | None = None, downsample: float = 1) -> Array:
         """Read a part from the nearest finer level, and shrink it with a Lanczos filter.
@@ -111,7 +111,7 @@ class Slide:
         if not all(box.shape):
             raise ValueError("The box is empty or lies outside the slide.")
         rows, columns = (max(1, round(side / downsample)) for side in box.shape)
-        level = max(n for n, factor in enumerate(self.downsamples) if factor <= downsample * _SAME_DOWNSAMPLE)
+        level = self._level_for(downsample)
         try:
             check_part(self.source, rows, columns)
         except Unsuitable as error:
@@ -120,7 +120,22 @@ class Slide:
         top, left, height, width = box.top / down, box.left / across, box.shape[0] / down, box.shape[1] / across
         if max(abs(height - rows), abs(width - columns)) <= 0.5:  # a shift by a fraction of a pixel would only blur
             return self._stored(Box(0, rows, 0, columns).moved(round(top), round(left)), level)
-        down, across = height / rows, width / columns
+        return self._resampled(rows, columns, level, top, left, height / rows, width / columns)
+
+    def _read_on_grid(self, box: Box, downsample: float) -> Array:
+        """The box is in the pixels of the whole slide at that downsample."""
+        level = self._level_for(downsample)
+        if downsample == self.downsamples[level]:
+            return self._stored(box, level)
+        down, across = (downsample / factor for factor in self._factors(level))
+        return self._resampled(*box.shape, level, box.top * down, box.left * across, down, across)
+
+    def _level_for(self, downsample: float) -> int:
+        return max(n for n, factor in enumerate(self.downsamples) if factor <= downsample * SAME_DOWNSAMPLE)
+
+    def _resampled(
+        self, rows: int, columns: int, level: int, top: float, left: float, down: float, across: float
+    ) -> Array:
         values = np.empty((rows, columns, self.source.shape[-1]), self.source.dtype)
         side = max(1, int(_BLOCK_SIDE / max(down, across)))
         for row, column in product(range(0, rows, side), range(0, columns, side)):

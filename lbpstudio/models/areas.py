@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 
 from lbpstudio.images.regions import Region
+from lbpstudio.images.slide_levels import shrunk
 from lbpstudio.models.labels import plain
 from lbpstudio.runtime.arrays import Array, Box
 from lbpstudio.runtime.tasks import check_cancelled
@@ -135,7 +136,7 @@ def measure_areas(texture_map: "TextureMap", region: Within = None, *, crop: Cro
     """
     classes = texture_map.classes
     pixels, unlike = np.zeros((2, len(classes) + 1), np.int64)
-    for box, inside in bands(texture_map.labels.shape, region, crop):
+    for box, inside in bands(texture_map.labels.shape, *on_map(texture_map, region, crop)):
         labels, flagged = texture_map.labels[box.slices], unlike_in(texture_map, box)
         if inside is not None:
             labels, flagged = labels[inside], flagged[inside]
@@ -164,6 +165,13 @@ def unlike_at(texture_map: "TextureMap", rows: Array, columns: Array) -> Array:
 
 def unlike_in(texture_map: "TextureMap", box: Box) -> Array:
     return unlike_at(texture_map, np.arange(box.top, box.bottom), np.arange(box.left, box.right))
+
+
+def on_map(texture_map: "TextureMap", region: Within, crop: Crop) -> tuple[Within, Crop]:
+    """From the file's pixels to the map's, which differ for a slide."""
+    factor = texture_map.downsample
+    top, bottom, left, right = (round(side / factor) for side in crop or (0, 0, 0, 0))
+    return shrunk(region, factor) if isinstance(region, Region) else region, (top, bottom, left, right)
 
 
 def origin_of(crop: Crop) -> tuple[int, int]:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lbpstudio.models.areas import Crop, Within, counted_classes, origin_of
+from lbpstudio.models.areas import Crop, Within, counted_classes, on_map, origin_of
 from lbpstudio.models.runs import Runs
 from lbpstudio.runtime.arrays import Array
 
@@ -32,7 +32,7 @@ class Objects:
     length, width : ndarray
         The largest and smallest distance between calipers (Feret diameters), in 16 directions from its long axis.
     x, y : ndarray
-        The column and row of its centroid in the file.
+        The column and row of its centroid in the file; for a slide, at the resolution of the map.
     touches_border : ndarray
         Whether it reaches the edge of the image, of the measuring region or of what was left out.
     pixel_size : float or None
@@ -93,6 +93,7 @@ def find_objects(texture_map: "TextureMap", region: Within = None, *, crop: Crop
     >>> int(find_objects(model.texture_map("mosaic.png")).pixels.sum())
     262144
     """
+    region, crop = on_map(texture_map, region, crop)
     (height, width), runs = texture_map.labels.shape, Runs.of(texture_map.labels, region, crop)
     rows, columns = np.divmod(runs.starts, width)
     at_edge = (rows == 0) | (rows == height - 1) | (columns == 0) | (columns + runs.lengths == width)

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from lbpstudio.images.pages import Undecided
-from lbpstudio.images.sample import Sample
+from lbpstudio.images.sample import Sample, slide_image
+from lbpstudio.images.slide_levels import downsample_to_fit, full_resolution
 from lbpstudio.models.areas import counted_classes, unlike_at
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.runtime.storage import replacing
@@ -58,6 +59,10 @@ def write_overlay(path: Path, sample: Sample, texture_map: "TextureMap", colors:
 def _shades(sample: Sample) -> Array:
     """The image in its own colors, whichever channel was mapped. Deeper ones than 8 bits are spread over the range."""
     sample = replace(sample, mask=None, skip_background=False)
+    if image := slide_image(sample):
+        slide, full = image.level.slide, tuple(round(side * image.level.downsample) for side in image.box.shape)
+        factor = downsample_to_fit(full, 3 * _LONGEST**2)
+        sample = replace(sample, resolution=factor * full_resolution(slide, sample.pixel_size))
     pixels = None
     with suppress(Undecided):
         pixels = replace(sample, channel=None, color=True).load()

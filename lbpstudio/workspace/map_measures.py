@@ -28,10 +28,13 @@ class Measures(NamedTuple):
 
 
 def measure(kind: str, view: TextureView, region: Region | None, project: Project) -> Measures:
-    within = measuring_region(view.image.entry, region)
+    within = measuring_region(view.entry, region)
     if kind == SCORE:
         return _score(view, within, project)
-    return _areas(view, within) if kind == AREAS else _objects(view, within)
+    measures = _areas(view, within) if kind == AREAS else _objects(view, within)
+    if view.whole is None:
+        return measures
+    return measures._replace(summary=f"Only the part that is mapped now. An export measures all. {measures.summary}")
 
 
 def _counted(view: TextureView) -> list[tuple[int, str]]:
@@ -40,7 +43,7 @@ def _counted(view: TextureView) -> list[tuple[int, str]]:
 
 def _areas(view: TextureView, within: Within) -> Measures:
     assert view.texture_map is not None
-    areas = measure_areas(view.texture_map, within, crop=view.image.entry.sample.crop)
+    areas = measure_areas(view.texture_map, within, crop=view.entry.sample.crop)
     shares, pixels, size = areas.recognized_shares, areas.recognized, areas.pixel_size
     lines = [Line((name, f"{shares[n]:.1%}", area_text(int(pixels[n]), size)), name) for n, name in _counted(view)]
     apart = {"Unlike all": int(areas.unlike.sum()), "Ignored": areas.ignored, "Left out": areas.left_out}
@@ -52,7 +55,7 @@ def _areas(view: TextureView, within: Within) -> Measures:
 
 def _objects(view: TextureView, within: Within) -> Measures:
     assert view.texture_map is not None
-    objects, lines = find_objects(view.texture_map, within, crop=view.image.entry.sample.crop), []
+    objects, lines = find_objects(view.texture_map, within, crop=view.entry.sample.crop), []
     for number, name in _counted(view):
         diameters = objects.diameter[objects.labels == number] * (objects.pixel_size or 1)
         median = f"{np.median(diameters):.3g} {'µm' if objects.pixel_size else 'px'}" if len(diameters) else "–"
@@ -63,7 +66,7 @@ def _objects(view: TextureView, within: Within) -> Measures:
 
 def _score(view: TextureView, within: Within, project: Project) -> Measures:
     assert view.texture_map is not None
-    entry, dataset = view.image.entry, Dataset((), project.references, label_names=project.label_names)
+    entry, dataset = view.entry, Dataset((), project.references, label_names=project.label_names)
     scores = score_map(entry, view.texture_map, within, dataset)
     assert scores is not None
 

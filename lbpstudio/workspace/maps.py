@@ -1,6 +1,7 @@
 """The texture map in its three forms, ready to paint: classes, likeness to one region, and clusters."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -9,6 +10,7 @@ import numpy as np
 from lbpstudio.experiments.fitting import fit_map
 from lbpstudio.images.label_images import read_label_image
 from lbpstudio.images.regions import Point, Region
+from lbpstudio.images.sample import Sample
 from lbpstudio.models.specks import without_specks
 from lbpstudio.project.dataset import Dataset
 from lbpstudio.project.entries import Entry
@@ -16,6 +18,7 @@ from lbpstudio.project.label_regions import for_maps
 from lbpstudio.project.project import Project
 from lbpstudio.reports.overlay import outlines
 from lbpstudio.runtime.arrays import Array, Box
+from lbpstudio.workspace.slide_views import Frame, analyzed_part, frame_of
 from lbpstudio.workspace.views import ImageView, image_view
 
 if TYPE_CHECKING:
@@ -37,6 +40,16 @@ class TextureView(NamedTuple):
     doubt: Array | None = None  # uint8, at the nodes
     least_sure: Point | None = None
     problem: str = ""
+    part: Entry | None = None  # of a slide: what was mapped, which may be less than all of it
+    whole: "Callable[[], TextureMap] | None" = None  # maps all of it, if that is so
+
+    @property
+    def entry(self) -> Entry:
+        return self.part or self.image.entry
+
+    @property
+    def frame(self) -> Frame | None:
+        return frame_of(self.entry.sample, self.image.entry.sample)
 
     @property
     def classes(self) -> Sequence[str]:
@@ -55,29 +68,47 @@ def or_plain(make: Callable[..., TextureView], entry: Entry, *arguments: object)
         return plain_view(entry)._replace(problem=str(error))
 
 
-def class_view(entry: Entry, project: Project, model: "Model | None" = None) -> TextureView:
+def class_view(entry: Entry, project: Project, model: "Model | None" = None, in_view: Box | None = None) -> TextureView:
     if model is not None:
-        return _view(entry, model.texture_map(entry.sample, project.window), project)
+        return _view(entry, partial(model.texture_map, window=project.window), project, in_view, model)
     dataset = for_maps(Dataset((), project.references, label_names=project.label_names))
     learned, dataset = fit_map(dataset, project.window, project.settings)
-    return _view(entry, learned.texture_map(entry.sample), project)._replace(problem="\n".join(dataset.problems[:3]))
+    return _view(entry, learned.texture_map, project, in_view)._replace(problem="\n".join(dataset.problems[:3]))
 
 
-def cluster_view(entry: Entry, project: Project, count: int) -> TextureView:
+def cluster_view(entry: Entry, project: Project, count: int, in_view: Box | None = None) -> TextureView:
     from lbpstudio.models.maps.clusters import cluster_map
 
-    return _view(entry, cluster_map(entry.sample, count, project.window), project)
+    return _view(entry, partial(cluster_map, count=count, window=project.window), project, in_view)
 
 
-def likeness_view(entry: Entry, project: Project, region: Entry) -> TextureView:
+def likeness_view(entry: Entry, project: Project, region: Entry, in_view: Box | None = None) -> TextureView:
     from lbpstudio.models.maps.likeness import likeness_map
 
-    likeness = likeness_map(entry.sample, region.sample, project.window)
-    return TextureView(image_view(entry, False), likeness=likeness, shades=(255 * likeness.values).astype(np.uint8))
+    part = analyzed_part(entry, in_view)
+    likeness = likeness_map(part.sample, region.sample, project.window)
+    return TextureView(image_view(entry, False), None, likeness, (255 * likeness.values).astype(np.uint8), part=part)
 
 
-def _view(entry: Entry, texture_map: "TextureMap", project: Project) -> TextureView:
-    texture_map = without_specks(texture_map, project.smallest)
+def as_mapped(entry: Entry, model: "Model | None") -> Entry:
+    """A model brings its own resolution for slides."""
+    if model is None or model.pixel_model is None or not entry.sample.resolution:
+        return entry
+    return entry.amended(resolution=model.pixel_model.convert(entry.sample).resolution)
+
+
+def _view(
+    entry: Entry,
+    make: Callable[[Sample], "TextureMap"],
+    project: Project,
+    in_view: Box | None,
+    model: "Model | None" = None,
+) -> TextureView:
+    def mapped(entry: Entry) -> "TextureMap":
+        return without_specks(make(entry.sample), project.smallest)
+
+    whole = as_mapped(entry, model)
+    texture_map = mapped(part := analyzed_part(whole, in_view))
     labels = texture_map.labels.astype(np.int8, copy=False)
     shades = labels.view(np.uint8)
     if labels.size <= _OUTLINED_PIXELS:
@@ -88,7 +119,8 @@ def _view(entry: Entry, texture_map: "TextureMap", project: Project) -> TextureV
     )
     doubt = (255 - 255 * texture_map.confidence.astype(np.float32)).astype(np.uint8)
     doubt *= labels.take(rows, axis=0).take(columns, axis=1) >= 0
-    return TextureView(image_view(entry, False), texture_map, None, shades, doubt, _least_sure(doubt, texture_map.step))
+    view = TextureView(image_view(entry, False), texture_map, None, shades, doubt, _least_sure(doubt, texture_map.step))
+    return view._replace(part=part, whole=None if part is whole else partial(mapped, whole))
 
 
 def _least_sure(doubt: Array, step: float) -> Point | None:

@@ -1,8 +1,7 @@
 """The pictures and curves that the window shows for one image, ready to paint."""
 
 import math
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -11,7 +10,6 @@ import numpy as np
 from lbpstudio.experiments.fitting import fit_descriptor, fit_model
 from lbpstudio.features.extractor import cached_features
 from lbpstudio.images.pages import Undecided
-from lbpstudio.images.perturbation import full_range
 from lbpstudio.images.reading import Pixels
 from lbpstudio.images.sample import Sample
 from lbpstudio.images.units import levels_per_unit
@@ -23,15 +21,15 @@ from lbpstudio.project.entries import Entry, LabelledImage
 from lbpstudio.runtime.arrays import Array, Box
 from lbpstudio.runtime.cache import cached
 from lbpstudio.scale.levels import SIGMAS
+from lbpstudio.workspace.shading import finite_range, in_color, shading, to_shades
+from lbpstudio.workspace.slide_views import Frame, analyzed_part, at_downsample, cut_to, frame_of, reduced
 
 if TYPE_CHECKING:
     from lbpstudio.patterns.engine.run import Run
 
 LARGE = 1 << 24  # of an image with more pixels, only the part in view is labelled
 _LARGE_SIDE = 2048
-_STRETCH_PERCENTILES = (0.5, 99.5)
-_PIXELS_FOR_PERCENTILES = 1 << 18
-_PIXELS_AT_ONCE = 1 << 20
+_OVERVIEW = 1 << 20  # pixels of a slide's first picture
 
 
 class ImageView(NamedTuple):
@@ -41,6 +39,8 @@ class ImageView(NamedTuple):
     span: float  # from the lowest finite value to the highest
     pixel_size: float | None  # as shown, after any zoom
     has_color: bool = False
+    frame: Frame | None = None  # of a slide's overview; the pixel size is then that of the full resolution
+    detail: Callable[[Box, float], tuple[Array, Frame | None]] | None = None  # the shades of a box, at a downsample
 
 
 class MapView(NamedTuple):
@@ -56,6 +56,7 @@ class MapView(NamedTuple):
     step: int
     run: "Run"
     means: Mapping[str, float]
+    frame: Frame | None = None
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -88,58 +89,29 @@ class HistogramView(NamedTuple):
         )
 
 
-def finite_range(values: Array, stretch: bool = False) -> tuple[float, float]:
-    if stretch:
-        step = max(1, round((values.size / _PIXELS_FOR_PERCENTILES) ** 0.5))
-        values = values[::step, ::step].astype(np.float64)
-    if values.dtype.kind == "f" and not np.isfinite([values.min(), values.max()]).all():
-        values = values[np.isfinite(values)]
-    if not values.size:
-        return 0.0, 0.0
-    low, high = np.percentile(values, _STRETCH_PERCENTILES) if stretch else (values.min(), values.max())
-    return float(low), float(high)
+def image_view(entry: Entry, stretch: bool, with_color: bool = True) -> ImageView:
+    """Of a slide it is an overview, whatever the resolution of analysis."""
+    whole = sample = entry.sample
+    if is_slide := frame_of(whole, whole) is not None:
+        sample = reduced(replace(whole, mask=None, skip_background=False), _OVERVIEW)
+    pixels, colored = sample.load(), in_color(sample)
+    shown = colored if colored and with_color else sample
+    values, (low, high) = shown.load(), finite_range(pixels.grey)
+    shade, size = shading(shown, values, stretch, shown is colored), sample.perturbed_pixel_size
+    view = ImageView(entry, pixels, shade(values), high - low, size, colored is not None)
+    if not is_slide or (frame := frame_of(sample, whole)) is None:
+        return view
 
+    def detail(box: Box, downsample: float) -> tuple[Array, Frame | None]:
+        part = cut_to(at_downsample(shown, downsample), box)
+        return shade(part.load()), frame_of(part, whole)
 
-def to_shades(values: Array, low: float, high: float) -> Array:
-    shades, rows = np.empty(values.shape, np.uint8), max(1, _PIXELS_AT_ONCE // values.shape[1])
-    for top in range(0, len(values), rows):
-        band = np.subtract(values[top : top + rows], low, dtype=np.float64)
-        band *= 255.999 / (high - low) if high > low else 1
-        shades[top : top + rows] = np.fmin(np.fmax(band, 0, out=band), 255, out=band)
-    return shades
-
-
-def _in_color(sample: Sample) -> Sample | None:
-    """The sample with its file's colors, if it has any. A grey file is converted in no way, so it has no notes."""
-    plain = replace(sample, mask=None, crop=None, skip_background=False, perturbation=None, resample_to=None)
-    if not plain.load().notes:
-        return None
-    with suppress(Undecided):
-        if replace(plain, channel=None, color=True).load().rgb is not None:
-            return replace(sample, channel=None, color=True)
-    return None
-
-
-def _stored(sample: Sample, context: int | None = None) -> Array:
-    pixels = sample.load(context)
-    return pixels.grey if pixels.rgb is None else pixels.rgb
-
-
-def image_view(entry: Entry, stretch: bool, in_color: bool = True) -> ImageView:
-    pixels, colored = entry.sample.load(), _in_color(entry.sample)
-    shown = colored if colored and in_color else entry.sample
-    shades, (low, high) = _stored(shown), finite_range(pixels.grey)
-    if shown.perturbation and not stretch and shades.dtype != np.uint8:
-        # Against the original's range, or a change of exposure would not show.
-        shades = to_shades(shades, *full_range(_stored(replace(shown, perturbation=None))))
-    elif stretch or shades.dtype != np.uint8:
-        shades = to_shades(shades, *finite_range(shades, stretch))
-    return ImageView(entry, pixels, shades, high - low, entry.sample.perturbed_pixel_size, colored is not None)
+    return view._replace(pixel_size=size and size / frame.scale, frame=frame, detail=detail)
 
 
 def grey_units(entry: Entry) -> tuple[float, float]:
     """The image's span of values, and its 8-bit levels per unit."""
-    pixels = entry.sample.load()
+    pixels = reduced(entry.sample, _OVERVIEW).load()
     low, high = finite_range(pixels.grey)
     return high - low, levels_per_unit(pixels)
 
@@ -147,16 +119,19 @@ def grey_units(entry: Entry) -> tuple[float, float]:
 def thumbnail(sample: Sample, side: int, whole: bool = False) -> Array:
     """The central square or the whole image, in its own colors, at no more than four times `side`."""
     try:
-        values = _stored(_in_color(sample) or sample, 0)
+        small = reduced(sample, 16 * side**2)
+        colored = in_color(small)
+        pixels = (colored or small).load(0)
     except Undecided as several:
         return thumbnail(replace(sample, **{several.noun: 0}), side, whole)  # type: ignore[arg-type]
     if not whole:
-        crop = min(values.shape[:2])
-        top, left = ((length - crop) // 2 for length in values.shape[:2])
-        values = values[top : top + crop, left : left + crop]
-    step = max(1, max(values.shape[:2]) // (2 * side))
-    small = values[::step, ::step]
-    return small.copy() if values.dtype == np.uint8 else to_shades(small, *finite_range(small))
+        crop = min(pixels.grey.shape)
+        top, left = ((length - crop) // 2 for length in pixels.grey.shape)
+        pixels = pixels.cut(Box(top, top + crop, left, left + crop))
+    every = (slice(None, None, max(1, max(pixels.grey.shape) // (2 * side))),) * 2
+    others, rgb = tuple(other[every] for other in pixels.others), None if pixels.rgb is None else pixels.rgb[every]
+    few = Pixels(pixels.grey[every], others=others, rgb=rgb)
+    return shading(replace(small, perturbation=None), few, False, colored is not None)(few).copy()
 
 
 def adapted_descriptor(entry: Entry, settings: Settings, references: Sequence[LabelledImage]) -> PatternExtractor:
@@ -192,7 +167,8 @@ def map_view(
     in_view: Box | None = None,
 ) -> MapView:
     """A contrast is shown in its learned bins, or as the raw measure while there is nothing to learn them from."""
-    sample = entry.sample
+    sample = analyzed_part(entry, in_view).sample
+    frame = frame_of(sample, entry.sample)
     stage, part = descriptor.find_part(position)
     raw = part.name == CONTRAST and not references
     if stage.learns_labels_of(part) and not raw:
@@ -210,19 +186,18 @@ def map_view(
     if raw:
         values = run.contrast(stage, box, step)
         limits = finite_range(values, stretch=True)
-        return MapView(
-            entry, values, to_shades(values, *limits), usable, stage, part, "contrast", limits, box, step, run, means
-        )
+        shades = to_shades(values, *limits)
+        return MapView(entry, values, shades, usable, stage, part, "contrast", limits, box, step, run, means, frame)
     labels = run.labels(stage, part, means, box, step)
     shades = labels if part.bins <= 256 else (labels // -(-part.bins // 256)).astype(np.uint8)
-    return MapView(entry, labels, shades, usable, stage, part, "", (0, part.bins - 1), box, step, run, means)
+    return MapView(entry, labels, shades, usable, stage, part, "", (0, part.bins - 1), box, step, run, means, frame)
 
 
-def scale_map_view(labels: MapView) -> MapView:
+def scale_map_view(labels: MapView, in_view: Box | None = None) -> MapView:
     """Each pixel's strongest σ, in place of these labels."""
     from lbpstudio.scale.space import strongest_levels
 
-    sample, box, step = labels.entry.sample, labels.box, labels.step
+    sample, box, step = analyzed_part(labels.entry, in_view).sample, labels.box, labels.step
     levels = cached(lambda: ("levels", sample.key), lambda: strongest_levels(sample.load()))[box.slices][::step, ::step]
     shades = np.linspace(0, 255, len(SIGMAS)).astype(np.uint8)[levels]
     return labels._replace(values=SIGMAS[levels], shades=shades, measure="σ", limits=(SIGMAS[0], SIGMAS[-1]))
@@ -241,6 +216,8 @@ def area_text(pixels: int, pixel_size: float | None) -> str:
     if pixel_size is None:
         return f"{pixels:,} px"
     area = pixels * pixel_size**2
+    if area >= 1e7:
+        return f"{area / 1e6:,.2f} mm²"
     return f"{area:,.0f} µm²" if area >= 100 else f"{area:.3g} µm²"
 
 

@@ -6,16 +6,19 @@ from typing import Any, Protocol
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QWheelEvent
 from PySide6.QtWidgets import QGraphicsRectItem
 
 from lbpstudio.gui import theme
 from lbpstudio.gui.canvas.layers import Hatching, Layer, Photograph
 from lbpstudio.gui.theme.palettes import ORANGE, pen
 from lbpstudio.gui.widgets import ARROWS
+from lbpstudio.reports.overlay import scale_bar
 from lbpstudio.runtime.arrays import Array, Box
+from lbpstudio.workspace.slide_views import Frame
 
 _CLICK_PIXELS = 4
+_WIDEST_BRUSH = 4096  # the radius that a project can hold
 
 
 class Editor(Protocol):
@@ -52,6 +55,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         self.hatching: Layer = self.add(Hatching(), 2)
         self.shape: tuple[int, ...] = (0, 0)
         self.pixel_size: float | None = None  # for the scale bar
+        self.shows_slide = False
         self.editor: Editor | None = None
         self.cursor_at: tuple[int, int] | None = None
         self._pressed_at, self._editing = QPointF(), False
@@ -65,7 +69,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
             self.setBackground(theme.colors().card)
         super().changeEvent(event)
 
-    def add(self, item: Any, level: int = 0) -> Any:
+    def add(self, item: Any, level: float = 0) -> Any:
         self.box.addItem(item, ignoreBounds=True)
         item.setZValue(level)
         return item
@@ -76,12 +80,14 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         colors: Array | None = None,
         counted: Array | None = None,
         part: tuple[tuple[int, ...], Box, int] | None = None,
+        frame: Frame | None = None,
     ) -> None:
         """What is not `counted` is hatched. For a part of an image, give the image's shape, the box and the step."""
         shape = (0, 0) if shades is None else shades.shape[:2]
         shape, box, step = part or (shape, Box.of(shape), 1)
-        self.picture.present(shades, colors, box, step)
-        self.hatching.present(counted, None, box, step)
+        self.picture.present(shades, colors, box, step, frame)
+        self.hatching.present(counted, None, box, step, frame)
+        shape, self.shows_slide = frame.shape if frame else shape, frame is not None
         if shape != self.shape:
             self.shape = shape
             self._frame.setRect(QRectF(0, 0, shape[1], shape[0]))
@@ -94,6 +100,16 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         view = self.box.viewRect()
         edges = math.floor(view.top()), math.ceil(view.bottom()), math.floor(view.left()), math.ceil(view.right())
         return None if all(self.box.autoRangeEnabled()) else Box(*edges)
+
+    @property
+    def pixels_per_point(self) -> float:
+        """How many of the image's go into one of the widget."""
+        return float(self.box.viewRect().width() / max(self.box.width(), 1))
+
+    def brush_radius(self, radius: int) -> int:
+        """In the image's pixels. While it is shrunk to the screen, a slide's brush keeps its width there."""
+        scale = max(self.pixels_per_point, 1) if self.shows_slide else 1
+        return min(round(radius * scale), _WIDEST_BRUSH)
 
     @property
     def picture_area(self) -> QRectF:
@@ -159,6 +175,11 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         if self.editor is None or not self.editor.finish():
             self.fit()
 
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        super().wheelEvent(event)
+        if self.editor is not None and self.shows_slide:  # the brush's ring keeps its size on the screen
+            self.editor.move(self.point_at(event.position()))
+
     def leaveEvent(self, event: QEvent) -> None:
         super().leaveEvent(event)
         self.pointed.emit(None)
@@ -166,6 +187,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """The arrow keys move the pointer by a pixel, or by ten with Shift, and the view follows."""
         step, size = ARROWS.get(Qt.Key(event.key())), 10 if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else 1
+        size = self.brush_radius(size)
         step = step and (size * step[0], size * step[1])
         if self.editor is not None and self.editor.key(event, step):
             return
@@ -189,16 +211,15 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
             painter.drawRect(area.adjusted(1, 1, -1, -1))
         if not self.pixel_size or area.width() < 60:
             return
-        per_point = self.pixel_size * self.box.viewRect().width() / self.box.width()
-        power = 10 ** math.floor(math.log10(per_point * area.width() / 3))
-        length = max(size for size in (power, 2 * power, 5 * power) if size <= per_point * area.width() / 3)
+        per_point = self.pixel_size * self.pixels_per_point
+        length, words = scale_bar(per_point * area.width() / 3)
         line = painter.fontMetrics().height()
         bar = QRectF(area.left() + 10, area.bottom() - 14, length / per_point, 4)
         text = QRectF(bar.left(), bar.top() - line, max(bar.width(), 4 * line), line)
         painter.fillRect(bar.united(text).adjusted(-4, -2, 4, 4), QColor(0, 0, 0, 150))
         painter.fillRect(bar, QColor("white"))
         painter.setPen(QColor("white"))
-        painter.drawText(text, Qt.AlignmentFlag.AlignLeft, f"{length:g} µm")
+        painter.drawText(text, Qt.AlignmentFlag.AlignLeft, words)
 
     def sizeHint(self) -> QSize:
         return QSize(360, 300)

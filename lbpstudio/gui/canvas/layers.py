@@ -10,6 +10,7 @@ from PySide6.QtGui import QPainter
 
 from lbpstudio.gui.widgets import plots  # noqa: F401  (sets pyqtgraph's axis order)
 from lbpstudio.runtime.arrays import Array, Box
+from lbpstudio.workspace.slide_views import Frame
 
 _SMALL = 1 << 22  # pixels
 _SIDE = 1600  # the longest side that is handed to Qt
@@ -23,19 +24,27 @@ class Layer(pg.ImageItem):  # type: ignore[misc]
     starts_at: float | None = None  # the column left of which it is not painted
 
     def __init__(self) -> None:
-        self._source: tuple[Array, Array | None, Box, float] | None = None
+        self._source: tuple[Array, Array | None, float, float, float] | None = None
         self._cut: tuple[Box, int] | None = None
         super().__init__()
         self.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
 
     def present(
-        self, values: Array | None, colors: Array | None = None, box: Box | None = None, step: float = 1
+        self,
+        values: Array | None,
+        colors: Array | None = None,
+        box: Box | None = None,
+        step: float = 1,
+        frame: Frame | None = None,
     ) -> None:
-        """Each value covers `step` pixels, from the corner of `box` on."""
+        """Each value covers `step` pixels, from the corner of `box` on. On a slide, those are pixels of the frame."""
         if values is None and self._source is None:
             self.hide()
             return
-        self._source, self._cut = None if values is None else (values, colors, box or Box.of(values.shape), step), None
+        top, left = (box.top, box.left) if box else (0.0, 0.0)
+        if frame is not None:
+            (top, left), step = frame.to_canvas(top, left), step * frame.scale
+        self._source, self._cut = None if values is None else (values, colors, top, left, step), None
         self.setVisible(values is not None)
         if values is None:
             self.clear()
@@ -44,10 +53,10 @@ class Layer(pg.ImageItem):  # type: ignore[misc]
     def viewRangeChanged(self) -> None:
         if self._source is None or self.getViewBox() is None:
             return
-        values, colors, box, step = self._source
+        values, colors, top, left, step = self._source
         part, skip = Box.of(values.shape), 1
         if values.size > _SMALL or self.always_cut:
-            view = self.getViewBox().viewRect().translated(-box.left, -box.top)
+            view = self.getViewBox().viewRect().translated(-left, -top)
             edges = (view.top(), view.bottom() + step, view.left(), view.right() + step)
             seen = Box(*(math.floor(edge / step) for edge in edges)).within(part)
             skip = max(1, math.ceil(max(seen.shape) / _SIDE))
@@ -63,7 +72,7 @@ class Layer(pg.ImageItem):  # type: ignore[misc]
             self.setImage(np.ascontiguousarray(drawn), autoLevels=False, lut=colors)
             size = step * skip
             self.setRect(
-                QRectF(box.left + step * part.left, box.top + step * part.top, size * shown.shape[1], size * len(shown))
+                QRectF(left + step * part.left, top + step * part.top, size * shown.shape[1], size * len(shown))
             )
 
     def paint(self, painter: QPainter, *arguments: Any) -> None:

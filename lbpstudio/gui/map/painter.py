@@ -55,7 +55,8 @@ class Painter(RegionEditor):
     def press(self, point: QPointF, erasing: bool) -> bool:
         if not (self._usable and self._paints):
             return super().press(point, erasing)
-        self._stroke = Stroke((self._in_file(point),), self._tools.radius, erasing or self._tools.tool == ERASER)
+        radius = self._canvas.brush_radius(self._tools.radius)
+        self._stroke = Stroke((self._in_file(point),), radius, erasing or self._tools.tool == ERASER)
         colors = painting.classes_to_paint(self._workspace.project)
         ink = QColor("white" if self._stroke.erases else colors.get(self._tools.label, "white"))
         ink.setAlpha(120 if self._stroke.erases else 200)

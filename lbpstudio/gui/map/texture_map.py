@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QSlider
 
 from lbpstudio.experiments.map_outputs import colors_of
 from lbpstudio.gui.canvas.canvas import Canvas
+from lbpstudio.gui.canvas.detail import Detail
 from lbpstudio.gui.canvas.drawing import Tools
 from lbpstudio.gui.canvas.layers import Hatching, Layer
 from lbpstudio.gui.canvas.legend import ClassKey
@@ -18,10 +19,13 @@ from lbpstudio.gui.map.painter import Painter
 from lbpstudio.gui.theme import PAD
 from lbpstudio.gui.theme.palettes import doubt_colors, heat_colors, outlined_colors, pen
 from lbpstudio.gui.views.base import LiveView, Services, Work
+from lbpstudio.gui.views.stack_bar import StackBar
 from lbpstudio.gui.widgets import Segmented, caption, configured, row
-from lbpstudio.runtime.arrays import Array
+from lbpstudio.images.pages import Undecided
+from lbpstudio.runtime.arrays import Array, Box
 from lbpstudio.workspace import maps
 from lbpstudio.workspace.edits import class_colors
+from lbpstudio.workspace.slide_views import part_to_analyze
 from lbpstudio.workspace.state import Change
 
 if TYPE_CHECKING:
@@ -38,6 +42,10 @@ class TextureMap(LiveView):
         super().__init__(services, "Texture map", "Mapping textures", _FOLLOWS, Change.WINDOW, padded=False)
         self.mode, self.cluster_count, self.colors, self._hint = CLASSES, 4, list[str](), ""
         self.canvas = Canvas("Texture map", photograph=True)
+        self.detail, self.stack = Detail(self.canvas, services.runner), StackBar(services)
+        self._requested: Box | None = None  # the part in view, when the map was last asked for
+        self._preview = services.runner.channel()
+        self._preview.finished.connect(self._show_preview)
         self.overlay, self.unlike = self.canvas.add(Layer(), 1), self.canvas.add(Hatching(shade=0), 2)
         self.ring = self.canvas.add(pg.ScatterPlotItem(symbol="o", size=(36, 39), pen=pen("w"), brush=None), 7)
         self.tools = tools or Tools(self)
@@ -62,7 +70,9 @@ class TextureMap(LiveView):
         self.footer = row(self.caption, grow=self.caption)
         self.footer.setContentsMargins(PAD, 0, PAD, 4)
         self.column.addWidget(self.canvas, 1)
+        self.column.addWidget(self.stack)
         self.column.addLayout(self.footer)
+        self.canvas.box.sigRangeChanged.connect(self._view_moved)
         self.workspace.listen(Change.SUBJECT, lambda: self.refresh_soon() if self.mode == LIKENESS else None)
         self.workspace.listen(Change.CLASSES, lambda: None if self.stale else self.display(self.result))
 
@@ -78,18 +88,39 @@ class TextureMap(LiveView):
     def can_map(self) -> bool:
         return self.mode == CLUSTERS or (self.mode == CLASSES and (self.model is not None or len(self._taught) > 1))
 
+    def _view_moved(self) -> None:
+        """Of a slide that is too large to wait for, the map follows the view."""
+        if (view := self.result) is not None and view.part is not None and view.image.frame is not None:
+            sample = maps.as_mapped(view.image.entry, self.model if self.mode == CLASSES else None).sample
+            if part_to_analyze(sample, self._requested) != part_to_analyze(sample, self.canvas.in_view):
+                self._requested = self.canvas.in_view
+                self.refresh_soon()
+
+    def _show_preview(self, view: maps.TextureView) -> None:
+        if self.stale and view.image.entry is self.workspace.current:
+            self._show(view)
+
+    def _failed(self, error: Exception) -> None:
+        current = self.workspace.current
+        if not (isinstance(error, Undecided) and current and current.where in str(error)):  # the bar decides
+            super()._failed(error)
+
     def work(self) -> Work | str:
         workspace, self._hint = self.workspace, ""
         entry, project = workspace.current, workspace.project
         self.title.setText(entry.name if entry else "Texture map")
         if entry is None:
             return "Open an image to map its textures."
+        is_new = self.result is None or self.result.image.entry.image != entry.image
+        if is_new and (entry.sample.resolution or entry.sample.page is not None):  # the picture need not wait
+            self._preview.request(partial(maps.plain_view, entry))
+        in_view = self._requested = self.canvas.in_view
         if self.mode == CLUSTERS:
-            return partial(maps.or_plain, maps.cluster_view, entry, project, self.cluster_count)
+            return partial(maps.or_plain, maps.cluster_view, entry, project, self.cluster_count, in_view)
         if self.mode == LIKENESS and workspace.region is not None:
-            return partial(maps.or_plain, maps.likeness_view, entry, project, workspace.region)
+            return partial(maps.or_plain, maps.likeness_view, entry, project, workspace.region, in_view)
         if self.can_map:
-            return partial(maps.or_plain, maps.class_view, entry, project, self.model)
+            return partial(maps.or_plain, maps.class_view, entry, project, self.model, in_view)
         if self.mode == LIKENESS:
             self._hint = "Mark a piece of the texture that you are looking for."
         else:
@@ -110,7 +141,11 @@ class TextureMap(LiveView):
         else:
             self.notice.say(view.problem)
             self.canvas.pixel_size = view.image.pixel_size
-            self.canvas.show_shades(view.image.shades, counted=view.image.pixels.mask)
+            before = self.canvas.shape
+            self.canvas.show_shades(view.image.shades, counted=view.image.pixels.mask, frame=view.image.frame)
+            if self.canvas.shape != before:
+                self.canvas.fit()
+        self.detail.follow(view and view.image)
         self._paint_overlay()
         self.mapped.emit()
 
@@ -130,17 +165,22 @@ class TextureMap(LiveView):
                 self._show_nodes(self.overlay, view.doubt, doubt_colors(), texture_map.step)
                 sentences.append("The map is unsure where it is yellow.")
             else:
-                self.overlay.present(view.shades, outlined_colors(self.colors, opacity))
+                self.overlay.present(view.shades, outlined_colors(self.colors, opacity), frame=view.frame)
             if self.mode == CLASSES and view.least_sure and self.tool_bar.isVisibleTo(self):
-                self.ring.setData(pos=[view.least_sure] * 2, size=(36, 40), pen=[pen("w", 2), pen("k", 1)])
+                x, y = view.least_sure
+                y, x = view.frame.to_canvas(y, x) if view.frame else (y, x)
+                self.ring.setData(pos=[(x, y)] * 2, size=(36, 40), pen=[pen("w", 2), pen("k", 1)])
                 self.ring.show()
                 sentences.append("Paint next in the ring.")
             if self.mode == CLASSES and texture_map.unlike.any():
                 self._show_nodes(self.unlike, ~texture_map.unlike, None, texture_map.step)
                 sentences.append("What is hatched is unlike every class.")
+        if view is not None and view.whole is not None:
+            sentences.append("The map follows the middle of the view; an export maps all.")
         self.caption.setText(" ".join(filter(None, sentences)))
 
     def _show_nodes(self, layer: Layer, values: Array, colors: Array | None, step: float) -> None:
         """Without the last nodes, whose cells would stick out of the image."""
-        rows, columns = (max(1, int(length / step)) for length in self.canvas.shape)
-        layer.present(values[:rows, :columns], colors, step=step)
+        frame = self.result.frame
+        rows, columns = (max(1, int(length / step / (frame.scale if frame else 1))) for length in self.canvas.shape)
+        layer.present(values[:rows, :columns], colors, step=step, frame=frame)

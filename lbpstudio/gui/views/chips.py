@@ -13,6 +13,7 @@ from lbpstudio.gui.views.prepare import Preparation
 from lbpstudio.gui.views.regions import Regions
 from lbpstudio.gui.widgets import Chip
 from lbpstudio.images.perturbation import Perturbation
+from lbpstudio.workspace.slide_views import resolution_words
 from lbpstudio.workspace.state import Change, Workspace
 
 
@@ -25,9 +26,12 @@ def following(services: Services, changes: Change, chip: Chip, words: Callable[[
 def preparation_words(workspace: Workspace, without_channel: str) -> str:
     sample = workspace.current.sample if workspace.current else None
     channels = sample.channels if sample else (None,)
-    words = " + ".join(f"channel {name}" if isinstance(name, int) else name or "grey" for name in channels)
+    words = " + ".join(
+        f"channel {name}" if isinstance(name, int) else "DAB" if name == "dab" else name or "grey" for name in channels
+    )
     words = without_channel if channels == (None,) else words
-    return (f"{words} · cropped" if sample and sample.crop else words).capitalize()
+    facts = (resolution_words(sample), "cropped" if sample.crop else "") if sample else ()
+    return " · ".join(filter(None, [words[:1].upper() + words[1:], *facts]))
 
 
 def preparation_chip(services: Services, of_recipe: bool = False, of_map: bool = False) -> Chip:

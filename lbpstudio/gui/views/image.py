@@ -1,12 +1,12 @@
 """The image on show, with its regions and what was left out of it."""
 
-from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import QRectF, Signal
-from PySide6.QtWidgets import QGraphicsEllipseItem, QWidget
+from PySide6.QtWidgets import QGraphicsEllipseItem
 
 from lbpstudio.gui.canvas.canvas import Canvas
+from lbpstudio.gui.canvas.detail import Detail
 from lbpstudio.gui.canvas.drawing import RegionEditor
 from lbpstudio.gui.figures import Figure
 from lbpstudio.gui.theme import PAD
@@ -14,15 +14,12 @@ from lbpstudio.gui.theme.palettes import ORANGE, pen
 from lbpstudio.gui.views.base import LiveView, Services, Work
 from lbpstudio.gui.widgets import (
     Segmented,
-    button,
     caption,
     icon_button,
-    row,
-    spin_box,
 )
-from lbpstudio.images.pages import Undecided
 from lbpstudio.images.regions import Brush, Polygon, Rectangle
-from lbpstudio.workspace import edits
+from lbpstudio.models.areas import origin_of
+from lbpstudio.workspace.slide_views import frame_of
 from lbpstudio.workspace.state import Change
 from lbpstudio.workspace.views import ImageView, image_view
 
@@ -34,7 +31,7 @@ class ImageCard(LiveView):
         super().__init__(services, "Image", "Reading the image", Change.SHOWN, padded=False)
         self.channels = Segmented(
             "What the image shows",
-            {"color": "Its own colors", "analyzed": "The analyzed channel"},
+            {"color": "Its own colors, or all channels together", "analyzed": "The analyzed channel"},
             {"color": "palette", "analyzed": "eye"},
         )
         self.channels.chosen.connect(self.refresh)
@@ -42,18 +39,8 @@ class ImageCard(LiveView):
             "contrast", "Raise the contrast on screen. The analysis is not affected.", self.refresh
         )
         self.stretch.setCheckable(True)
-        self._undecided = "page"
-        self.page = spin_box("Which to take, counted from 0", 0, 0, 0, int)
-        self.page_button = button("Take it", "Use only this one", lambda: self._decide([self.page.value()]))
-        self.pages_button = button(
-            "Take all",
-            "List each page as an image, or concatenate all channels",
-            lambda: self._decide(range(self.page.maximum() + 1)),
-        )
-        self._page_chooser = QWidget()
-        self._page_chooser.setLayout(row(self.page, self.page_button, self.pages_button))
-        self._page_chooser.hide()
         self.canvas = Canvas("Image", photograph=True)
+        self.detail = Detail(self.canvas, services.runner)
         self.editor = RegionEditor(self.canvas, self.workspace, services.tools, services.runner)
         self.circle = self.canvas.add(QGraphicsEllipseItem(), 3)
         self.circle.setPen(pen(ORANGE, width=2))
@@ -66,11 +53,9 @@ class ImageCard(LiveView):
         self.description = ""
         self.header.addWidget(self.channels)
         self.header.addWidget(self.stretch)
-        self.controls.addWidget(self._page_chooser)
         services.pointer.scale_estimated.connect(self.show_scale)
         self.column.addWidget(self.canvas, 1)
         self.column.addWidget(self.facts)
-        self.channel.failed.connect(self._offer_choice)
 
     def work(self) -> Work | str:
         entry = self.workspace.shown
@@ -79,7 +64,6 @@ class ImageCard(LiveView):
 
     def display(self, view: ImageView | None) -> None:
         before = self.canvas.shape
-        self._page_chooser.hide()
         self.facts.clear()
         self.description = ""
         self.channels.setVisible(view is not None and view.has_color)
@@ -87,14 +71,15 @@ class ImageCard(LiveView):
             self.canvas.show_shades(None)
         else:
             self.canvas.pixel_size = view.pixel_size
-            self.canvas.show_shades(view.shades, counted=view.pixels.mask)
-            rows, columns = view.pixels.grey.shape
+            self.canvas.show_shades(view.shades, counted=view.pixels.mask, frame=view.frame)
+            rows, columns = self.canvas.shape
             size = [f"{view.pixel_size:.4g} µm a pixel"] if view.pixel_size else []
             self.facts.setText(", ".join((f"{columns}×{rows}", view.pixels.depth, *view.pixels.notes, *size)))
             self.description = self.facts.text()
             if self.canvas.shape != before:
                 self.canvas.fit()
             self.show_scale(self._sigma)
+        self.detail.follow(view)
         self.displayed.emit()
 
     def figure(self) -> Figure | None:
@@ -110,23 +95,10 @@ class ImageCard(LiveView):
             and self.result is not None
             and isinstance(shape := region.sample.mask, Rectangle | Polygon | Brush)
         ):
-            bounds, (top, left) = shape.bounds, self.result.pixels.origin
+            bounds, (top, left) = shape.bounds, origin_of(region.sample.crop)
             x, y = (bounds.left + bounds.right) / 2 - left, (bounds.top + bounds.bottom) / 2 - top
+        if self.result is not None and (frame := frame_of(self.result.entry.sample, self.result.entry.sample)):
+            sigma *= frame.scale
         self.circle.setVisible(sigma > 0)
         if sigma > 0:
             self.circle.setRect(QRectF(x - sigma, y - sigma, 2 * sigma, 2 * sigma))
-
-    def _offer_choice(self, error: Exception) -> None:
-        if isinstance(error, Undecided):
-            self._undecided = error.noun
-            self.page.setPrefix(f"{error.noun} ")
-            self.page.setMaximum(error.count - 1)
-            self._page_chooser.show()
-
-    def _decide(self, numbers: Sequence[int]) -> None:
-        if (entry := self.workspace.current) is None:
-            return
-        if self._undecided == "page":
-            edits.split_into_pages(self.workspace, entry, numbers)
-        else:
-            edits.prepare(self.workspace, entry, channel=tuple(numbers))

@@ -12,6 +12,7 @@ from lbpstudio.gui.theme.palettes import heat_colors, is_colored, label_colors, 
 from lbpstudio.gui.views.base import LiveView, Services, Work
 from lbpstudio.gui.widgets import Chooser, check_box, icon_button, row
 from lbpstudio.runtime.arrays import Array, Box
+from lbpstudio.workspace.slide_views import part_to_analyze
 from lbpstudio.workspace.state import Change
 from lbpstudio.workspace.views import LARGE, MapView, adapted_descriptor, map_view, scale_map_view
 
@@ -22,7 +23,7 @@ def show_labels(canvas: Canvas, view: MapView, grey: bool = False) -> Array:
     """Returns the colors used."""
     part = None if view.measure else view.part
     colors = heat_colors() if view.measure == "σ" else label_colors(part, is_colored(part) and not grey)
-    canvas.show_shades(view.shades, colors, view.usable, (view.shape, view.box, view.step))
+    canvas.show_shades(view.shades, colors, view.usable, (view.shape, view.box, view.step), view.frame)
     return colors
 
 
@@ -70,7 +71,12 @@ class LabelMap(LiveView):
 
     def _view_moved(self) -> None:
         view: MapView | None = self.result
-        if view is not None and view.shape[0] * view.shape[1] > LARGE and self.canvas.in_view != self._requested:
+        if view is not None and view.frame is not None:
+            before, now = (part_to_analyze(view.entry.sample, box) for box in (self._requested, self.canvas.in_view))
+            if now != before:
+                self._requested = self.canvas.in_view
+                self.refresh_soon()
+        elif view is not None and view.shape[0] * view.shape[1] > LARGE and self.canvas.in_view != self._requested:
             self.refresh_soon()
 
     def work(self) -> Work | str:
@@ -92,7 +98,7 @@ class LabelMap(LiveView):
         def compute() -> MapView:
             descriptor = adapted_descriptor(entry, settings, references) if adapt else settings.patterns
             view = map_view(entry, descriptor, position, references, in_view)
-            return scale_map_view(view) if scales else view
+            return scale_map_view(view, in_view) if scales else view
 
         return compute
 
@@ -107,7 +113,11 @@ class LabelMap(LiveView):
                 self.notice.say(f"R = {view.stage.radius:.3g}", fault=False)
             self.grey.setEnabled(not view.measure and is_colored(view.part))
             self.legend.show_map(view, show_labels(self.canvas, view, self.grey.isChecked()))
-            self._counted_area.setRect(QRectF(0, 0, *view.shape[::-1]).adjusted(margin, margin, -margin, -margin))
+            _, top, left, scale = view.frame or (None, 0, 0, 1)
+            rows, columns = ((length - 2 * margin) * scale for length in view.shape)
+            self._counted_area.setRect(QRectF(left + margin * scale, top + margin * scale, columns, rows))
+            if part_to_analyze(view.entry.sample, None):
+                self.notice.say("At this resolution, only the middle of the view is labelled.", fault=False)
         if self._on_show:
             self.services.pointer.set(labels=view)
 

@@ -1,4 +1,4 @@
-"""How images are read before they are described: channels, crop, background and pixel size."""
+"""How images are read before they are described: channels, stains, crop, background, pixel size and resolution."""
 
 from functools import partial
 from typing import Any
@@ -10,11 +10,21 @@ from lbpstudio.gui.widgets import Chooser, button, check_box, configured, row, s
 from lbpstudio.images.calibration import parse_length
 from lbpstudio.images.channels import CHANNEL_NAMES, COLOR_CHANNELS, STAINS, parse_channels
 from lbpstudio.images.reading import as_channels
+from lbpstudio.images.stains import STAIN_NAMES, as_stains
 from lbpstudio.workspace import edits
+from lbpstudio.workspace.slide_views import resolutions_on_offer
 from lbpstudio.workspace.state import Change
 
 _ALL, _THIS = "all", "this"
-_CHANNELS = (*CHANNEL_NAMES, ", ".join(COLOR_CHANNELS), ", ".join(STAINS), "0", "1", "2", "3")
+_CHANNELS = (*CHANNEL_NAMES, ", ".join(COLOR_CHANNELS), ", ".join(STAINS), "hematoxylin, dab", "0", "1", "2", "3")
+_STANDARD = "standard"
+_STAINS = {
+    _STANDARD: "The usual colors of hematoxylin, eosin and DAB",
+    "h&e": "Hematoxylin and eosin alone",
+    "h-dab": "Hematoxylin and DAB alone",
+    "estimate": "Find the stains' colors in each image",
+}
+_STAIN_TITLES = {_STANDARD: "Standard", "h&e": "H&E", "h-dab": "H-DAB", "estimate": "Estimate"}
 
 
 class Preparation(View):
@@ -29,6 +39,14 @@ class Preparation(View):
         self.channel.setEditable(True)
         self.channel.setCompleter(None)  # type: ignore[arg-type]
         self.channel.textActivated.connect(self._set_channel)
+        vectors = "hematoxylin=0.65,0.70,0.29 dab=0.27,0.57,0.78"
+        tip = f"The colors of the stain channels. Vectors can be typed: {vectors}"
+        self.stains = Chooser(tip, _STAINS, _STAIN_TITLES)
+        self.resolution = Chooser("The pixel size at which all slides are analyzed, in µm. Any other can be typed.")
+        for chooser, use in ((self.stains, self._set_stains), (self.resolution, self._set_resolution)):
+            chooser.setEditable(True)
+            chooser.setCompleter(None)  # type: ignore[arg-type]
+            chooser.textActivated.connect(use)
         self.background = check_box(
             "Leave out bars and blank areas",
             "They are hatched. Untick this to count them.",
@@ -43,14 +61,16 @@ class Preparation(View):
         self.pixel_size.editingFinished.connect(self._set_size)
         sides, grid = ("top", "bottom", "left", "right"), QGridLayout()
         self.crop = [
-            spin_box(f"Pixels to trim from the {side}", 0, 99999, 0, self._set_crop, prefix=f"{side} ")
+            spin_box(f"Pixels to trim from the {side}", 0, 999999, 0, self._set_crop, prefix=f"{side} ")
             for side in sides
         ]
         for position, spin in enumerate(self.crop):
             grid.addWidget(spin, *divmod(position, 2))
-        form = QFormLayout(verticalSpacing=6)
+        form = self._form = QFormLayout(verticalSpacing=6)
         form.addRow("Apply to", self.scope)
         form.addRow("Channel", self.channel)
+        form.addRow("Stains", self.stains)
+        form.addRow("Analyze at, µm", self.resolution)
         form.addRow("Crop, px", grid)
         form.addRow(self.background)
         self.size_for_all = button(
@@ -75,6 +95,21 @@ class Preparation(View):
         except ValueError as error:
             self.notice.say(str(error))
 
+    def _set_stains(self, text: str) -> None:
+        self._set(stains=None if text.strip().lower() in ("", _STANDARD) else text)
+
+    def _set_resolution(self, text: str) -> None:
+        """For all slides, since textures at different resolutions cannot be compared."""
+        try:
+            size = parse_length(text.partition("(")[0])
+            if size:
+                offered = resolutions_on_offer(self.workspace.current.sample) if self.workspace.current else {}
+                size = next((exact for exact in offered if f"{exact:.3g}" == f"{size:g}"), size)
+                edits.prepare(self.workspace, None, resolution=size)
+            self._display()
+        except ValueError as error:
+            self.notice.say(str(error))
+
     def _set_crop(self, _: int) -> None:
         crop = tuple(spin.value() for spin in self.crop)
         self._set(crop=crop if any(crop) else None)
@@ -95,6 +130,17 @@ class Preparation(View):
         self.channel.setEditText(
             ", ".join(str("grey" if channel is None else channel) for channel in as_channels(values.get("channel")))
         )
+        stains = values.get("stains") and as_stains(values["stains"])
+        named = (
+            title for name, title in _STAIN_TITLES.items() if stains == (as_stains(name) if name != _STANDARD else None)
+        )
+        self.stains.setEditText(next(named, str(stains)))
+        self.stains.setEnabled(any(channel in STAIN_NAMES for channel in as_channels(values.get("channel"))))
+        offered = resolutions_on_offer(current.sample) if current else {}
+        self._form.setRowVisible(self.resolution, bool(offered))
+        if offered:
+            self.resolution.offer({f"{size:.3g} ({pixels})": "" for size, pixels in offered.items()}, "")
+            self.resolution.setEditText(f"{max(values.get('resolution') or 0, min(offered)):.3g}")
         self.background.setChecked(bool(values.get("skip_background")))
         self.pixel_size.setText(f"{size:g}" if (size := values.get("pixel_size")) else "")
         for spin, value in zip(self.crop, values.get("crop") or (0,) * 4, strict=True):

@@ -5,12 +5,13 @@ from dataclasses import replace
 import numpy as np
 from scipy.linalg import eigh
 
-from lbpstudio.images.sample import Sample
+from lbpstudio.images.sample import Sample, slide_image
 from lbpstudio.models.maps.examples import Example, Spots
 from lbpstudio.models.maps.features import FINE, Features
 from lbpstudio.models.maps.mapper import Mapper
 from lbpstudio.models.maps.pixel_model import PixelModel
 from lbpstudio.models.maps.prototypes import k_means, squared_distances
+from lbpstudio.models.maps.slides import map_slide
 from lbpstudio.models.maps.texture_map import TextureMap
 from lbpstudio.models.settings import MAX_CLUSTERS
 from lbpstudio.runtime.arrays import Array, evenly_spaced
@@ -37,6 +38,8 @@ def cluster_map(sample: Sample, count: int, window: int | None = None) -> Textur
     classes = tuple(f"Texture {number + 1}" for number in range(groups.max() + 1))
     mapper = Mapper.train(features, classes, examples)
     with sample.named_in_errors():
+        if image := slide_image(model.convert(sample)):
+            return map_slide(mapper, image)
         return replace(mapper.map(model.convert(sample).load()), pixel_size=sample.known_pixel_size)
 
 

@@ -8,10 +8,13 @@ import numpy as np
 
 from lbpstudio.images import resampling
 from lbpstudio.images.reading import Pixels
-from lbpstudio.images.sample import SAME_SIZE, Sample
+from lbpstudio.images.sample import SAME_SIZE, Sample, slide_image
+from lbpstudio.images.slide_images import SlideImage
+from lbpstudio.images.slide_levels import INTERACTIVE
 from lbpstudio.models.maps.features import TILE, coarsest_cell, margin_for, tiles_of
 from lbpstudio.models.maps.grey_range import sampled_values, usable
 from lbpstudio.models.maps.painting import Mark, Painting, image_key
+from lbpstudio.models.maps.slide_marks import is_on_glass, slide_marks
 from lbpstudio.runtime.arrays import Array, Box, evenly_spaced
 from lbpstudio.runtime.tasks import parallel_map
 
@@ -58,15 +61,17 @@ class Examples(NamedTuple):
         return painted + sum(piece.pixels.nbytes for piece in self.pieces)
 
 
-def mark_of(sample: Sample, class_number: int) -> Mark:
+def marks_of(sample: Sample, class_number: int) -> list[Mark]:
     """The pixels that a reference stands for, in the file's coordinates. It is refused if there are none."""
     with sample.named_in_errors():
+        if image := slide_image(sample):
+            return slide_marks(image, class_number)
         pixels = sample.load(0)
         inside = usable(pixels)
         box = Box.around(inside)
         if not all(box.shape):
             raise ValueError("Nothing is left to count: every pixel in the mask is NaN or infinite.")
-    return Mark(class_number, box.moved(*pixels.origin), inside[box.slices].copy())
+    return [Mark(class_number, box.moved(*pixels.origin), inside[box.slices].copy())]
 
 
 def gather_examples(
@@ -76,7 +81,7 @@ def gather_examples(
     images: dict[Hashable, list[int]] = {}
     for position, one in enumerate(references):
         same = one.origin, one.page, one.channel, one.crop, one.skip_background, one.pixel_size, one.perturbation
-        images.setdefault((*same, position if one.mask is None else None), []).append(position)
+        images.setdefault((*same, one.resolution, position if one.mask is None else None), []).append(position)
     groups = list(images.values())
     by_class: dict[tuple[int, bool], list[int]] = {}
     for n, group in enumerate(groups):
@@ -101,9 +106,12 @@ def gather_examples(
 
 def _of_image(references: list[Sample], numbers: list[int], budget: int) -> Examples:
     first = references[0]
+    if slide_image(first):
+        with first.named_in_errors():
+            return _of_slide([image for image in map(slide_image, references) if image], numbers, budget)
     with first.named_in_errors():
         pixels = (first if first.mask is None else replace(first, mask=None)).load()
-    marks = [mark_of(sample, number) for sample, number in zip(references, numbers, strict=True)]
+    marks = [mark for sample, number in zip(references, numbers, strict=True) for mark in marks_of(sample, number)]
     marks = [mark._replace(box=mark.box.moved(-pixels.origin[0], -pixels.origin[1])) for mark in marks]
     whole, seen = Box.of(pixels.grey.shape), pixels.grey.size if pixels.mask is None else pixels.mask.sum()
     labelled = len(set(numbers)) > 1 and sum(np.count_nonzero(mark.inside) for mark in marks) >= _COVERED * seen
@@ -126,6 +134,25 @@ def _of_image(references: list[Sample], numbers: list[int], budget: int) -> Exam
             )
         )
     return Examples(pieces, paintings, outside)
+
+
+def _of_slide(references: list[SlideImage], numbers: list[int], budget: int) -> Examples:
+    """Only the tiles under the references are read."""
+    image, is_whole = references[0]._replace(mask=None), references[0].mask is None
+    each = [slide_marks(reference, number) for reference, number in zip(references, numbers, strict=True)]
+    marks = [mark for some in each for mark in some]
+    outside = [mark for some in each if image.skips_glass and is_on_glass(image, some) for mark in some]
+    origin, margin = (image.box.top, image.box.left), margin_for(coarsest_cell(None))
+    local = [mark._replace(box=mark.box.seen_from(image.box)) for mark in marks]
+    parts = []
+    for tile in (tile.moved(*origin) for tile in _tiles_to_keep(Box.of(image.box.shape), local, budget)):
+        around = tile.grown(margin).within(image.box)
+        spots = [_spots(mark.within(tile), around) for mark in marks]
+        parts.append((_copy(image.part(around)), [one for one in spots if one.area]))
+    seen = [image.load(None)] if image.size <= INTERACTIVE else [pixels for pixels, _ in parts]
+    values, size = np.hstack([sampled_values(pixels) for pixels in seen]), image.sample.known_pixel_size
+    pieces = [Example(pixels, spots, size, values, False, is_whole) for pixels, spots in parts]
+    return Examples(pieces, [] if is_whole else [Painting((), image.level.key, marks)], outside)
 
 
 def _tiles_to_keep(whole: Box, marks: list[Mark], budget: int) -> list[Box]:

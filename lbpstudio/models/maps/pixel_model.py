@@ -9,7 +9,8 @@ import numpy as np
 
 from lbpstudio.features.color import has_color
 from lbpstudio.images.reading import Pixels
-from lbpstudio.images.sample import SAME_SIZE, Sample
+from lbpstudio.images.sample import SAME_SIZE, Sample, slide_image
+from lbpstudio.images.slide_images import SlideImage
 from lbpstudio.images.units import GreyUnits
 from lbpstudio.models.input_spec import InputSpec
 from lbpstudio.models.maps.examples import Examples, gather_examples
@@ -17,6 +18,7 @@ from lbpstudio.models.maps.features import Features, coarsest_cell
 from lbpstudio.models.maps.grey_range import GreyRange, gain_to, sampled_values
 from lbpstudio.models.maps.mapper import Mapper
 from lbpstudio.models.maps.painting import marks_on
+from lbpstudio.models.maps.slides import check_mappable, glimpse, map_slide
 from lbpstudio.models.maps.texture_map import TextureMap
 from lbpstudio.patterns.descriptor import Descriptor
 from lbpstudio.runtime.arrays import Array
@@ -103,6 +105,8 @@ class PixelModel:
     def texture_map(self, sample: Sample, window: int | None = None) -> TextureMap:
         size, sample = sample.known_pixel_size, self.convert(sample)
         with sample.named_in_errors():
+            if image := slide_image(sample):
+                return self._map_slide(image, window)
             pixels = sample.load()
             mapper = self.mapper(window, self.spec.color and has_color(pixels), sample.resample_to or size)
             marks = marks_on(pixels, self.examples.paintings) if self.examples else []
@@ -110,6 +114,13 @@ class PixelModel:
         if sample.resample_to:
             return texture_map.resized(replace(sample, resample_to=None).load().grey.shape)
         return texture_map
+
+    def _map_slide(self, image: SlideImage, window: int | None) -> TextureMap:
+        check_mappable(image)
+        pixels, paintings = glimpse(image), self.examples.paintings if self.examples else []
+        mapper = self.mapper(window, self.spec.color and has_color(pixels), image.sample.known_pixel_size)
+        marks = [mark for painting in paintings if painting.image == image.level.key for mark in painting.marks]
+        return map_slide(mapper.with_gain(self.gain(pixels)), image, marks)
 
     def mapper(self, window: int | None = None, color: bool = True, pixel_size: float | None = None) -> Mapper:
         """For images with or without color, at a pixel size; by default the references'."""

@@ -20,6 +20,7 @@ class TextureMap:
     unlike: Array  # whether the texture there is unlike every class
     step: float
     pixel_size: float | None = None
+    downsample: float = 1  # of a slide: how many pixels of its full resolution go into one, along each side
 
     @property
     def nbytes(self) -> int:

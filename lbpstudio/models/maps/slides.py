@@ -1,0 +1,74 @@
+"""Mapping a slide tile by tile. Only the labels are ever held whole, and tiles of glass are never read."""
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+
+import numpy as np
+
+from lbpstudio.images.reading import Pixels
+from lbpstudio.images.regions import Region
+from lbpstudio.images.slide_images import SlideImage
+from lbpstudio.images.slide_levels import INTERACTIVE, downsample_to_fit
+from lbpstudio.models.maps.features import STEP, tiles_of
+from lbpstudio.models.maps.mapper import Mapper, nodes_of
+from lbpstudio.models.maps.painting import Mark
+from lbpstudio.models.maps.texture_map import TextureMap
+from lbpstudio.runtime.arrays import Array, Box
+from lbpstudio.runtime.cache import ResultCache
+from lbpstudio.runtime.tasks import in_steps, parallel_map
+
+MAX_MAPPED = 1 << 28  # pixels; measuring and saving hold the labels up to three times
+_TILES_AT_ONCE = 2  # of a large slide; each takes about 300 MB while it is mapped
+_BLOCK_CACHE = 1 << 26  # bytes
+_GLIMPSE = 1 << 20  # pixels
+
+
+def check_mappable(image: SlideImage) -> None:
+    if image.size > MAX_MAPPED:
+        rows, columns = image.box.shape
+        finest = (image.sample.resolution or 0) * (image.size / MAX_MAPPED) ** 0.5
+        raise ValueError(
+            f"At this resolution the map would have {columns:,} × {rows:,} pixels, and the limit is {MAX_MAPPED:,}. "
+            f"Choose {finest * 1.05:.2g} µm a pixel or more, or crop the slide."
+        )
+
+
+def glimpse(image: SlideImage) -> Pixels:
+    """The whole slide, small. It says whether there is color, and which grey units."""
+    level = image.level._replace(downsample=downsample_to_fit(image.level.slide.shape, _GLIMPSE))
+    return SlideImage.of(replace(image.sample, mask=None, crop=None), level).load(None)
+
+
+def map_slide(mapper: Mapper, image: SlideImage, marks: Sequence[Mark] = ()) -> TextureMap:
+    """It equals the map of all the pixels at once. Marks are counted from the slide's corner."""
+    check_mappable(image)
+    whole, origin = Box.of(image.box.shape), (image.box.top, image.box.left)
+    nodes = nodes_of(whole).shape
+    labels: Array = np.full(whole.shape, -1, mapper.label_type)
+    confidence, unlike = np.zeros(nodes, np.float16), np.zeros(nodes, bool)
+
+    def is_wanted(tile: Box) -> bool:
+        if isinstance(image.mask, Region) and not all(image.mask.bounds.within(tile).shape):
+            return False
+        return not image.skips_glass or image.level.has_tissue(tile)
+
+    def fill(tile: Box) -> None:
+        around = tile.grown(mapper.features.margin).within(whole)
+        box = around.moved(*origin)
+        near = [mark.seen_from(box) for mark in marks if all(mark.box.within(box).shape)]
+        part = mapper.map_box(image.part(box), tile.seen_from(around), near)
+        labels[tile.slices] = part.labels
+        confidence[nodes_of(tile).slices], unlike[nodes_of(tile).slices] = part.confidence, part.unlike
+
+    tiles, is_large = (
+        [tile for tile in tiles_of(whole.shape) if is_wanted(tile.moved(*origin))],
+        image.size > INTERACTIVE,
+    )
+    batches = [tiles[n : n + _TILES_AT_ONCE] for n in range(0, len(tiles), _TILES_AT_ONCE)] if is_large else [tiles]
+    # The features of a large slide would only push all else out of the cache.
+    with ResultCache(_BLOCK_CACHE).active() if is_large else nullcontext():
+        for batch in in_steps(batches) if is_large else batches:
+            parallel_map(fill, batch)
+    size = image.sample.known_pixel_size
+    return TextureMap(labels, mapper.classes, confidence, unlike, STEP, size, image.level.downsample)

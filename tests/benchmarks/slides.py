@@ -1,0 +1,49 @@
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import tifffile
+
+from lbpstudio import TextureClassifier, read_dataset
+from lbpstudio.experiments.segment import segment
+from lbpstudio.images.regions import Brush, Stroke
+from lbpstudio.project.entries import LabelledImage
+from lbpstudio.workspace.views import image_view
+from tests.benchmarks.measuring import memory, row
+from tests.slides import write_slide
+
+
+def processor_seconds(work):
+    start = time.process_time()
+    work()
+    return time.process_time() - start
+
+
+def time_slide_map():
+    """a 60,000² slide: the first view, and a map with all its files, in seconds of processor time"""
+    with tempfile.TemporaryDirectory() as folder:
+        path = write_slide(Path(folder, "slide.svs"))
+        first = processor_seconds(lambda: image_view(read_dataset(path).images[0].entry, False))
+        row(
+            "first view",
+            first,
+            "× tifffile's level of 937²",
+            first / processor_seconds(lambda: tifffile.imread(path, level=3)),
+        )
+        row("µm a pixel", "seconds", "peak MB of the process so far")
+        for resolution in (8, 4, 2, 1.84):
+            dataset = read_dataset(path, resolution=resolution)
+            entry = dataset.images[0].entry
+            strokes = (Brush((Stroke(((x, 20_000), (x, 40_000)), 500),)) for x in (20_000, 40_000))
+            references = tuple(
+                LabelledImage(replace(entry.amended(mask=stroke), region=n), f"Tissue {n}")
+                for n, stroke in enumerate(strokes, 1)
+            )
+
+            def work(dataset=replace(dataset, references=references)):  # noqa: B008
+                segment(
+                    dataset, TextureClassifier.preset().settings, folder=Path(folder, "maps"), smallest=50, geojson=True
+                )
+
+            row(resolution, processor_seconds(work), memory("VmHWM"))
