@@ -95,6 +95,7 @@ GROUPS: dict[str, Flags] = {
         "page": (str, "The page of every stack, from 0, or all."),
         "crop": (str, "Pixels to trim from every image: top,bottom,left,right."),
         "pixel_size": (float, "In µm, in place of what the files or the class list say."),
+        "resolution": (float, "For slides, in µm a pixel. By default, the finest at which a whole slide is quick."),
         "keep_background": (bool, "Count information bars and large blank areas too."),
         "masks": (bool, "Count only the pixels within the masks that lie beside the images."),
         "classes_from": (

@@ -68,6 +68,7 @@ class _Preparation(_Model):
     crop: tuple[_Length, _Length, _Length, _Length] | None = None
     skip_background: bool = False
     pixel_size: Annotated[float, Field(ge=1e-12, le=1e12)] | None = None
+    resolution: Annotated[float, Field(ge=1e-12, le=1e12)] | None = None
 
 
 class _Classed(_Model):
