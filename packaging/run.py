@@ -22,7 +22,7 @@ PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python
 LOCK = ROOT / "packaging" / "requirements.lock"
 COMMANDS = {
     "app": ["-m", "lbpstudio"],
-    "test": ["-m", "pytest"],
+    "test": ["-m", "pytest", "--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile"],
     "build": [str(ROOT / "packaging" / "build.py")],
     "setup": None,
 }

@@ -226,16 +226,14 @@ def remove_regions(workspace: Workspace, entries: Iterable[Entry]) -> None:
 
 
 def set_color(workspace: Workspace, label: str, color: str) -> None:
-    workspace.commit(Step.COLOR, replace(workspace.project, colors=class_colors(workspace.project) | {label: color}))
+    workspace.commit(Step.COLOR, replace(workspace.project, colors={**workspace.project.colors, label: color}))
 
 
 def class_colors(project: Project) -> dict[str, str]:
     """Those with a color of their own, then the rest in order of first use, so that a new class changes no color."""
     labels = [*(label for _, label in project.references), *map(project.class_of, project.regions)]
-    if not project.colors:
-        return color_each(filter(None, dict.fromkeys(labels)))
     colors = dict(project.colors)
-    for label in dict.fromkeys(labels):
-        if label and label not in colors:
-            colors[label] = unused_color(colors.values())
+    for label, usual in color_each(filter(None, dict.fromkeys(labels))).items():
+        if label not in colors:
+            colors[label] = unused_color(colors.values()) if project.colors and usual in colors.values() else usual
     return colors

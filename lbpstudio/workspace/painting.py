@@ -43,6 +43,11 @@ def add_class(workspace: Workspace, name: str = "", color: str = "") -> str:
     return name
 
 
+def set_color(workspace: Workspace, label: str, color: str) -> None:
+    colors = classes_to_paint(workspace.project) | {label: color}
+    workspace.commit(Step.COLOR, replace(workspace.project, colors=colors))
+
+
 def rename_class(workspace: Workspace, old: str, new: str) -> str:
     """To the name of another class, the two are merged. Returns the name as it is then spelled."""
     project = with_classes_to_paint(workspace.project)

@@ -54,7 +54,7 @@ def test_every_workflow_gives_one_table(app, study, tmp_path):
     def command(name, output):
         outcome = CliRunner().invoke(command_line, [name, str(study), "-o", str(tmp_path / output)])
         assert outcome.exit_code == 1, outcome.output
-        assert "patient0 again.png: it is damaged" in outcome.output
+        assert "patient0 again.png: it is in PNG format, but is damaged" in outcome.output
         return outcome.output
 
     for name, export, result in (

@@ -64,7 +64,7 @@ def contents(project):
         project.colors,
         project.settings,
         project.preparation,
-        project.window,
+        (project.window, project.smallest, project.label_names),
         project.splitter,
     )
 
@@ -102,6 +102,7 @@ def listed_project(tmp_path, texture):
     workspace = Workspace()
     edits.add_images(workspace, read_dataset(folder))
     edits.add_regions(workspace, [edits.region_of(workspace.images[0], SHAPES[0], "knot")])
+    workspace.set_window(48)
     return workspace.project
 
 

@@ -15,7 +15,7 @@ from lbpstudio.gui.views.base import Services, View
 from lbpstudio.gui.widgets import LabelledSlider, action, button, menu_button, row
 from lbpstudio.images.regions import Brush
 from lbpstudio.models.areas import IGNORE
-from lbpstudio.workspace import edits, painting
+from lbpstudio.workspace import painting
 from lbpstudio.workspace.state import Change
 
 _SIZES = (3, 5, 7, 9, 13, 17, 25, 33, 49, 65, 97, 129, 193, 257, 401)  # the brush's width
@@ -126,4 +126,4 @@ class Classes(View):
 
     def _ask_for_color(self) -> None:
         if (color := QColorDialog.getColor(QColor(self._colors[self.chosen]), self)).isValid():
-            edits.set_color(self.workspace, self.chosen, color.name())
+            painting.set_color(self.workspace, self.chosen, color.name())
