@@ -1,5 +1,6 @@
 """The ways that images come in: dialogs, drops, the clipboard, recent paths and the samples."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -33,6 +34,7 @@ from lbpstudio.workspace.state import ModelFile, Workspace
 
 IMAGE_FILTER = f"Images ({' '.join(f'*{suffix}' for suffix in IMAGE_SUFFIXES)});;All files (*)"
 _LIST_FILTER = f"Class lists ({' '.join(f'*{suffix}' for suffix in LIST_SUFFIXES)})"
+_OPTION_HINT = re.compile(r" \(--[^()]*\)")  # for those who type commands
 _RECENT_KEPT = 10
 _PROBLEMS_SHOWN = 3
 
@@ -194,7 +196,9 @@ class Opener(QObject):
         """Say how the images were read, and offer the masks that lie beside them."""
         has_masks = any(entry.paired_mask and entry.sample.mask is None for entry, _ in dataset.images)
         remedy = ("Apply the masks", partial(edits.apply_paired_masks, self._workspace)) if has_masks else None
-        lines = filter(None, [first_problems(dataset.problems), *dataset.notes])
+        lines = filter(
+            None, [first_problems(dataset.problems), *(_OPTION_HINT.sub("", note) for note in dataset.notes)]
+        )
         self.problem.emit("\n".join(lines), bool(dataset.problems), remedy)
 
     def _list(

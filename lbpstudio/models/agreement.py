@@ -18,6 +18,10 @@ if TYPE_CHECKING:
 __all__ = ["Agreement", "agreement"]
 
 
+class UnnamedLabel(ValueError):
+    """A value of a label image stands for none of the map's classes."""
+
+
 @dataclass(frozen=True, eq=False)
 class Agreement:
     """Scores from one confusion matrix. Adding two pools their pixels.
@@ -154,7 +158,7 @@ def _class_numbers(legend: Legend, classes: Sequence[str], names: Names, foregro
         if name == "" or is_ignored(name) or (name is None and value == 0):
             return -1
         if name is None or plain(name) not in positions:
-            raise ValueError(
+            raise UnnamedLabel(
                 f"The label {value:.10g}{f' ({name})' if name else ''} is none of the classes {', '.join(classes)}. "
                 f"Name the labels, as in --classes {value:.10g}={classes[0]}."
             )

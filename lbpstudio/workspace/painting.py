@@ -72,7 +72,8 @@ def remove_class(workspace: Workspace, label: str) -> None:
     project = edits.without_regions(project, [entry for entry in project.regions if project.class_of(entry) == label])
     references = tuple(item for item in project.references if item.label != label)
     colors = {name: color for name, color in project.colors.items() if name != label}
-    workspace.commit(Step.REMOVE_CLASS, replace(project, references=references, colors=colors))
+    label_names = tuple((value, "" if name == label else name) for value, name in project.label_names)
+    workspace.commit(Step.REMOVE_CLASS, replace(project, references=references, colors=colors, label_names=label_names))
 
 
 def paint(workspace: Workspace, image: Entry, label: str, stroke: Stroke) -> None:

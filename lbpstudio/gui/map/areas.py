@@ -2,9 +2,10 @@
 
 from functools import partial
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHeaderView
 
-from lbpstudio.gui.map.label_names import ask_for_label_image
+from lbpstudio.gui.map.label_names import ask_for_label_image, ask_for_names
 from lbpstudio.gui.map.texture_map import CLASSES, CLUSTERS, LIKENESS, TextureMap
 from lbpstudio.gui.tables import Column, Role, RowsModel, table_view
 from lbpstudio.gui.theme.palettes import swatch
@@ -12,6 +13,7 @@ from lbpstudio.gui.views.base import LiveView, Services, Work
 from lbpstudio.gui.widgets import Chooser, Segmented, button, caption, row, set_quietly, spin_box
 from lbpstudio.gui.widgets.notices import Remedy
 from lbpstudio.images.regions import Region
+from lbpstudio.models.agreement import UnnamedLabel
 from lbpstudio.project.entries import Entry
 from lbpstudio.workspace import map_measures
 from lbpstudio.workspace.map_measures import AREAS, OBJECTS, SCORE, Line, Measures
@@ -19,6 +21,7 @@ from lbpstudio.workspace.state import Change
 
 _WHOLE, _DRAW = "whole", "draw"
 _NO_TRUTH = "Score the map against a label image, in which each value marks a class."
+_UNNAMED = "This image has a label image. Say which class each of its values is, and the map is scored against it."
 _NO_MAP = {
     CLASSES: "Paint two classes, and the area of each appears here.",
     LIKENESS: "Mark a piece of the image with the tools above it. The places that look like it turn yellow.",
@@ -27,9 +30,12 @@ _NO_MAP = {
 
 
 class Areas(LiveView):
+    labels_wanted = Signal()
+
     def __init__(self, services: Services, texture_map: TextureMap, with_controls: bool = True) -> None:
         super().__init__(services, "Areas", "", Change.REGIONS | Change.LABEL_NAMES)
         self._map, self._within, self._is_drawing = texture_map, _WHOLE, False
+        self._is_in_workspace = with_controls
         self.within = Chooser("Where to measure", quiet=True)
         self.within.chosen.connect(self._measure_within)
         self.kind = Segmented("What to measure", {AREAS: "Areas", OBJECTS: "Objects", SCORE: "Score"})
@@ -97,7 +103,20 @@ class Areas(LiveView):
             return _NO_TRUTH
         return partial(map_measures.measure, self.kind.current, view, self.region, self.workspace.project)
 
+    def _failed(self, error: Exception) -> None:
+        if isinstance(error, UnnamedLabel):
+            self._show(None, _UNNAMED, fault=False)
+        else:
+            super()._failed(error)
+
     def remedies(self, message: str) -> list[Remedy]:
+        view = self._map.result
+        if message == _NO_MAP[CLASSES] and self._is_in_workspace:
+            return [("Learn from label images…", self.labels_wanted.emit)]
+        if message == _UNNAMED:
+            return [
+                ("Name the labels…", partial(ask_for_names, self, self.services, view, view.image.entry.paired_mask))
+            ]
         is_scoring = self.kind.current == SCORE and self.kind.isEnabled() and self._map.mode == CLASSES
         return [("Choose a label image…", self._ask_for_truth)] if message and is_scoring else []
 

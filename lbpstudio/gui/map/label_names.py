@@ -43,7 +43,11 @@ class LabelNames(QDialog):
 def ask_for_label_image(parent: QWidget, services: Services, view: maps.TextureView) -> None:
     start = str(view.image.entry.paired_mask or services.opener.last_folder)
     if name := QFileDialog.getOpenFileName(parent, "Open a label image", start, IMAGE_FILTER)[0]:
-        suggest = partial(maps.suggest_label_names, view, Path(name), services.workspace.project)
-        services.exporter.queue.add(
-            "Reading the labels", suggest, lambda names: LabelNames(parent, services, view, Path(name), names).open()
-        )
+        ask_for_names(parent, services, view, Path(name))
+
+
+def ask_for_names(parent: QWidget, services: Services, view: maps.TextureView, path: Path) -> None:
+    suggest = partial(maps.suggest_label_names, view, path, services.workspace.project)
+    services.exporter.queue.add(
+        "Reading the labels", suggest, lambda names: LabelNames(parent, services, view, path, names).open()
+    )

@@ -1,5 +1,7 @@
 """Paint classes, see the map and its areas, and apply it to a folder."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -30,7 +32,9 @@ from lbpstudio.gui.widgets import (
 )
 from lbpstudio.models.settings import MAX_CLUSTERS, MAX_WINDOW, MIN_WINDOW
 from lbpstudio.project.dataset import Dataset
+from lbpstudio.project.label_regions import label_image_of, with_label_regions
 from lbpstudio.project.reading import read_label_folder
+from lbpstudio.project.words import counted
 from lbpstudio.workspace import painting
 from lbpstudio.workspace.state import Change
 
@@ -81,6 +85,7 @@ class MapPage(Page):
         side.setStretchFactor(2, 1)
         self.set_body(body := splitter({self.images: 92, self.texture_map: 870, side: 310}))
         body.setStretchFactor(1, 1)
+        self.areas.labels_wanted.connect(self._learn_from_labels)
         self.texture_map.mapped.connect(self._enable)
         self.workspace.listen(Change.MODEL_FILE, lambda: self._change_mode(self.mode.current))
         self._change_mode(CLASSES)
@@ -146,11 +151,22 @@ class MapPage(Page):
         if name := QFileDialog.getExistingDirectory(self, title, start):
             self.learn_from(Path(name))
 
+    def _learn_from_labels(self) -> None:
+        """From those beside the open images, if there are any."""
+        project = self.workspace.project
+        if any(map(label_image_of, project.images)):
+            self._learn(lambda: with_label_regions(replace(project.dataset(), references=())))
+        else:
+            self._ask_for_label_folder()
+
     def learn_from(self, folder: Path) -> None:
+        self._learn(partial(read_label_folder, folder, **self.workspace.project.preparation))
+
+    def _learn(self, read: Callable[[], Dataset]) -> None:
         def add(dataset: Dataset) -> None:
             painting.add_label_regions(self.workspace, dataset)
-            lines = filter(None, [first_problems(dataset.problems), *dataset.notes])
-            self.services.exporter.say("\n".join(lines), bool(dataset.problems))
+            images = counted(len({entry.image for entry, _ in dataset.references}), "label image")
+            text = f"The map learns from {images}. Double-click a class to name it, or remove one that is no class."
+            self.services.exporter.say(f"{first_problems(dataset.problems)}\n{text}".strip(), bool(dataset.problems))
 
-        read = partial(read_label_folder, folder, **self.workspace.project.preparation)
         self.services.exporter.queue.add("Reading the label images", read, add)
