@@ -43,6 +43,11 @@ def add_class(workspace: Workspace, name: str = "", color: str = "") -> str:
     return name
 
 
+def set_color(workspace: Workspace, label: str, color: str) -> None:
+    colors = classes_to_paint(workspace.project) | {label: color}
+    workspace.commit(Step.COLOR, replace(workspace.project, colors=colors))
+
+
 def rename_class(workspace: Workspace, old: str, new: str) -> str:
     """To the name of another class, the two are merged. Returns the name as it is then spelled."""
     project = with_classes_to_paint(workspace.project)
@@ -67,7 +72,8 @@ def remove_class(workspace: Workspace, label: str) -> None:
     project = edits.without_regions(project, [entry for entry in project.regions if project.class_of(entry) == label])
     references = tuple(item for item in project.references if item.label != label)
     colors = {name: color for name, color in project.colors.items() if name != label}
-    workspace.commit(Step.REMOVE_CLASS, replace(project, references=references, colors=colors))
+    label_names = tuple((value, "" if name == label else name) for value, name in project.label_names)
+    workspace.commit(Step.REMOVE_CLASS, replace(project, references=references, colors=colors, label_names=label_names))
 
 
 def paint(workspace: Workspace, image: Entry, label: str, stroke: Stroke) -> None:
