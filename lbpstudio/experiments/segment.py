@@ -26,7 +26,7 @@ from lbpstudio.project.entries import Entry
 from lbpstudio.project.label_regions import for_maps
 from lbpstudio.project.words import some
 from lbpstudio.reports.exports import make_metadata
-from lbpstudio.runtime.cache import caching
+from lbpstudio.runtime.cache import ResultCache, caching
 from lbpstudio.runtime.checks import whole_in
 from lbpstudio.runtime.outputs import OutputFolder, digest_of, outputs_in
 from lbpstudio.runtime.tasks import in_steps
@@ -36,6 +36,8 @@ if TYPE_CHECKING:
     from lbpstudio.models.model import Model
 
 __all__ = ["segment"]
+
+_CACHE_BESIDE_SLIDES = 1 << 27  # bytes; their maps need the memory
 
 
 class _Mapper(NamedTuple):
@@ -121,7 +123,8 @@ def segment(
     check_smallest(smallest)
     if window is not None:
         whole_in("window", window, MIN_WINDOW, MAX_WINDOW)
-    with caching(), ExitStack() as stack:
+    has_slides = any(entry.sample.resolution for entry, _ in dataset.images)
+    with ResultCache(_CACHE_BESIDE_SLIDES).active() if has_slides else caching(), ExitStack() as stack:
         dataset = _without_outputs(dataset)
         region_of = _regions_by_entry(regions, [entry for entry, _ in dataset.images if not entry.region])
         mapper = (

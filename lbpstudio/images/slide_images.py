@@ -7,7 +7,7 @@ import numpy as np
 from lbpstudio.images.narrowing import cropped, restrict, without_background
 from lbpstudio.images.reading import Pixels
 from lbpstudio.images.regions import Region
-from lbpstudio.images.slide_levels import INTERACTIVE, Level, middles, shrunk
+from lbpstudio.images.slide_levels import INTERACTIVE, Level, shrunk
 from lbpstudio.images.slide_parts import slide_pixels
 from lbpstudio.runtime.arrays import Array, Box
 from lbpstudio.runtime.cache import cached
@@ -29,7 +29,7 @@ class SlideImage(NamedTuple):
     @classmethod
     def of(cls, sample: "Sample", level: Level) -> "SlideImage":
         shape = level.slide.shape
-        box = level.box_of(cropped(shape, sample.crop)).within(level.box_of(Box.of(shape)))
+        box = level.box_of(cropped(shape, sample.crop)).within(level.whole)
         mask = sample._fitted_mask(shape)
         return cls(sample, level, box, shrunk(mask, level.downsample) if isinstance(mask, Region) else mask)
 
@@ -50,8 +50,7 @@ class SlideImage(NamedTuple):
     def inside(self, box: Box) -> Array | None:
         if self.mask is None or isinstance(self.mask, Region):
             return None if self.mask is None else self.mask.paint(box)
-        rows, columns = middles(box, self.level.downsample)
-        return np.asarray(self.mask.take(rows, axis=0, mode="clip").take(columns, axis=1, mode="clip"), bool)
+        return self.level.sampled(self.mask, box).astype(bool)
 
     def plain(self, box: Box) -> Pixels:
         """With neither the mask nor the glass left out."""

@@ -34,6 +34,15 @@ class Level(NamedTuple):
     def key(self) -> Hashable:
         return file_state(self.slide.path), self.slide.page or 0, self.downsample
 
+    @property
+    def whole(self) -> Box:
+        return self.box_of(Box.of(self.slide.shape))
+
+    def sampled(self, values: Array, box: Box) -> Array:
+        """Labels of the full resolution, at the middle of each of the box's pixels."""
+        rows, columns = _middles(box, self.downsample)
+        return values.take(rows, axis=0, mode="clip").take(columns, axis=1, mode="clip")
+
     def box_of(self, box: Box) -> Box:
         """From pixels of the full resolution. It is never empty."""
         top, bottom, left, right = (round(edge / self.downsample) for edge in box)
@@ -47,7 +56,7 @@ class Level(NamedTuple):
             )
         if self.downsample in self.slide.downsamples:
             return self._block(box)
-        source, whole = self.slide.source, self.box_of(Box.of(self.slide.shape))
+        source, whole = self.slide.source, self.whole
         values = np.empty((*box.shape, source.shape[-1]), source.dtype)
         for block in grid_over(box, _BLOCK):
             check_cancelled()
@@ -124,12 +133,12 @@ class _Sampled(Region):
         return Box(*(round(edge / self.factor) for edge in self.region.bounds)).grown(1)
 
     def paint(self, box: Box) -> Array:
-        rows, columns = middles(box, self.factor)
+        rows, columns = _middles(box, self.factor)
         painted = self.region.paint(Box(int(rows[0]), int(rows[-1]) + 1, int(columns[0]), int(columns[-1]) + 1))
         return np.asarray(painted[np.ix_(rows - rows[0], columns - columns[0])])
 
 
-def middles(box: Box, factor: float) -> list[Array]:
+def _middles(box: Box, factor: float) -> list[Array]:
     """The rows and the columns of the full resolution that lie in the middle of the box's."""
     spans = (box.top, box.bottom), (box.left, box.right)
     return [np.floor((np.arange(*span) + 0.5) * factor).astype(np.intp) for span in spans]

@@ -60,6 +60,11 @@ def plain_view(entry: Entry) -> TextureView:
     return TextureView(image_view(entry, False))
 
 
+def over_analyzed_channel(view: TextureView) -> TextureView:
+    entry = view.image.entry
+    return view._replace(image=image_view(entry, False, with_color=entry.sample.channel is None))
+
+
 def or_plain(make: Callable[..., TextureView], entry: Entry, *arguments: object) -> TextureView:
     """The image stays on show beside a problem, since that is where a bad example gets mended."""
     try:

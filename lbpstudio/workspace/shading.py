@@ -1,19 +1,19 @@
 """From an image's values to shades on the screen. The analysis never sees them."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
-from lbpstudio.images.files import file_state
 from lbpstudio.images.pages import SeveralChannels, Undecided
 from lbpstudio.images.perturbation import full_range
 from lbpstudio.images.readers import open_image
 from lbpstudio.images.reading import Pixels
 from lbpstudio.images.sample import Sample
+from lbpstudio.images.source import ImageSource
 from lbpstudio.runtime.arrays import Array
-from lbpstudio.runtime.cache import cached
 from lbpstudio.workspace.slide_views import reduced
 
 _STRETCH_PERCENTILES = (0.5, 99.5)
@@ -21,7 +21,14 @@ _PIXELS_FOR_PERCENTILES = 1 << 18
 _PIXELS_AT_ONCE = 1 << 20
 _AIR = -900  # in Hounsfield units, air is below this
 _CT_WINDOW, _SOFT_TISSUE_WINDOW = (-1000, 500), (-160, 240)
-_TINTS = np.array([(0, 1, 0), (1, 0, 1), (0, 0.6, 1), (1, 0.6, 0), (1, 0, 0), (0.6, 0.6, 0.6)], np.float32)
+_TINTS = {  # in the order in which they are given out, each with the channels that are usually shown in it
+    (0, 1, 0): "gfp|fitc|488|green",
+    (1, 0, 1): "cy5|6[34][037]|far.?red|magenta",
+    (0, 0.4, 1): "dapi|hoechst|405|blue",
+    (1, 0, 0): "rfp|cherry|tritc|cy3|5(55|6[18]|94)|red",
+    (1, 0.8, 0): "yfp|yellow",
+    (0.5, 0.5, 0.5): r"bright|phase|trans|\bdic\b|\bbf\b|gr[ae]y",
+}
 
 
 def finite_range(values: Array, stretch: bool = False) -> tuple[float, float]:
@@ -71,29 +78,37 @@ def shading(sample: Sample, pixels: Pixels, stretch: bool, composite: bool = Fal
     """Its limits are those of these pixels, so that every part of a slide is shaded alike."""
     if composite and pixels.others:
         ranges = [_range_of_channel(plane.grey, stretch) for plane in pixels.planes]
-        return lambda part: _composite(part, ranges)
+        source = _source_of(sample)
+        tints = _tints_for((source.channel_names if source else [""] * len(ranges))[: len(ranges)])
+        return lambda part: _composite(part, ranges, tints)
     values = stored(pixels)
     if values.dtype == np.uint8 and not stretch:
         return stored
     if sample.perturbation and not stretch:
         # Against the original's range, or a change of exposure would not show.
         limits = full_range(stored(replace(sample, perturbation=None).load()))
-    elif finite_range(values)[0] < _AIR and _is_scan(sample):
+    elif finite_range(values)[0] < _AIR and (source := _source_of(sample)) and source.geometry is not None:
         limits = _SOFT_TISSUE_WINDOW if stretch else _CT_WINDOW
     else:
         limits = finite_range(values, stretch)
     return lambda part: to_shades(stored(part), *limits)
 
 
-def _is_scan(sample: Sample) -> bool:
+def _source_of(sample: Sample) -> ImageSource | None:
     if (path := sample.path) is None:
-        return False
+        return None
+    with open_image(path, sample.page) as source:
+        return source
 
-    def read() -> bool:
-        with open_image(path, sample.page) as source:
-            return source.geometry is not None
 
-    return cached(lambda: ("is a scan", file_state(path)), read)
+def _tints_for(names: Sequence[str]) -> list[tuple[float, ...]]:
+    free = dict(_TINTS)
+    known = []
+    for name in names:
+        known.append(tint := next((tint for tint, dyes in free.items() if re.search(dyes, name, re.I)), None))
+        free = {other: dyes for other, dyes in free.items() if other != tint}
+    others = iter(free)
+    return [tint or next(others) for tint in known]
 
 
 def _range_of_channel(values: Array, stretch: bool) -> tuple[float, float]:
@@ -102,8 +117,8 @@ def _range_of_channel(values: Array, stretch: bool) -> tuple[float, float]:
     return (low, high) if high > low else finite_range(values)
 
 
-def _composite(pixels: Pixels, ranges: list[tuple[float, float]]) -> Array:
+def _composite(pixels: Pixels, ranges: list[tuple[float, float]], tints: list[tuple[float, ...]]) -> Array:
     total = np.zeros((*pixels.grey.shape, 3), np.float32)
-    for plane, limits, tint in zip(pixels.planes, ranges, _TINTS, strict=False):
-        total += to_shades(plane.grey, *limits)[..., None] * tint
+    for plane, limits, tint in zip(pixels.planes, ranges, tints, strict=True):
+        total += to_shades(plane.grey, *limits)[..., None] * np.array(tint, np.float32)
     return total.clip(0, 255).astype(np.uint8)

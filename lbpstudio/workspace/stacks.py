@@ -8,7 +8,6 @@ from lbpstudio.images.channels import Channel
 from lbpstudio.images.readers import open_image
 from lbpstudio.images.source import ImageSource
 from lbpstudio.project.entries import Entry
-from lbpstudio.workspace import edits
 from lbpstudio.workspace.state import Step, Workspace
 
 SCENE = "scene"
@@ -97,5 +96,19 @@ def turn_to(workspace: Workspace, stack: Stack, position: Mapping[str, int]) -> 
 
 
 def open_all_pages(workspace: Workspace, stack: Stack) -> None:
-    entry = stack.entry
-    edits.split_into_pages(workspace, replace(entry, name=_plain_name(entry)), range(stack.source.page_count))
+    project, current = workspace.project, stack.entry
+    name, label = _plain_name(current), project.class_of(current)
+
+    def numbered(entry: Entry) -> Entry:
+        is_page = entry.sample.path == current.sample.path
+        return replace(entry, name=f"{name} [{entry.sample.page}]") if is_page else entry
+
+    project = project.with_entries(numbered)
+    listed = {entry.sample.page: entry for entry in project.images if entry.sample.path == current.sample.path}
+    pages = [listed.get(page) or numbered(current.amended(page=page)) for page in range(stack.source.page_count)]
+    images = [
+        one for entry in project.images for one in (pages if entry.sample.path == current.sample.path else [entry])
+    ]
+    classes = {entry.identity: label for entry in pages} | {**project.classes}
+    project = replace(project, images=tuple(dict.fromkeys([*images, *pages])), classes=classes)
+    workspace.commit(Step.OPEN_PAGES, project, current)

@@ -18,6 +18,7 @@ from lbpstudio.patterns.extractor import PatternExtractor
 from lbpstudio.patterns.plan import CONTRAST, Part, Stage
 from lbpstudio.project.dataset import Dataset
 from lbpstudio.project.entries import Entry, LabelledImage
+from lbpstudio.project.resolution import slide_of
 from lbpstudio.runtime.arrays import Array, Box
 from lbpstudio.runtime.cache import cached
 from lbpstudio.scale.levels import SIGMAS
@@ -39,6 +40,7 @@ class ImageView(NamedTuple):
     span: float  # from the lowest finite value to the highest
     pixel_size: float | None  # as shown, after any zoom
     has_color: bool = False
+    is_slide: bool = False
     frame: Frame | None = None  # of a slide's overview; the pixel size is then that of the full resolution
     detail: Callable[[Box, float], tuple[Array, Frame | None]] | None = None  # the shades of a box, at a downsample
 
@@ -92,14 +94,14 @@ class HistogramView(NamedTuple):
 def image_view(entry: Entry, stretch: bool, with_color: bool = True) -> ImageView:
     """Of a slide it is an overview, whatever the resolution of analysis."""
     whole = sample = entry.sample
-    if is_slide := frame_of(whole, whole) is not None:
+    if is_reduced := frame_of(whole, whole) is not None:
         sample = reduced(replace(whole, mask=None, skip_background=False), _OVERVIEW)
     pixels, colored = sample.load(), in_color(sample)
     shown = colored if colored and with_color else sample
     values, (low, high) = shown.load(), finite_range(pixels.grey)
     shade, size = shading(shown, values, stretch, shown is colored), sample.perturbed_pixel_size
-    view = ImageView(entry, pixels, shade(values), high - low, size, colored is not None)
-    if not is_slide or (frame := frame_of(sample, whole)) is None:
+    view = ImageView(entry, pixels, shade(values), high - low, size, colored is not None, bool(slide_of(whole)))
+    if not is_reduced or (frame := frame_of(sample, whole)) is None:
         return view
 
     def detail(box: Box, downsample: float) -> tuple[Array, Frame | None]:

@@ -55,7 +55,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         self.hatching: Layer = self.add(Hatching(), 2)
         self.shape: tuple[int, ...] = (0, 0)
         self.pixel_size: float | None = None  # for the scale bar
-        self.shows_slide = False
+        self.shows_slide = False  # for the brush
         self.editor: Editor | None = None
         self.cursor_at: tuple[int, int] | None = None
         self._pressed_at, self._editing = QPointF(), False
@@ -87,7 +87,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         shape, box, step = part or (shape, Box.of(shape), 1)
         self.picture.present(shades, colors, box, step, frame)
         self.hatching.present(counted, None, box, step, frame)
-        shape, self.shows_slide = frame.shape if frame else shape, frame is not None
+        shape = frame.shape if frame else shape
         if shape != self.shape:
             self.shape = shape
             self._frame.setRect(QRectF(0, 0, shape[1], shape[0]))

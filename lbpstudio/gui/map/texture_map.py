@@ -20,7 +20,7 @@ from lbpstudio.gui.theme import PAD
 from lbpstudio.gui.theme.palettes import doubt_colors, heat_colors, outlined_colors, pen
 from lbpstudio.gui.views.base import LiveView, Services, Work
 from lbpstudio.gui.views.stack_bar import StackBar
-from lbpstudio.gui.widgets import Segmented, caption, configured, row
+from lbpstudio.gui.widgets import Segmented, caption, configured, icon_button, row
 from lbpstudio.images.pages import Undecided
 from lbpstudio.runtime.arrays import Array, Box
 from lbpstudio.workspace import maps
@@ -63,7 +63,9 @@ class TextureMap(LiveView):
             maximumWidth=90,
         )
         self.opacity.valueChanged.connect(self._paint_overlay)
-        for widget in (self.shown, caption("Opacity"), self.opacity, self.tool_bar):
+        self.analyzed = icon_button("eye", "Show only the channel that is analyzed", self.refresh)
+        configured(self.analyzed, checkable=True, visible=False)
+        for widget in (self.analyzed, self.shown, caption("Opacity"), self.opacity, self.tool_bar):
             self.header.addWidget(widget)
         self.tool_bar.setVisible(tools is not None)
         self.caption = caption()
@@ -106,13 +108,21 @@ class TextureMap(LiveView):
             super()._failed(error)
 
     def work(self) -> Work | str:
+        work = self._mapping()
+        if isinstance(work, str) or not self.analyzed.isChecked():
+            return work
+        return lambda: maps.over_analyzed_channel(work())
+
+    def _mapping(self) -> Work | str:
         workspace, self._hint = self.workspace, ""
         entry, project = workspace.current, workspace.project
         self.title.setText(entry.name if entry else "Texture map")
         if entry is None:
             return "Open an image to map its textures."
         is_new = self.result is None or self.result.image.entry.image != entry.image
-        if is_new and (entry.sample.resolution or entry.sample.page is not None):  # the picture need not wait
+        if (
+            is_new and not self.analyzed.isChecked() and (entry.sample.resolution or entry.sample.page is not None)
+        ):  # the picture need not wait
             self._preview.request(partial(maps.plain_view, entry))
         in_view = self._requested = self.canvas.in_view
         if self.mode == CLUSTERS:
@@ -140,7 +150,8 @@ class TextureMap(LiveView):
             self.canvas.show_shades(None)
         else:
             self.notice.say(view.problem)
-            self.canvas.pixel_size = view.image.pixel_size
+            self.analyzed.setVisible(view.image.has_color and view.image.entry.sample.channel is not None)
+            self.canvas.pixel_size, self.canvas.shows_slide = view.image.pixel_size, view.image.is_slide
             before = self.canvas.shape
             self.canvas.show_shades(view.image.shades, counted=view.image.pixels.mask, frame=view.image.frame)
             if self.canvas.shape != before:

@@ -70,7 +70,7 @@ class ImageCard(LiveView):
         if view is None:
             self.canvas.show_shades(None)
         else:
-            self.canvas.pixel_size = view.pixel_size
+            self.canvas.pixel_size, self.canvas.shows_slide = view.pixel_size, view.is_slide
             self.canvas.show_shades(view.shades, counted=view.pixels.mask, frame=view.frame)
             rows, columns = self.canvas.shape
             size = [f"{view.pixel_size:.4g} µm a pixel"] if view.pixel_size else []

@@ -11,6 +11,7 @@ from lbpstudio.gui.theme import PAD
 from lbpstudio.gui.theme.palettes import heat_colors, is_colored, label_colors, pen
 from lbpstudio.gui.views.base import LiveView, Services, Work
 from lbpstudio.gui.widgets import Chooser, check_box, icon_button, row
+from lbpstudio.project.resolution import slide_of
 from lbpstudio.runtime.arrays import Array, Box
 from lbpstudio.workspace.slide_views import part_to_analyze
 from lbpstudio.workspace.state import Change
@@ -111,6 +112,7 @@ class LabelMap(LiveView):
         else:
             if self.adapted.isChecked() and not self.adapted.isHidden():
                 self.notice.say(f"R = {view.stage.radius:.3g}", fault=False)
+            self.canvas.shows_slide = bool(slide_of(view.entry.sample))
             self.grey.setEnabled(not view.measure and is_colored(view.part))
             self.legend.show_map(view, show_labels(self.canvas, view, self.grey.isChecked()))
             _, top, left, scale = view.frame or (None, 0, 0, 1)

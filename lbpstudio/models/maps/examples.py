@@ -10,8 +10,8 @@ from lbpstudio.images import resampling
 from lbpstudio.images.reading import Pixels
 from lbpstudio.images.sample import SAME_SIZE, Sample, slide_image
 from lbpstudio.images.slide_images import SlideImage
-from lbpstudio.images.slide_levels import INTERACTIVE
-from lbpstudio.models.maps.features import TILE, coarsest_cell, margin_for, tiles_of
+from lbpstudio.images.slide_levels import INTERACTIVE, grid_over
+from lbpstudio.models.maps.features import TILE, coarsest_cell, margin_for
 from lbpstudio.models.maps.grey_range import sampled_values, usable
 from lbpstudio.models.maps.painting import Mark, Painting, image_key
 from lbpstudio.models.maps.slide_marks import is_on_glass, slide_marks
@@ -159,8 +159,10 @@ def _tiles_to_keep(whole: Box, marks: list[Mark], budget: int) -> list[Box]:
     """The tiles that a map uses, so that their features serve both; or, past the budget, a spread of smaller ones."""
 
     def marked(side: int) -> list[list[Box]]:
-        tiles = tiles_of(whole.shape, side)
-        return [[tile for tile in tiles if mark.within(tile).inside.any()] for mark in marks]
+        return [
+            [tile.within(whole) for tile in grid_over(mark.box, side) if mark.within(tile).inside.any()]
+            for mark in marks
+        ]
 
     tiles = sorted({tile for of_mark in marked(TILE) for tile in of_mark})
     if sum(tile.shape[0] * tile.shape[1] for tile in tiles) <= budget:

@@ -10,17 +10,18 @@ from lbpstudio.images.reading import Pixels
 from lbpstudio.images.regions import Region
 from lbpstudio.images.slide_images import SlideImage
 from lbpstudio.images.slide_levels import INTERACTIVE, downsample_to_fit
-from lbpstudio.models.maps.features import STEP, tiles_of
+from lbpstudio.models.maps.features import STEP, TILE, tiles_of
 from lbpstudio.models.maps.mapper import Mapper, nodes_of
 from lbpstudio.models.maps.painting import Mark
 from lbpstudio.models.maps.texture_map import TextureMap
 from lbpstudio.runtime.arrays import Array, Box
-from lbpstudio.runtime.cache import ResultCache
+from lbpstudio.runtime.cache import ResultCache, uncached
 from lbpstudio.runtime.tasks import in_steps, parallel_map
 
 MAX_MAPPED = 1 << 28  # pixels; measuring and saving hold the labels up to three times
-_TILES_AT_ONCE = 2  # of a large slide; each takes about 300 MB while it is mapped
-_BLOCK_CACHE = 1 << 26  # bytes
+_TILES_AT_ONCE = 2  # mapping takes about 120 bytes for each pixel of a tile and its margin
+_LARGE_TILE = 1024  # of a large slide; a multiple of every cell
+_BLOCK_CACHE = 1 << 28  # bytes, of which pixels get a quarter
 _GLIMPSE = 1 << 20  # pixels
 
 
@@ -48,6 +49,9 @@ def map_slide(mapper: Mapper, image: SlideImage, marks: Sequence[Mark] = ()) -> 
     labels: Array = np.full(whole.shape, -1, mapper.label_type)
     confidence, unlike = np.zeros(nodes, np.float16), np.zeros(nodes, bool)
 
+    # The features of a large slide would only push all else out of the cache. Neighbors share pixels, though.
+    is_large, blocks = image.size > INTERACTIVE, ResultCache(_BLOCK_CACHE)
+
     def is_wanted(tile: Box) -> bool:
         if isinstance(image.mask, Region) and not all(image.mask.bounds.within(tile).shape):
             return False
@@ -57,18 +61,17 @@ def map_slide(mapper: Mapper, image: SlideImage, marks: Sequence[Mark] = ()) -> 
         around = tile.grown(mapper.features.margin).within(whole)
         box = around.moved(*origin)
         near = [mark.seen_from(box) for mark in marks if all(mark.box.within(box).shape)]
-        part = mapper.map_box(image.part(box), tile.seen_from(around), near)
+        with blocks.active() if is_large else nullcontext():
+            pixels = image.part(box)
+        part = mapper.map_box(pixels, tile.seen_from(around), near)
         labels[tile.slices] = part.labels
         confidence[nodes_of(tile).slices], unlike[nodes_of(tile).slices] = part.confidence, part.unlike
 
-    tiles, is_large = (
-        [tile for tile in tiles_of(whole.shape) if is_wanted(tile.moved(*origin))],
-        image.size > INTERACTIVE,
-    )
-    batches = [tiles[n : n + _TILES_AT_ONCE] for n in range(0, len(tiles), _TILES_AT_ONCE)] if is_large else [tiles]
-    # The features of a large slide would only push all else out of the cache.
-    with ResultCache(_BLOCK_CACHE).active() if is_large else nullcontext():
-        for batch in in_steps(batches) if is_large else batches:
-            parallel_map(fill, batch)
+    tiles = [
+        tile for tile in tiles_of(whole.shape, _LARGE_TILE if is_large else TILE) if is_wanted(tile.moved(*origin))
+    ]
+    with uncached() if is_large else nullcontext():
+        for first in in_steps(range(0, len(tiles), _TILES_AT_ONCE)):
+            parallel_map(fill, tiles[first : first + _TILES_AT_ONCE])
     size = image.sample.known_pixel_size
     return TextureMap(labels, mapper.classes, confidence, unlike, STEP, size, image.level.downsample)
