@@ -89,6 +89,8 @@ def measuring_region(entry: Entry, region: Region | None = None) -> Within:
     if entry.sample.mask is None:
         return region
     if image := slide_image(entry.sample):
+        if region is None and isinstance(mask := image.unscaled_mask, Region):
+            return mask
         inside = image.inside(image.box)
         return inside if region is None else inside & shrunk(region, image.level.downsample).paint(image.box)
     pixels = replace(entry.sample, skip_background=False).load()

@@ -1,6 +1,5 @@
 """An image together with what says which of its pixels are the texture."""
 
-import hashlib
 import os
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -13,6 +12,7 @@ import numpy as np
 
 from lbpstudio.images import resampling
 from lbpstudio.images.annotations.reading import as_mask, is_annotation_file
+from lbpstudio.images.array_images import array_as_grey, array_digest, array_pixels
 from lbpstudio.images.background import Background, find_background
 from lbpstudio.images.channels import CHANNEL_NAMES, Channel
 from lbpstudio.images.files import file_state
@@ -23,7 +23,7 @@ from lbpstudio.images.perturbation import Perturbation
 from lbpstudio.images.readers import read_pixel_size
 from lbpstudio.images.readers.formats import may_be_calibrated, may_be_from_microscope
 from lbpstudio.images.readers.tiff_calibration import sidecar
-from lbpstudio.images.reading import Pixels, as_channels, read_cached, to_grey
+from lbpstudio.images.reading import Pixels, as_channels, read_cached
 from lbpstudio.images.regions import Labelled, Region
 from lbpstudio.images.slide_images import SlideImage
 from lbpstudio.images.slide_levels import Level, full_resolution
@@ -218,7 +218,7 @@ class Sample:
     @cached_property
     def _array_digests(self) -> tuple[Hashable, ...]:
         parts = (self.source, self.mask)
-        return tuple(None if isinstance(p, str | os.PathLike | Region | None) else _digest(p) for p in parts)
+        return tuple(None if isinstance(p, str | os.PathLike | Region | None) else array_digest(p) for p in parts)
 
     @property
     def _zoom(self) -> float:
@@ -273,7 +273,7 @@ class Sample:
         pixels = (
             read_cached(self.path, self.page, self.channel, self.color, self._stains)
             if self.path
-            else self._from_array()
+            else array_as_grey(self.source, self.channel, self.color, self._stains)
         )
         if not isinstance(mask := self._fitted_mask(pixels.grey.shape), Region):
             pixels = restrict(pixels, mask)
@@ -320,19 +320,6 @@ class Sample:
             with suppress(SeveralChannels):  # named channels make no grey image together
                 grey = replace(self, channel=None, mask=None, skip_background=False)._masked(None).grey
         return find_background(grey, bar_rows=pixels.bar_rows, keep_blank=self.keep_blank)
-
-    def _from_array(self) -> Pixels:
-        values = np.asarray(self.source)
-        if values.ndim != 3:
-            if self.channel not in (None, 0, "grey"):
-                raise ValueError(f"This array is grey, so it has no channel {self.channel!r}.")
-            return _array_pixels(self.source)
-        count = values.shape[2]
-        alpha = values[..., 3] if count == 4 and not any(isinstance(one, int) for one in self.channels) else None
-        try:
-            return to_grey(values, count in (3, 4), alpha, self.channel, self.color, stains=self._stains)
-        except ValueError as error:
-            raise ValueError(f"Cannot use this array: {error}") from None
 
     def compute(self, key: Hashable, function: Callable[[Pixels], Features], context: int) -> Features:
         """Apply a function to the pixels, or take the result from the active cache.
@@ -384,7 +371,7 @@ def slide_image(sample: Sample) -> SlideImage | None:
 def load(image: ImageLike, mask: Mask = None, context: int | None = None) -> Pixels:
     """The pixels of anything that counts as an image, narrowed by a further mask."""
     if isinstance(image, np.ndarray):
-        return restrict(_array_pixels(image), mask)
+        return restrict(array_pixels(image), mask)
     return restrict(as_sample(image).load(context if mask is None else None), mask)
 
 
@@ -393,7 +380,7 @@ def as_sample(image: ImageLike) -> Sample:
         return image
     is_color = isinstance(image, np.ndarray) and image.ndim == 3 and image.shape[2] in (3, 4)
     if _as_path(image) is None and not is_color:
-        _array_pixels(image)
+        array_pixels(image)
     return Sample(image)
 
 
@@ -408,22 +395,5 @@ def as_samples(images: "Iterable[ImageLike] | Array") -> list[Sample]:
     return [as_sample(image) for image in images]
 
 
-def _array_pixels(source: object) -> Pixels:
-    grey = np.asarray(source)
-    if grey.ndim != 2 or grey.size == 0:
-        remedy = " For a color array, pass Sample(array)." if grey.ndim == 3 else ""
-        raise ValueError(f"An image must be a 2-D array with pixels in it, but its shape is {grey.shape}.{remedy}")
-    if grey.dtype.kind not in "buif":
-        raise ValueError(f"An image must hold real numbers, not {grey.dtype}.")
-    hidden = np.asarray(source.mask) if isinstance(source, np.ma.MaskedArray) else None
-    return restrict(Pixels(grey), ~hidden if hidden is not None and hidden.any() else None)
-
-
 def _as_path(source: object) -> Path | None:
     return source if isinstance(source, Path) else Path(source) if isinstance(source, str | os.PathLike) else None
-
-
-def _digest(source: object) -> Hashable:
-    values = np.ascontiguousarray(source)
-    hidden = _digest(source.mask) if isinstance(source, np.ma.MaskedArray) else None
-    return values.shape, values.dtype.str, hashlib.sha256(values.data).digest(), hidden

@@ -34,6 +34,10 @@ class SlideImage(NamedTuple):
         return cls(sample, level, box, shrunk(mask, level.downsample) if isinstance(mask, Region) else mask)
 
     @property
+    def unscaled_mask(self) -> Array | Region | None:
+        return self.sample._fitted_mask(self.level.slide.shape)
+
+    @property
     def size(self) -> int:
         return self.box.shape[0] * self.box.shape[1]
 

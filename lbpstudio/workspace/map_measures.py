@@ -34,7 +34,7 @@ def measure(kind: str, view: TextureView, region: Region | None, project: Projec
     measures = _areas(view, within) if kind == AREAS else _objects(view, within)
     if view.whole is None:
         return measures
-    return measures._replace(summary=f"Only the part that is mapped now. An export measures all. {measures.summary}")
+    return measures._replace(summary=f"Of the mapped part only. {measures.summary}")
 
 
 def _counted(view: TextureView) -> list[tuple[int, str]]:

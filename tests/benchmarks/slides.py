@@ -7,7 +7,7 @@ import tifffile
 
 from lbpstudio import TextureClassifier, read_dataset
 from lbpstudio.experiments.segment import segment
-from lbpstudio.images.regions import Brush, Stroke
+from lbpstudio.images.regions import Brush, Ellipse, Stroke
 from lbpstudio.project.entries import LabelledImage
 from lbpstudio.workspace.views import image_view
 from tests.benchmarks.measuring import memory, row
@@ -32,7 +32,7 @@ def time_slide_map():
             first / processor_seconds(lambda: tifffile.imread(path, level=3)),
         )
         row("µm a pixel", "seconds", "peak MB of the process so far")
-        for resolution in (8, 4, 2, 1.84):
+        for resolution in (8, 4, 2):
             dataset = read_dataset(path, resolution=resolution)
             entry = dataset.images[0].entry
             strokes = (Brush((Stroke(((x, 20_000), (x, 40_000)), 500),)) for x in (20_000, 40_000))
@@ -43,7 +43,12 @@ def time_slide_map():
 
             def work(dataset=replace(dataset, references=references)):  # noqa: B008
                 segment(
-                    dataset, TextureClassifier.preset().settings, folder=Path(folder, "maps"), smallest=50, geojson=True
+                    dataset,
+                    TextureClassifier.preset().settings,
+                    folder=Path(folder, "maps"),
+                    smallest=50,
+                    regions=Ellipse(0, 0, 60_000, 60_000),
+                    geojson=True,
                 )
 
             row(resolution, processor_seconds(work), memory("VmHWM"))

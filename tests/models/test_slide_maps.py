@@ -100,7 +100,7 @@ def test_tiles_give_the_untiled_map_and_glass_is_not_read(slide, model, monkeypa
 
 
 def test_too_fine_a_map_is_refused_and_a_long_one_can_be_cancelled(huge, model):
-    with pytest.raises(ValueError, match=r"30,000 × 30,000 pixels, and the limit is 268,435,456\. Choose 1\.9 µm"):
+    with pytest.raises(ValueError, match=r"30,000 × 30,000 pixels, and the limit is 230,000,000\. Choose 2 µm"):
         model.texture_map(Sample(huge, resolution=1))
     mapper, task = model.mapper(), Task(lambda: setattr(task, "cancelled", task.progress[1] > 0))
     with pytest.raises(Cancelled), task.running():
@@ -127,6 +127,7 @@ def test_a_saved_model_brings_its_resolution(slide, tmp_path):
     loaded = TextureClassifier.load(tmp_path / "a.lbpmodel")
     texture_map = loaded.texture_map(read_dataset(slide).images[0].entry.sample)
     assert (texture_map.pixel_size, texture_map.labels.shape) == (8, (512, 512))
+    assert np.array_equal(loaded.texture_map(slide).labels, texture_map.labels)
     middles = np.arange(512) * 16 + 8
     truth = tissue_at(middles[:, None], middles, SIDE)
     assert (np.array(texture_map.classes)[texture_map.labels] == np.array(["", *STROKES])[truth])[

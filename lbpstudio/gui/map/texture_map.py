@@ -187,7 +187,7 @@ class TextureMap(LiveView):
                 self._show_nodes(self.unlike, ~texture_map.unlike, None, texture_map.step)
                 sentences.append("What is hatched is unlike every class.")
         if view is not None and view.whole is not None:
-            sentences.append("The map follows the middle of the view; an export maps all.")
+            sentences.append("At this resolution, the map follows the middle of the view.")
         self.caption.setText(" ".join(filter(None, sentences)))
 
     def _show_nodes(self, layer: Layer, values: Array, colors: Array | None, step: float) -> None:

@@ -119,7 +119,7 @@ class LabelMap(LiveView):
             rows, columns = ((length - 2 * margin) * scale for length in view.shape)
             self._counted_area.setRect(QRectF(left + margin * scale, top + margin * scale, columns, rows))
             if part_to_analyze(view.entry.sample, None):
-                self.notice.say("At this resolution, only the middle of the view is labelled.", fault=False)
+                self.notice.say("Mid-view only", fault=False)
         if self._on_show:
             self.services.pointer.set(labels=view)
 

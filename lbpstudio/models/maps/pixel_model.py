@@ -18,7 +18,7 @@ from lbpstudio.models.maps.features import Features, coarsest_cell
 from lbpstudio.models.maps.grey_range import GreyRange, gain_to, sampled_values
 from lbpstudio.models.maps.mapper import Mapper
 from lbpstudio.models.maps.painting import marks_on
-from lbpstudio.models.maps.slides import check_mappable, glimpse, map_slide
+from lbpstudio.models.maps.slides import check_mappable, glimpse, is_large_slide, map_slide
 from lbpstudio.models.maps.texture_map import TextureMap
 from lbpstudio.patterns.descriptor import Descriptor
 from lbpstudio.runtime.arrays import Array
@@ -90,6 +90,8 @@ class PixelModel:
 
     def convert(self, sample: Sample) -> Sample:
         """As it is mapped. It keeps its own pixels where there are examples to bring to its pixel size."""
+        if self.spec.pixel_size and not sample.resolution and is_large_slide(sample):
+            sample = replace(sample, resolution=self.spec.pixel_size)
         return as_mapped(self.spec, sample, resample=self.examples is None)
 
     def gain(self, pixels: Pixels) -> float:
@@ -105,7 +107,7 @@ class PixelModel:
     def texture_map(self, sample: Sample, window: int | None = None) -> TextureMap:
         size, sample = sample.known_pixel_size, self.convert(sample)
         with sample.named_in_errors():
-            if image := slide_image(sample):
+            if not (sample.resample_to or sample.perturbation) and (image := slide_image(sample)):
                 return self._map_slide(image, window)
             pixels = sample.load()
             mapper = self.mapper(window, self.spec.color and has_color(pixels), sample.resample_to or size)

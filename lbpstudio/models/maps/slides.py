@@ -1,5 +1,6 @@
 """Mapping a slide tile by tile. Only the labels are ever held whole, and tiles of glass are never read."""
 
+import math
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
@@ -8,8 +9,10 @@ import numpy as np
 
 from lbpstudio.images.reading import Pixels
 from lbpstudio.images.regions import Region
+from lbpstudio.images.sample import Sample
 from lbpstudio.images.slide_images import SlideImage
 from lbpstudio.images.slide_levels import INTERACTIVE, downsample_to_fit
+from lbpstudio.images.slides import slide_at
 from lbpstudio.models.maps.features import STEP, TILE, tiles_of
 from lbpstudio.models.maps.mapper import Mapper, nodes_of
 from lbpstudio.models.maps.painting import Mark
@@ -18,11 +21,16 @@ from lbpstudio.runtime.arrays import Array, Box
 from lbpstudio.runtime.cache import ResultCache, uncached
 from lbpstudio.runtime.tasks import in_steps, parallel_map
 
-MAX_MAPPED = 1 << 28  # pixels; measuring and saving hold the labels up to three times
+MAX_MAPPED = 230_000_000  # pixels; measuring and saving hold the labels up to three times
 _TILES_AT_ONCE = 2  # mapping takes about 120 bytes for each pixel of a tile and its margin
 _LARGE_TILE = 1024  # of a large slide; a multiple of every cell
 _BLOCK_CACHE = 1 << 28  # bytes, of which pixels get a quarter
 _GLIMPSE = 1 << 20  # pixels
+
+
+def is_large_slide(sample: Sample) -> bool:
+    slide = sample.path and slide_at(sample.path, sample.page)
+    return bool(slide and slide.shape[0] * slide.shape[1] > INTERACTIVE)
 
 
 def check_mappable(image: SlideImage) -> None:
@@ -31,7 +39,7 @@ def check_mappable(image: SlideImage) -> None:
         finest = (image.sample.resolution or 0) * (image.size / MAX_MAPPED) ** 0.5
         raise ValueError(
             f"At this resolution the map would have {columns:,} × {rows:,} pixels, and the limit is {MAX_MAPPED:,}. "
-            f"Choose {finest * 1.05:.2g} µm a pixel or more, or crop the slide."
+            f"Choose {math.ceil(10 * finest) / 10:g} µm a pixel or more, or crop the slide."
         )
 
 
