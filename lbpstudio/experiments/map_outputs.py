@@ -140,8 +140,8 @@ def write_pictures(
 ) -> None:
     """The label image, the overlay and, with a third path, annotations. All are blank outside the measuring region."""
     region, crop = on_map(texture_map, region, entry.sample.crop)
-    shown = replace(texture_map, labels=labels_within(texture_map.labels, region, crop))
-    write_labels(paths[0], shown.numbered_from_one(), {**metadata, **map_details(shown.classes)}, shown.pixel_size)
+    labels = labels_within(texture_map.labels, region, crop)
+    shown = replace(texture_map, labels=labels)
     write_overlay(paths[1], entry.sample, shown, colors)
     for path in paths[2:]:
         (top, left), named = origin_of(crop), dict(zip(shown.classes, colors, strict=True))
@@ -149,6 +149,9 @@ def write_pictures(
         write_map_geojson(
             path, shown.labels, shown.classes, named, scale=scale, offset=(left * scale, top * scale), page=page
         )
+    # A slide's labels are large, so a copy that was made for the region is counted from 1 in place.
+    numbered = np.add(labels, 1, out=None if region is None else labels).view(f"u{labels.itemsize}")
+    write_labels(paths[0], numbered, {**metadata, **map_details(shown.classes)}, shown.pixel_size)
 
 
 def map_details(classes: Sequence[str]) -> dict[str, object]:

@@ -19,7 +19,7 @@ from lbpstudio.workspace.slide_views import reduced
 _STRETCH_PERCENTILES = (0.5, 99.5)
 _PIXELS_FOR_PERCENTILES = 1 << 18
 _PIXELS_AT_ONCE = 1 << 20
-_AIR = -900  # in Hounsfield units, air is below this
+_AIR, _AIR_SHARE = (-1100, -900), 0.05  # in Hounsfield units, and the least of it that marks a scan as CT
 _CT_WINDOW, _SOFT_TISSUE_WINDOW = (-1000, 500), (-160, 240)
 _TINTS = {  # in the order in which they are given out, each with the channels that are usually shown in it
     (0, 1, 0): "gfp|fitc|488|green",
@@ -87,11 +87,16 @@ def shading(sample: Sample, pixels: Pixels, stretch: bool, composite: bool = Fal
     if sample.perturbation and not stretch:
         # Against the original's range, or a change of exposure would not show.
         limits = full_range(stored(replace(sample, perturbation=None).load()))
-    elif finite_range(values)[0] < _AIR and (source := _source_of(sample)) and source.geometry is not None:
+    elif _shows_air_and_tissue(values) and (source := _source_of(sample)) and source.geometry is not None:
         limits = _SOFT_TISSUE_WINDOW if stretch else _CT_WINDOW
     else:
         limits = finite_range(values, stretch)
     return lambda part: to_shades(stored(part), *limits)
+
+
+def _shows_air_and_tissue(values: Array) -> bool:
+    few = values[::4, ::4]
+    return bool((few > 0).any() and ((few > _AIR[0]) & (few < _AIR[1])).mean() > _AIR_SHARE)
 
 
 def _source_of(sample: Sample) -> ImageSource | None:

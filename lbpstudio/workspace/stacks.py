@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from lbpstudio.images.channels import Channel
+from lbpstudio.images.channels import CHANNEL_NAMES, Channel
 from lbpstudio.images.readers import open_image
 from lbpstudio.images.source import ImageSource
 from lbpstudio.project.entries import Entry
@@ -47,8 +47,11 @@ def settle(workspace: Workspace, stack: Stack) -> bool:
     entry, changes = stack.entry, dict[str, object]()
     if entry.sample.page is None and stack.axes:
         changes["page"] = stack.source.page_at({axis: n // 2 for axis, n in stack.axes.items() if axis == "Z"})
-    if entry.sample.channel is None and stack.channels:
-        changes["channel"] = next(iter(stack.channels))
+    known = {name.casefold() for name in (*stack.source.channel_names, *CHANNEL_NAMES)}
+    named = {channel.casefold() for channel in entry.sample.channels if isinstance(channel, str)}
+    is_of_another_scene = SCENE in stack.axes and not named <= known
+    if is_of_another_scene or (entry.sample.channel is None and stack.channels):
+        changes["channel"] = next(iter(stack.channels), None)
     if changes:
         project = workspace.project.with_entries(
             lambda other: other.amended(**changes) if other.image == entry.image else other

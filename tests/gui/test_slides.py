@@ -1,3 +1,4 @@
+import nibabel
 import numpy as np
 import pytest
 import tifffile
@@ -102,3 +103,24 @@ def test_stains_are_chosen_or_typed(opened):
     assert card.stains.currentText() == "H-DAB"
     opened.type(card.stains.lineEdit(), "hematoxylin=0.6,0.7,0.3 dab=0.3,0.5,0.8", enter=True)
     assert opened.workspace.current.sample.stains.dab == (0.3, 0.5, 0.8)
+
+
+def test_each_scene_has_its_own_axes_and_channels(app, tmp_path, texture):
+    with tifffile.TiffWriter(tmp_path / "a.ome.tif") as writer:
+        writer.write(np.stack([texture, ~texture]), metadata={"axes": "CYX", "Channel": {"Name": ["DAPI", "GFP"]}})
+        writer.write(np.stack([texture // n for n in range(2, 7)]), metadata={"axes": "ZYX"})
+    app.drop(tmp_path / "a.ome.tif")
+    app.viewer.stack.sliders[0].slider.setValue(1)
+    app.settle()
+    assert [one.label.text() for one in app.viewer.stack.sliders] == ["Scene", "Slice"]
+    assert np.array_equal(app.viewer.image.result.pixels.grey, texture // 2)
+
+
+def test_ct_is_shown_in_a_fixed_window_whatever_its_extremes(app, tmp_path):
+    values = np.repeat(np.array([-3024, -1000, -250, 500, 3000], np.int16), 8 * 40).reshape(40, 40, 1)
+    nibabel.save(nibabel.Nifti1Image(values.repeat(3, axis=2), np.eye(4)), tmp_path / "ct.nii.gz")
+    app.drop(tmp_path / "ct.nii.gz")
+    assert np.unique(app.viewer.image.result.shades).tolist() == [0, 127, 255]
+    nibabel.save(nibabel.Nifti1Image(values.repeat(3, axis=2) - 3001, np.eye(4)), tmp_path / "inverted.nii.gz")
+    app.drop(tmp_path / "inverted.nii.gz")
+    assert len(np.unique(app.viewer.image.result.shades)) == 5

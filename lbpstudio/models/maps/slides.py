@@ -78,8 +78,9 @@ def map_slide(mapper: Mapper, image: SlideImage, marks: Sequence[Mark] = ()) -> 
     tiles = [
         tile for tile in tiles_of(whole.shape, _LARGE_TILE if is_large else TILE) if is_wanted(tile.moved(*origin))
     ]
+    at_once = _TILES_AT_ONCE if image.size <= MAX_MAPPED // 2 else 1
     with uncached() if is_large else nullcontext():
-        for first in in_steps(range(0, len(tiles), _TILES_AT_ONCE)):
-            parallel_map(fill, tiles[first : first + _TILES_AT_ONCE])
+        for first in in_steps(range(0, len(tiles), at_once)):
+            parallel_map(fill, tiles[first : first + at_once])
     size = image.sample.known_pixel_size
     return TextureMap(labels, mapper.classes, confidence, unlike, STEP, size, image.level.downsample)

@@ -32,10 +32,6 @@ class TextureMap:
         labels = self.labels[np.ix_(rows.astype(np.intp), columns.astype(np.intp))]
         return replace(self, labels=labels, step=self.step * shape[0] / len(self.labels))
 
-    def numbered_from_one(self) -> Array:
-        """As label images are saved: unsigned, with 0 for what was left out."""
-        return (self.labels + 1).view(f"u{self.labels.itemsize}")
-
     @cached_property
     def unlike_shares(self) -> Array:
         """Of each class's nodes."""
