@@ -102,6 +102,8 @@ class Sample:
     perturbation: Perturbation | None = None
     units: GreyUnits | None = None
 
+    dimensions = 2
+
     def __post_init__(self) -> None:
         for name in ("pixel_size", "resample_to"):
             if getattr(self, name) is not None:
@@ -372,13 +374,16 @@ def as_samples(images: "Iterable[ImageLike] | Array") -> list[Sample]:
         and (images.ndim < 3 or (images.ndim == 3 and images.shape[2] in (1, 3, 4)))
     ):
         raise ValueError("Expected a list of images, not one image. Pass [image].")
-    return [as_sample(image) for image in images]
+    samples = [as_sample(image) for image in images]
+    if len({sample.dimensions for sample in samples}) > 1:
+        raise ValueError("Volumes and 2-D images cannot be mixed, since their features differ. Use one kind at a time.")
+    return samples
 
 
 def _array_pixels(source: object) -> Pixels:
     grey = np.asarray(source)
     if grey.ndim != 2 or grey.size == 0:
-        remedy = " For a color array, pass Sample(array)." if grey.ndim == 3 else ""
+        remedy = " For a color array, pass Sample(array), and for a stack, Volume(array)." if grey.ndim == 3 else ""
         raise ValueError(f"An image must be a 2-D array with pixels in it, but its shape is {grey.shape}.{remedy}")
     if grey.dtype.kind not in "buif":
         raise ValueError(f"An image must hold real numbers, not {grey.dtype}.")
