@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
+from itertools import product
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from lbpstudio.features.glcm_names import FEATURES, MAX_LEVELS
 from lbpstudio.features.measures import Measures
 from lbpstudio.features.objects import Objects, Rows
 from lbpstudio.images.reading import Pixels
+from lbpstudio.images.volume import require_image
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.runtime.checks import one_of, real_in, whole_in
 
@@ -22,6 +24,7 @@ MAX_DISTANCE = 64
 
 _LEVELS = 32
 _DIRECTIONS = {0: (0, 1), 45: (1, -1), 90: (1, 0), 135: (1, 1)}  # down and right, from the upper pixel of a pair
+_IN_SPACE = [step for step in product((-1, 0, 1), repeat=3) if step > (0, 0, 0)]
 
 
 @dataclass(frozen=True, repr=False)
@@ -51,6 +54,10 @@ class GLCM(Measures):
         Whether each direction has a matrix and their features are averaged, or all directions share one matrix.
     angles : int or sequence of int, default (0, 45, 90, 135)
         The directions to use, in degrees counterclockwise from east.
+    dimensions : {2, 2.5, 3}, optional
+        For a `Volume`, which is always binned as a whole. With 3, pairs lie in 13 directions, and distances count
+        voxels whatever their spacing. With 2, each slice has its own matrices and all their features are averaged.
+        With 2.5, the slices share their matrices. The default is 3, or 2 if the volume's view is "slices".
 
     References
     ----------
@@ -76,6 +83,7 @@ class GLCM(Measures):
     grey_range: tuple[float, float] | None = None
     aggregation: str = "averaged"
     angles: Any = tuple(_DIRECTIONS)
+    dimensions: float | None = None
 
     def __post_init__(self) -> None:
         checked: dict[str, Any] = {
@@ -85,6 +93,8 @@ class GLCM(Measures):
         }
         if not set(checked["angles"]) <= set(_DIRECTIONS):
             raise ValueError(f"angles must be among 0, 45, 90 and 135, not {self.angles!r}.")
+        if self.dimensions not in (None, 2, 2.5, 3):
+            raise ValueError(f"dimensions must be 2, 2.5 or 3, not {self.dimensions!r}.")
         if self.bin_width is not None:
             if self.levels not in (None, _LEVELS):
                 raise ValueError("Give either levels, for a fixed number of bins, or bin_width, for a fixed size.")
@@ -127,9 +137,11 @@ class GLCM(Measures):
                 f"bins of the fixed size {self.bin_width:g} from {low} to {high}" if self.bin_width else "no binning"
             )
         distances, angles = (", ".join(map(str, values)) for values in (self.distances, self.angles))
+        directions = "13 directions in 3-D" if self.dimensions == 3 else f"directions {angles}°"
+        slices = {2: ", slice by slice", 2.5: ", with the slices merged"}.get(self.dimensions or 0, "")
         return (
             "the 25 features of the symmetric grey-level co-occurrence matrix (Haralick et al. 1973; Zwanenburg et al. "
-            f"2020; {binning}, distance {distances}, directions {angles}° {self.aggregation})"
+            f"2020; {binning}, distance {distances}, {directions} {self.aggregation}{slices})"
         )
 
     def replace(self, **changes: Any) -> Self:
@@ -137,21 +149,32 @@ class GLCM(Measures):
         others = {"bin_width": None} if changes.get("levels") else {"levels": None} if changes.get("bin_width") else {}
         return super().replace(**others | changes)
 
-    def _offsets(self, distance: int) -> Array:
-        offsets = distance * np.array([_DIRECTIONS[angle] for angle in self.angles], np.int64)
-        return offsets.reshape((1, -1, 2) if self.aggregation == "merged" else (-1, 1, 2))
+    def _offsets(self, distance: int, axes: int = 2) -> Array:
+        steps = [(0, *_DIRECTIONS[angle])[-axes:] for angle in self.angles]
+        if axes == self.dimensions == 3:
+            if len(steps) < len(_DIRECTIONS):
+                raise ValueError("angles lie within a slice. For a volume, set dimensions to 2 or 2.5 beside them.")
+            steps = _IN_SPACE
+        offsets = distance * np.array(steps, np.int64)
+        return offsets.reshape((1, -1, axes) if self.aggregation == "merged" else (-1, 1, axes))
 
     def _binned(self, grey: Array, objects: Objects) -> "LevelImage":
         from lbpstudio.features.grey_levels import bin_objects
 
         return bin_objects(grey, objects, max(self.distances), self.levels, self.bin_width, self.grey_range)
 
+    def describe_objects(self, pixels: Pixels, objects: Objects) -> Rows:
+        if pixels.scales and self.dimensions is None:
+            return self.replace(dimensions=len(pixels.scales)).describe_objects(pixels, objects)
+        return super().describe_objects(pixels, objects)
+
     def _describe_plane(self, grey: Array, objects: Objects) -> Rows:
-        from lbpstudio.features.glcm_matrices import mean_features
+        from lbpstudio.features.glcm_matrices import mean_features, mean_over_slices
 
         image, parts = self._binned(grey, objects), []
+        average = mean_over_slices if (grey.ndim, self.dimensions) == (3, 2) else mean_features
         for distance in self.distances:
-            values, matrices = mean_features(image, objects, self._offsets(distance))
+            values, matrices = average(image, objects, self._offsets(distance, grey.ndim))
             reason = f"Nothing is left to count: no two usable pixels in the mask are {distance} apart."
             parts.append(Rows.of(values, matrices == 0, reason))
         values, reasons = Rows.side_by_side(parts)
@@ -181,7 +204,7 @@ class GLCM(Measures):
         which, position = divmod(list(self.titles).index(feature), len(FEATURES))
         if window <= (distance := self.distances[which]):
             raise ValueError(f"A window of {window} pixels holds no pair that is {distance} apart. Use a wider one.")
-        image = self._binned(pixels.grey, Objects.whole(pixels.grey.shape, pixels.mask))
+        image = self._binned(require_image(pixels).grey, Objects.whole(pixels.grey.shape, pixels.mask))
         if image.reasons:
             raise ValueError(image.reasons[0])
         return sliding_feature(

@@ -3,6 +3,7 @@
 Offsets come as matrices × offsets × axes. The offsets of one matrix are merged, and the matrices' features averaged.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,10 +21,7 @@ _at = np.uint64
 
 
 def mean_features(image: LevelImage, objects: Objects, offsets: Array) -> tuple[Array, Array]:
-    """For each object: its features, averaged over the matrices that hold a pair, and how many of these there are.
-
-    To aggregate a volume slice by slice, bin it as one object and pass each slice's runs as an object here.
-    """
+    """For each object: its features, averaged over the matrices that hold a pair, and how many of these there are."""
     sums, counts = np.zeros((len(objects), len(FEATURES))), np.zeros(len(objects), np.int64)
     # A symmetric matrix is the same for opposite offsets. One that is longer than the image pairs nothing.
     steps = np.abs(offsets @ image.strides) * (np.abs(offsets) < objects.shape).all(axis=-1)
@@ -37,6 +35,19 @@ def mean_features(image: LevelImage, objects: Objects, offsets: Array) -> tuple[
 
     parallel_map(describe, objects.batches())
     return sums / np.maximum(counts, 1)[:, None], counts
+
+
+def mean_over_slices(image: LevelImage, objects: Objects, offsets: Array) -> tuple[Array, Array]:
+    """As `mean_features`, but each slice of an object has matrices of its own, on the whole object's levels."""
+    slices = objects.starts // (objects.shape[1] * objects.shape[2])
+    firsts = np.flatnonzero(np.diff(objects.owners * objects.shape[0] + slices, prepend=-1))
+    owners = objects.owners[firsts]
+    parts = replace(objects, labels=owners, edges=np.append(firsts, len(slices)))
+    levels = image._replace(lowest=image.lowest[owners], spans=image.spans[owners], totals=image.totals[owners])
+    means, counts = mean_features(levels, parts, offsets)
+    starts = np.searchsorted(owners, np.arange(len(objects)))
+    totals = np.add.reduceat(counts, starts)
+    return np.add.reduceat(means * counts[:, None], starts) / np.maximum(totals, 1)[:, None], totals
 
 
 @inline

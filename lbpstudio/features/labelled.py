@@ -1,5 +1,6 @@
 """Measuring one sample: as a whole, or object by object in the label image that is its mask."""
 
+import math
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -13,7 +14,9 @@ from lbpstudio.features.objects import Objects, Rows
 from lbpstudio.images.masks import read_labels
 from lbpstudio.images.regions import Region
 from lbpstudio.images.sample import Sample
+from lbpstudio.images.volume import Volume, resized_labels
 from lbpstudio.runtime.arrays import Array, Box
+from lbpstudio.runtime.tasks import parallel_map
 
 _GONE = "Nothing is left to count: the object is cropped away, transparent, or lost in resampling."
 
@@ -26,6 +29,8 @@ class Measured(NamedTuple):
     y: Array
     x: Array
     rows: Rows
+    z: Array | None = None  # only in a volume, whose areas count voxels
+    voxel_size: float | None = None  # in µm³
 
 
 def has_label_image(sample: Sample) -> bool:
@@ -34,6 +39,10 @@ def has_label_image(sample: Sample) -> bool:
 
 def measure_whole(extractor: Extractor, sample: Sample) -> Measured:
     """A whole image that cannot be measured is an error, while a mask or region gets a reason."""
+    if isinstance(sample, Volume):
+        values, labels = sample.read()
+        inside = np.ones(values.shape, bool) if labels is None else labels != 0
+        return _measure_volume(extractor, sample, values, _drawn(inside))._replace(labels=[None])
     pixels = stored = sample.load(extractor.margin)
     if sample.resample_to or sample.perturbation:
         stored = replace(sample, resample_to=None, perturbation=None).load(0)
@@ -54,6 +63,10 @@ def label_image(sample: Sample, connected: bool = False) -> Array:
     labels = read_labels(Path(mask)).values if isinstance(mask, str | os.PathLike) else np.asarray(mask)
     if labels.ndim != 2 or not labels.size or labels.dtype.kind not in "buif":
         raise ValueError(f"A mask must be a 2-D array of numbers, but this one is {labels.shape} of {labels.dtype}.")
+    return _as_objects(labels, connected)
+
+
+def _as_objects(labels: Array, connected: bool) -> Array:
     if labels.dtype.kind == "f":
         labels = np.nan_to_num(labels, posinf=0, neginf=0)
         if (np.floor(labels) == labels).all() and np.abs(labels).max() < 2**53:
@@ -65,7 +78,7 @@ def label_image(sample: Sample, connected: bool = False) -> Array:
     if connected:
         from skimage.measure import label
 
-        return np.asarray(label(labels, connectivity=2))
+        return np.asarray(label(labels, connectivity=labels.ndim))
     return labels.astype(np.uint8) if labels.dtype.kind == "b" else labels
 
 
@@ -75,6 +88,11 @@ def measure_objects(
     """`check_size` is told the number of objects before any is measured."""
     if sample.perturbation:
         raise ValueError("The objects of a label image cannot be measured under a perturbation.")
+    if isinstance(sample, Volume):
+        values, painted = sample.read()
+        assert painted is not None
+        check_size(len(drawn := _drawn(_as_objects(painted, connected))))
+        return _measure_volume(extractor, sample, values, drawn)
     labels, bare = label_image(sample, connected), replace(sample, mask=None)
     pixels = bare.load()
     stored = replace(bare, resample_to=None).load() if sample.resample_to else pixels
@@ -82,22 +100,42 @@ def measure_objects(
     shape = top + stored.grey.shape[0] + bottom, left + stored.grey.shape[1] + right
     if labels.shape != shape:
         raise ValueError(f"The mask's shape is {labels.shape}, but the image's is {shape}.")
-    if not len(drawn := Objects.of(labels)):
-        raise ValueError("The mask is empty: it must be nonzero on the pixels to count.")
-    check_size(len(drawn))
+    check_size(len(drawn := _drawn(labels)))
     if pixels.mask is None and pixels.grey.shape == shape:
         rows = extractor.describe_objects(pixels, drawn)
     else:
-        seen = _resized(labels[Box.of(stored.grey.shape).moved(top, left).slices], pixels.grey.shape)
+        seen = resized_labels(labels[Box.of(stored.grey.shape).moved(top, left).slices], pixels.grey.shape)
         remaining = Objects.of(seen if pixels.mask is None else seen * pixels.mask)
         rows = _among(drawn, remaining, extractor.describe_objects(pixels, remaining))
-    return Measured(drawn.labels.tolist(), drawn.areas, *drawn.centroids, rows)
+    y, x = drawn.centroids
+    return Measured(drawn.labels.tolist(), drawn.areas, y, x, rows)
 
 
-def _resized(labels: Array, shape: tuple[int, ...]) -> Array:
-    """Each pixel takes the label under its center."""
-    rows, columns = ((2 * np.arange(new) + 1) * old // (2 * new) for old, new in zip(labels.shape, shape, strict=True))
-    return np.asarray(labels[rows][:, columns])
+def _measure_volume(extractor: Extractor, volume: Volume, values: Array, objects: Objects) -> Measured:
+    """Each object is described within its own block."""
+    features = np.full((len(objects), len(extractor.feature_names(volume.planes))), np.nan)
+    reasons = {}
+
+    def describe(position: int) -> None:
+        block, inside = objects.block(position)
+        try:
+            pixels = volume.piece(values, inside, block, extractor.margin)
+            features[position] = extractor.describe(volume.units.convert(pixels) if volume.units else pixels)
+        except ValueError as error:
+            if volume.mask is None:
+                raise
+            reasons[position] = str(error)
+
+    parallel_map(describe, range(len(objects)))
+    (z, y, x), steps = objects.centroids, [step for step in volume.geometry.spacing if step]
+    size = math.prod(steps) if len(steps) == 3 else None
+    return Measured(objects.labels.tolist(), objects.areas, y, x, Rows(features, reasons), z, size)
+
+
+def _drawn(labels: Array) -> Objects:
+    if not len(objects := Objects.of(labels)):
+        raise ValueError("The mask is empty: it must be nonzero on the pixels to count.")
+    return objects
 
 
 def _among(drawn: Objects, remaining: Objects, rows: Rows) -> Rows:

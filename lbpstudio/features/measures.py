@@ -7,6 +7,7 @@ from typing import Any, Self
 from lbpstudio.features.extractor import Extractor
 from lbpstudio.features.objects import Objects, Rows
 from lbpstudio.images.reading import Pixels
+from lbpstudio.images.volume import PLANES
 from lbpstudio.runtime.arrays import Array
 
 
@@ -57,8 +58,8 @@ class Measures(Extractor):
         return len(self.titles)
 
     def feature_names(self, channels: Sequence[object] = (None,)) -> list[str]:
-        names = list(self.titles)
-        return names if len(channels) == 1 else [f"{channel} {name}" for channel in channels for name in names]
+        names, is_one = list(self.titles), len(channels) == 1 or tuple(channels) == PLANES
+        return names if is_one else [f"{channel} {name}" for channel in channels for name in names]
 
     def describe_objects(self, pixels: Pixels, objects: Objects) -> Rows:
         return Rows.side_by_side([self._describe_plane(plane.grey, objects) for plane in pixels.planes])

@@ -90,29 +90,43 @@ class Objects:
         return np.repeat(np.arange(len(self)), np.diff(self.edges))
 
     @cached_property
-    def places(self) -> tuple[Array, Array]:
-        """The row and column at which each run of a 2-D image starts."""
-        rows = self.starts // self.shape[1]
-        return rows, self.starts - rows * self.shape[1]
+    def places(self) -> tuple[Array, ...]:
+        """Where each run starts, along each axis."""
+        rest, places = self.starts, []
+        for length in self.shape[:0:-1]:
+            outer = rest // length
+            places.append(rest - outer * length)
+            rest = outer
+        return rest, *places[::-1]
 
     @property
-    def centroids(self) -> tuple[Array, Array]:
-        """The mean row and mean column of each object."""
-        (rows, columns), lengths = self.places, self.lengths
+    def centroids(self) -> tuple[Array, ...]:
+        """The mean position of each object, along each axis."""
+        (*others, columns), lengths = self.places, self.lengths
         doubled_middles = 2 * columns + lengths - 1
-        return self._sums(rows * lengths) / self.areas, self._sums(doubled_middles * lengths) / (2 * self.areas)
+        means = [self._sums(places * lengths) / self.areas for places in others]
+        return *means, self._sums(doubled_middles * lengths) / (2 * self.areas)
+
+    def block(self, position: int) -> tuple[tuple[slice, ...], Array]:
+        """The smallest block around one object, in any dimensions, and the object's mask in it."""
+        runs = slice(*self.edges[position : position + 2])
+        *others, lefts = (places[runs] for places in self.places)
+        rights, left = lefts + self.lengths[runs], int(lefts.min())
+        block = [slice(int(places.min()), int(places.max()) + 1) for places in others]
+        lines = [places - part.start for places, part in zip(others, block, strict=True)]
+        changes = np.zeros((*(part.stop - part.start for part in block), int(rights.max()) - left + 1), bool)
+        changes[*lines, lefts - left] = changes[*lines, rights - left] = True
+        return (*block, slice(left, int(rights.max()))), np.logical_xor.accumulate(changes[..., :-1], axis=-1)
 
     def piece(self, position: int, context: int, grid: int = 1) -> tuple[Box, Array]:
         """A box around one object, with its corner on a multiple of `grid`, and the object's mask in it."""
-        runs = slice(*self.edges[position : position + 2])
-        rows, lefts = (places[runs] for places in self.places)
-        rights = lefts + self.lengths[runs]
-        box = Box(int(rows[0]), int(rows[-1]) + 1, int(lefts.min()), int(rights.max()))
-        box = box.grown(context).within(Box.of(self.shape))
+        (rows, columns), inside = self.block(position)
+        tight = Box(rows.start, rows.stop, columns.start, columns.stop)
+        box = tight.grown(context).within(Box.of(self.shape))
         box = box._replace(top=box.top - box.top % grid, left=box.left - box.left % grid)
-        changes = np.zeros((box.shape[0], box.shape[1] + 1), bool)
-        changes[rows - box.top, lefts - box.left] = changes[rows - box.top, rights - box.left] = True
-        return box, np.logical_xor.accumulate(changes[:, :-1], axis=1)
+        mask = np.zeros(box.shape, bool)
+        mask[tight.seen_from(box).slices] = inside
+        return box, mask
 
     def batches(self) -> list[tuple[int, int]]:
         """Ranges of objects, each enough work for a thread and little enough to be cancelled soon."""

@@ -1,6 +1,7 @@
 """Reading a stack or a scan whole, and the part of a mask volume that lies on one of its pages."""
 
 import os
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -30,6 +31,12 @@ class Voxels(NamedTuple):
     @property
     def nbytes(self) -> int:
         return self.values.nbytes
+
+
+class Place(NamedTuple):
+    path: Path
+    pages: range
+    geometry: Geometry
 
 
 def read_volume(
@@ -74,6 +81,19 @@ def read_volume(
     """
     if isinstance(channel, tuple | list):
         raise ValueError("read_volume gives one channel at a time.")
+    path, pages, geometry = locate_volume(path, page, along)
+    with open_image(path, pages[0]) as source:
+        depth, rows, columns = geometry.shape
+        if depth * rows * columns > MAX_PIXELS:
+            raise Unsuitable(f"its {depth * rows * columns:,} voxels are past the limit of {MAX_PIXELS:,}.")
+        values = _stack(path, source, pages)
+        if values.shape[-1] > 1 or channel is not None:
+            values = pixels_of(source, values.reshape(depth * rows, columns, -1), channel, False).grey
+        return Voxels(values.reshape(geometry.shape), geometry)
+
+
+def locate_volume(path: str | os.PathLike[str], page: int | None, along: str | None) -> Place:
+    """Where the slices of `read_volume` are, from the headers alone."""
     path, page = Path(path), None if page is None else whole_in("page", page, 0, 2**31)
     if not page and is_dicom(path):
         try:
@@ -86,19 +106,15 @@ def read_volume(
             raise Unsuitable(f"it has no axis {along!r}. It has {', '.join(source.scene.axes) or 'only one page'}.")
         axis = along or _depth_axis(source.scene)
         geometry = _geometry(source, axis)
-        depth, rows, columns = geometry.shape
+        depth = geometry.shape[0]
         if page is None and source.page_count > depth:
             raise SeveralPages(
                 f"it holds several volumes ({_contents(source)}). "
                 f"Choose one by any of its pages, with page=0 to {source.page_count - 1}.",
                 source.page_count,
             )
-        if depth * rows * columns > MAX_PIXELS:
-            raise Unsuitable(f"its {depth * rows * columns:,} voxels are past the limit of {MAX_PIXELS:,}.")
-        values = _stack(path, source, axis, depth)
-        if values.shape[-1] > 1 or channel is not None:
-            values = pixels_of(source, values.reshape(depth * rows, columns, -1), channel, False).grey
-        return Voxels(values.reshape(geometry.shape), geometry)
+        first, second = (source.page_at({axis: n}) if depth > 1 else (page or 0) + n for n in (0, 1))
+        return Place(path, range(first, first + depth * (second - first), second - first), geometry)
 
 
 def _depth_axis(scene: Scene) -> str:
@@ -118,12 +134,10 @@ def _geometry(source: ImageSource, axis: str) -> Geometry:
     return Geometry(shape, (source.step if axis == "Z" else None, *(source.spacing or (None, None))), axis=axis)
 
 
-def _stack(path: Path, source: ImageSource, axis: str, depth: int) -> Array:
+def _stack(path: Path, source: ImageSource, pages: range) -> Array:
     """Slices × rows × columns × channels."""
-    if depth == 1:
+    if len(pages) == 1:
         return np.array(source.read()[None])
-    first, second = (source.page_at({axis: n}) for n in (0, 1))
-    pages = range(first, first + depth * (second - first), second - first)
     if source.decode_pages is None:
         planes = []
         for page in pages:
@@ -145,10 +159,7 @@ def mask_of_page(mask: Path, image: Path | None, page: int | None) -> Array:
         except SeveralPages:
             if page is None:
                 raise
-    try:
-        values, geometry = cached(lambda: ("mask", file_state(mask)), lambda: _read_mask(mask), pixels=True)
-    except SeveralPages:
-        raise ValueError(f"The mask {mask} holds several volumes or layers. Save the one to use by itself.") from None
+    values, geometry = _read_mask(mask)
     with open_image(image, page) as source:
         axis = _depth_axis(source.scene)
         stack, z, scan = _geometry(source, axis), source.position.get(axis, 0), source.geometry
@@ -159,6 +170,20 @@ def mask_of_page(mask: Path, image: Path | None, page: int | None) -> Array:
     return np.asarray(fit_mask(values, geometry, stack)[z])
 
 
+def mask_of_volume(mask: Path, image: Geometry) -> Array:
+    """The labels of a mask file on a volume's grid. A single page without a position stays 2-D."""
+    if not is_scan(mask):
+        with suppress(SeveralPages):
+            return read_labels(mask).values
+    return fit_mask(*_read_mask(mask), image)
+
+
 def _read_mask(path: Path) -> Voxels:
-    values, geometry = read_volume(path)
-    return Voxels(np.nan_to_num(values) if values.dtype.kind == "f" else values, geometry)
+    def read() -> Voxels:
+        values, geometry = read_volume(path)
+        return Voxels(np.nan_to_num(values) if values.dtype.kind == "f" else values, geometry)
+
+    try:
+        return cached(lambda: ("mask", file_state(path)), read, pixels=True)
+    except SeveralPages:
+        raise ValueError(f"The mask {path} holds several volumes or layers. Save the one to use by itself.") from None
