@@ -14,6 +14,7 @@ from lbpstudio.features.objects import Objects, Rows
 from lbpstudio.images.reading import Pixels
 from lbpstudio.images.regions import Region
 from lbpstudio.images.sample import ImageLike, Mask, Sample, as_samples, load
+from lbpstudio.images.volume import require_image
 from lbpstudio.patterns.bins import column_names
 from lbpstudio.patterns.errors import NotFitted
 from lbpstudio.patterns.plan import Part, Plan, Stage
@@ -115,7 +116,9 @@ class PatternExtractor(Extractor):
         return column_names(self.plan, channels)
 
     def check(self, pixels: Pixels) -> None:
-        self.run(pixels, (1, 0)).check_countable()
+        from lbpstudio.patterns.planes import runs_on
+
+        (next(runs_on(self.plan, pixels)) if pixels.scales else self.run(pixels, (1, 0))).check_countable()
 
     def find_part(self, part: str | int | None) -> tuple[Stage, Part]:
         """Look up a label map in the plan.
@@ -237,9 +240,12 @@ class PatternExtractor(Extractor):
 
     def describe(self, pixels: Pixels) -> Array:
         from lbpstudio.patterns.engine.tallying import histogram
+        from lbpstudio.patterns.planes import Planes
 
         self.plan.check_size()
         self.check_fitted()
+        if pixels.scales:
+            return Planes(self.plan, pixels).histogram()
         return join_channels([histogram(self.plan, self.run(plane).counts()) for plane in pixels.planes])
 
     def describe_objects(self, pixels: Pixels, objects: Objects) -> Rows:
@@ -317,7 +323,7 @@ class PatternExtractor(Extractor):
         """
         from lbpstudio.patterns.engine.run import Run  # imported late, as numba is slow to load
 
-        return Run(self.plan, pixels, normalization=normalization)
+        return Run(self.plan, require_image(pixels), normalization=normalization)
 
     def check_fitted(self) -> None:
         """Raise `NotFitted` if the descriptor has yet to learn from references."""
