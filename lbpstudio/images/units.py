@@ -15,6 +15,8 @@ _LEVELS_PER_DENSITY = 2000.0  # at mid-grey, one 8-bit level changes a stain's d
 _NO_DATA = np.float64(2**32)  # larger values, such as −3.4e38, mark missing pixels
 _PIXELS_AT_ONCE = 1 << 16
 
+CALIBRATED = "calibrated"  # in place of a depth: the values mean the same in every image, as Hounsfield units do
+
 
 def levels_per_unit(pixels: Pixels) -> float:
     """How many 8-bit grey levels make one unit of this image. A default threshold is divided by it.
@@ -24,7 +26,7 @@ def levels_per_unit(pixels: Pixels) -> float:
     grey = pixels.grey
     if grey.dtype.kind != "f":
         return 1.0
-    rows = max(1, _PIXELS_AT_ONCE // grey.shape[1])
+    rows = max(1, _PIXELS_AT_ONCE // grey[0].size)
     bands = (np.abs(grey[top : top + rows]) for top in range(0, len(grey), rows))
     if any((band[band >= 2] < _NO_DATA).any() for band in bands):
         return 1.0
@@ -38,13 +40,19 @@ class GreyUnits(NamedTuple):
     peak: float | None = None
 
     @classmethod
-    def of(cls, pixels: Pixels) -> "GreyUnits":
+    def of(cls, pixels: Pixels, is_scan: bool = False) -> "GreyUnits":
+        """Values well below 0 are no amounts of light, so they are taken as calibrated wherever they come from."""
         grey = pixels.grey
+        is_signed = grey.dtype.kind in "if" and bool(((grey <= -2) & (grey > -_NO_DATA)).any())
+        if is_signed or (is_scan and pixels.depth != "8-bit"):
+            return cls(CALIBRATED)
         return cls(pixels.depth, float(grey.max(initial=0, where=np.isfinite(grey))))
 
     @classmethod
     def typical(cls, units: Sequence["GreyUnits"]) -> "GreyUnits":
         depth = Counter(one.depth for one in units).most_common(1)[0][0]
+        if depth == CALIBRATED:
+            return cls(depth)
         peaks = sorted(one.peak or 0 for one in units if one.depth == depth)
         return cls(depth, peaks[len(peaks) // 2])
 
@@ -56,13 +64,15 @@ class GreyUnits(NamedTuple):
 
     def convert(self, pixels: Pixels) -> Pixels:
         if self.peak is None:
-            if pixels.depth != self.depth:
+            if pixels.depth == "8-bit" if self.depth == CALIBRATED else pixels.depth != self.depth:
                 raise ValueError(
-                    f"This image is {pixels.depth} but the references are {self.depth}, and this descriptor's "
-                    "threshold or contrast is in grey units. Turn on normalize, or use one bit depth."
+                    f"This image is {pixels.depth} but the references are {self.depth}, and these features depend on "
+                    "grey units. Use one bit depth, or features that do not: a Descriptor with normalize, or GLCM with "
+                    "a number of levels and no grey_range."
                 )
             return pixels
-        units = GreyUnits.of(pixels)
+        if (units := GreyUnits.of(pixels)).depth == CALIBRATED:
+            return pixels
         similar = self.peak / _SAME_SCALE <= (units.peak or 0) <= self.peak * _SAME_SCALE
         if units.white == self.white or (units.depth == self.depth and similar):
             return pixels

@@ -1,5 +1,6 @@
 """A first look at each image: whether it can be used, what is left out of it, and which others are copies of it."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
@@ -10,6 +11,7 @@ from lbpstudio.features.extractor import Extractor
 from lbpstudio.images.attempts import attempt_each, problems_in
 from lbpstudio.images.reading import Pixels
 from lbpstudio.images.sample import Sample
+from lbpstudio.images.volume import VIEWS, Volume
 from lbpstudio.models.input_spec import InputSpec
 from lbpstudio.runtime.arrays import Array
 
@@ -46,9 +48,17 @@ def inspect(sample: Sample, extractor: Extractor) -> Inspection:
 
     def look(pixels: Pixels) -> _Findings:
         extractor.check(pixels)
-        return _Findings(sample.left_out, fingerprint(pixels.grey))
+        return _Findings(sample.left_out, fingerprint(_digest(pixels.grey) if pixels.scales else pixels.grey))
 
     return Inspection(sample, *sample.compute(("inspection", extractor), look, extractor.margin))
+
+
+def _digest(voxels: Array) -> Array:
+    """A row of bytes in place of a volume, so that only the same values in any format count as a copy."""
+    digest = hashlib.sha256(repr(voxels.shape).encode())
+    for one in voxels:
+        digest.update(one.astype(np.float64).tobytes())
+    return np.frombuffer(digest.digest(), np.uint8)[None]
 
 
 def screen(samples: Sequence[Sample], extractor: Extractor, labels: Sequence[object] | Array = ()) -> Screening:
@@ -87,4 +97,21 @@ def preparation_notes(prepared: Sequence[tuple[Sample, tuple[str, ...]] | Inspec
         if unknown := [name_of(sample) for sample in samples if not sample.known_pixel_size]:
             note += f" Of unknown size, and used as they are: {a_few(unknown)}."
         notes.append(note)
-    return notes
+    return notes + _volume_notes([sample for sample in samples if isinstance(sample, Volume)])
+
+
+def _volume_notes(volumes: Sequence[Volume]) -> list[str]:
+    if not volumes:
+        return []
+    note = f"Volumes are described {VIEWS[volumes[0].view]}."
+    if volumes[0].view == "slices":
+        return [note]
+    steps = [volume.geometry.spacing[0] for volume in volumes]
+    if known := sorted(filter(None, steps)):
+        is_even = known[-1] <= 1.02 * known[0]
+        note += f" Slices are {known[0]:.5g}{'' if is_even else f' to {known[-1]:.5g}'} µm apart."
+        if not is_even:
+            note += " That difference alone changes the features across slices (--volumes slices avoids them)."
+    if unknown := [name_of(volume) for volume, step in zip(volumes, steps, strict=True) if not step]:
+        note += f" One slice or frame counts as one pixel in {a_few(list(dict.fromkeys(unknown)))}."
+    return [note]
