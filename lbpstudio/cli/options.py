@@ -22,6 +22,7 @@ from lbpstudio.models.settings import RULES as DECISION_RULES
 from lbpstudio.models.settings_json import extractor_from_json
 from lbpstudio.patterns.descriptor import Descriptor
 from lbpstudio.patterns.options import OPTIONS, Option, choices_of
+from lbpstudio.project.choices import NONE
 from lbpstudio.project.classes import RULES
 from lbpstudio.runtime.checks import one_of
 from lbpstudio.scale.levels import METHODS
@@ -70,6 +71,7 @@ GROUPS: dict[str, Flags] = {
         "glcm_grey_range": (str, "Where the bins start and end, such as 0,4096. By default, at each row's extremes."),
         "glcm_aggregation": (str, f"How the directions are joined: {' or '.join(AGGREGATIONS)}."),
         "glcm_angles": (str, "The directions to use, of 0,45,90,135."),
+        "glcm_dimensions": (float, "For volumes: 3, 2 (matrices for each slice) or 2.5 (the slices share them)."),
         "first_order": (bool, "Use the 18 statistics of intensity, alone or beside the others."),
         "grey": (bool, "Do without color."),
     },
@@ -108,7 +110,16 @@ GROUPS: dict[str, Flags] = {
         "group_folder": (int, "Take the group from a folder: 1 holds the file, 2 is above it."),
         "group_pattern": (str, "Take the group from the name, by a regular expression such as `patient(\\d+)`."),
     },
+    "Volumes": {
+        "volumes": (
+            str,
+            "Give each stack or DICOM series one row: planes (three orthogonal ones, and 3-D co-occurrences), slices "
+            "(within the slices only), or none. By default, planes for DICOM, NIfTI and NRRD unless --page is given, "
+            "and none for other stacks.",
+        ),
+    },
 }
+_TAKING_VOLUMES = ("features", "measure", "train", "classify", "evaluate", "compare")
 
 
 def taking(*groups: str) -> Callable[[Command], Command]:
@@ -128,7 +139,7 @@ def taking(*groups: str) -> Callable[[Command], Command]:
                     ),
                 ],
             )
-            for group in groups
+            for group in ((*groups, "Volumes") if command.__name__ in _TAKING_VOLUMES else groups)
             for name, (kind, text) in GROUPS[group].items()
         ]
         vars(command)["__signature__"] = inspect.Signature([*declared, *added])
@@ -157,6 +168,7 @@ def reading_options(given: Given) -> dict[str, Any]:
     }
     if "stains" in options and not any(name in str(options.get("channel")) for name in STAIN_NAMES):
         raise ValueError(f"--stains applies to a stain's channel. Choose one with --channel: {', '.join(STAIN_NAMES)}.")
+    options["volumes"] = given.get("volumes", NONE)
     options["needs_classes"] = given.get("needs_classes", False)
     return options | {"skip_background": False} if options.pop("keep_background", False) else options
 

@@ -2,17 +2,21 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from lbpstudio.images.readers.formats import is_scan
 from lbpstudio.images.sample import Sample
+from lbpstudio.images.series import find_stacks
+from lbpstudio.images.volume import VIEWS, Volume
 from lbpstudio.models.labels import plain
 from lbpstudio.project.class_lists import ClassList
 from lbpstudio.project.entries import Entry, LabelledImage, Origin
 from lbpstudio.project.folders import kinds_of
 from lbpstudio.project.layout import Layout
+from lbpstudio.project.masks import pair_volume_masks
 from lbpstudio.project.words import TRAINING, some
 
 
@@ -72,12 +76,8 @@ def add_lists(gathered: Gathered, lists: Sequence[ClassList]) -> None:
             gathered.pop((file, None), None)
 
 
-def unused_files(files: Iterable[Path], unpaired_masks: Sequence[Path]) -> list[str]:
-    remarks = [f"Files not used: {kinds}."] if (kinds := kinds_of(files)) else []
-    if unpaired_masks:
-        names = some([file.name for file in unpaired_masks], 3)
-        remarks.append(f"Not used, as masks that pair with no image: {names}.")
-    return remarks
+def unused_files(files: Iterable[Path]) -> list[str]:
+    return [f"Files not used: {kinds}."] if (kinds := kinds_of(files)) else []
 
 
 def make_entries(
@@ -104,6 +104,57 @@ def make_entries(
         )
         images.append(LabelledImage(entry, facts.label))
     return images
+
+
+def as_volumes(images: list[LabelledImage], masks: list[Path], choice: str) -> list[LabelledImage]:
+    """Each series or stack becomes one entry. `choice` is a view, or "auto" for scans alone. `masks` are unpaired.
+
+    Single slices among scans, such as localizers, are left out with a remark.
+    """
+    whole = {
+        image.entry.sample.path: image
+        for image in images
+        if image.entry.sample.path and image.entry.sample.page is None and not image.entry.region
+    }
+    stacks = find_stacks(list(whole), choice in VIEWS)
+    if choice not in VIEWS:  # slices that are classed or masked one by one are meant as images
+        facts = {file: (label, entry.paired_mask, entry.sample.mask) for file, (entry, label) in whole.items()}
+        stacks = [stack for stack in stacks if len({facts[file] for file in stack.files}) == 1]
+    members = {file for stack in stacks for file in stack.files}
+    if not stacks or (choice not in VIEWS and 2 * len(members) < len(images)):
+        return images
+    singles = [file for file in whole if file not in members and is_scan(file)]
+    remarks = [f"Not used, as single slices among volumes: {some([f.name for f in singles], 3)}."] if singles else []
+    paths = [stack.path for stack in stacks]
+    uses = Counter(paths)
+    paired = pair_volume_masks([path for path in paths if uses[path] == 1], masks)
+    made = {}
+    for (path, page, files), name in zip(stacks, _short_names(paths), strict=True):
+        entry, label = next((whole[file] for file in files if whole[file].entry.columns), whole[files[0]])
+        given = {one.name: getattr(entry.sample, one.name) for one in fields(Sample)}
+        given.update(source=path, page=page)
+        entry = replace(
+            entry,
+            sample=Volume(**given, view=choice if choice in VIEWS else "planes"),
+            name=name if page is None else f"{name} [{page}]",
+            paired_mask=entry.paired_mask or paired.get(path),
+            origin=entry.origin._replace(remarks=(*entry.origin.remarks, *remarks)),
+        )
+        made[whole[files[0]].entry] = LabelledImage(entry, label)
+    gone = {whole[file].entry for file in (*members, *singles)}
+    return [made.get(image.entry, image) for image in images if image.entry in made or image.entry not in gone]
+
+
+def noting_unpaired(images: list[LabelledImage], masks: Sequence[Path]) -> list[LabelledImage]:
+    """With a remark on those of the masks that no image has."""
+    paired = {entry.paired_mask for entry, _ in images} if masks else set()
+    if not (names := [mask.name for mask in masks if mask not in paired]):
+        return images
+    remark = f"Not used, as masks that pair with no image: {some(names, 3)}."
+    return [
+        LabelledImage(replace(entry, origin=entry.origin._replace(remarks=(*entry.origin.remarks, remark))), label)
+        for entry, label in images
+    ]
 
 
 def _short_names(files: Sequence[Path]) -> list[str]:

@@ -33,8 +33,13 @@ class Paired(NamedTuple):
 
 def pair_masks(files: list[Path]) -> Paired:
     """A mask has both the place or name of one and the content of one."""
+    return _paired(files, None)
+
+
+def _paired(files: list[Path], masks: set[int] | None) -> Paired:
+    """`masks` are the positions of those that are already known to be masks."""
     folders, stems = inner_folders(files), [image_stem(file.name).lower() for file in files]
-    masks = _find_masks(files, folders, stems)
+    masks = _find_masks(files, folders, stems) if masks is None else masks
     if len(masks) in (0, len(files)):
         return Paired(files, {}, [])
     images = [n for n in range(len(files)) if n not in masks]
@@ -67,6 +72,18 @@ def pair_masks(files: list[Path]) -> Paired:
         used = set(pairs.values())
         free = [n for n in free if files[n] not in used]
     return Paired([files[n] for n in images], pairs, [files[n] for n in free])
+
+
+def pair_volume_masks(volumes: list[Path], masks: list[Path]) -> dict[Path, Path]:
+    """By name, where a series has its folder's. Failing that, a folder's only mask goes with its only volume."""
+    pairs = _paired([*volumes, *masks], set(range(len(volumes), len(volumes) + len(masks)))).masks
+    homes = {mask: mask.parents[bool(MASK_FOLDER.fullmatch(mask.parent.name))] for mask in masks}
+    claims, used = Counter(homes.values()), set(pairs.values())
+    for mask, home in homes.items():
+        if mask not in used and claims[home] == 1:
+            inside = [volume for volume in volumes if volume.is_relative_to(home)]
+            pairs |= {volume: mask for volume in inside if len(inside) == 1 and volume not in pairs}
+    return pairs
 
 
 def _has_few_values(path: Path) -> bool:

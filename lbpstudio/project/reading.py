@@ -13,6 +13,7 @@ from lbpstudio.images.files import file_state
 from lbpstudio.images.label_images import Names, parse_names
 from lbpstudio.images.pages import SeveralPages
 from lbpstudio.images.readers.formats import IMAGE_SUFFIXES
+from lbpstudio.images.volume import VIEWS, Volume
 from lbpstudio.project.annotations import read_beside, with_regions
 from lbpstudio.project.choices import GUESSES, NONE, Choices
 from lbpstudio.project.class_lists import LIST_SUFFIXES, read_class_list
@@ -21,7 +22,14 @@ from lbpstudio.project.columns import find_column
 from lbpstudio.project.dataset import Dataset
 from lbpstudio.project.entries import Entry, LabelledImage, spelled_alike
 from lbpstudio.project.folders import find_images
-from lbpstudio.project.gathering import add_lists, facts_of_layout, make_entries, unused_files
+from lbpstudio.project.gathering import (
+    add_lists,
+    as_volumes,
+    facts_of_layout,
+    make_entries,
+    noting_unpaired,
+    unused_files,
+)
 from lbpstudio.project.inner_lists import read_inner_lists
 from lbpstudio.project.label_regions import with_label_regions
 from lbpstudio.project.layout import read_layout
@@ -53,6 +61,7 @@ def read_dataset(
     group_folder: int | None = None,
     group_pattern: str | None = None,
     page: int | str | None = None,
+    volumes: str | None = None,
     **preparation: Any,
 ) -> Dataset:
     """Read images, folders, class lists and projects, as the window and the commands do.
@@ -88,6 +97,10 @@ def read_dataset(
         Take each image's group from its name, by a regular expression.
     page : int or "all", optional
         The page of every stack.
+    volumes : {"planes", "slices", "none"}, optional
+        Read every stack and DICOM series as one `Volume` with this view, or none of them. By default, scans are read
+        as "planes" unless a page is chosen, and other stacks are not volumes. The masks beside volumes always apply,
+        unless `mask_column` is "none".
     **preparation
         Fields of every `Sample`, such as `channel`, `crop`, `pixel_size` or `skip_background`.
 
@@ -110,6 +123,10 @@ def read_dataset(
     paths, references = _as_paths(paths), _as_paths(references)
     if classes_from is not None and not classes_from.lower().endswith(LIST_SUFFIXES):
         one_of("place of the classes", classes_from, RULES)
+    if volumes is None:
+        volumes = "auto" if page is None and not label_images else NONE
+    elif one_of("way to read volumes", volumes, (*VIEWS, NONE)) in VIEWS and page == "all":
+        raise ValueError("A volume holds all of its pages. Choose either volumes or all pages.")
     label_names, needs_classes = parse_names(classes), needs_classes and not label_images
     grouping = Splitter(groups="pattern" if group_pattern else "listed", pattern=group_pattern or "")
     if group_folder is not None:
@@ -123,6 +140,8 @@ def read_dataset(
         images = grouping.grouped(images)
         if preparation:
             images = [LabelledImage(entry.amended(**preparation), label) for entry, label in images]
+        if volumes in VIEWS:  # those of a project come with a view
+            images = [LabelledImage(e.amended(view=volumes) if _is_volume(e) else e, label) for e, label in images]
         if page is not None:
             images = [LabelledImage(paged, label) for entry, label in images for paged in _pages(entry, page)]
         return images
@@ -135,9 +154,9 @@ def read_dataset(
     # A list of references may give bare names of the images.
     among = find_images(paths).files if any(map(_is_list, reference_paths)) else []
     stored = [image for project in projects for image in project.images]
-    taught = read_files(reference_paths, defaults, replace(choices, needs_classes=True), stored, among, True)
+    taught = read_files(reference_paths, defaults, replace(choices, needs_classes=True), stored, among, True, volumes)
     learned = [*taught.images, *(image for project in reference_projects for image in project.references)]
-    files = read_files(paths, defaults, choices, [*stored, *learned])
+    files = read_files(paths, defaults, choices, [*stored, *learned], volumes=volumes)
     if not references:
         learned = [*files.references, *(image for project in projects for image in project.references)]
     images = _informed([*files.images, *stored], taught.images)
@@ -168,11 +187,13 @@ def read_files(
     known: Sequence[LabelledImage] = (),
     among: Sequence[Path] = (),
     as_references: bool = False,
+    volumes: str = NONE,
 ) -> Dataset:
     """Read images, folders and class lists. The notes are left to whoever puts the data set together.
 
     `preparation` gives fields of the samples. `known` are the images that these join. A list may give bare names of
     those, and of the files in `among`. As references, a set that is split gives only its training part.
+    `volumes` is as in `read_dataset`, with "auto" for its default.
     """
     paths = list(paths)
     list_paths = list(filter(_is_list, paths))
@@ -204,10 +225,12 @@ def read_files(
     remarks, problems = remarks + beside.remarks, problems + beside.problems
     sources = [path for listed in lists for path in (listed.path, listed.legend) if path] + beside.sources
     used = {*map(Path.absolute, sources), *(facts.mask for facts in gathered.values() if facts.mask)}
-    remarks += unused_files(*([file for file in part if file not in used] for part in (others, unpaired_masks)))
+    remarks += unused_files(file for file in others if file not in used)
+    unpaired_masks = [file for file in unpaired_masks if file not in used]
     images = make_entries(gathered, paired_masks, preparation, remarks)
-    if choices.masks:
-        images = [LabelledImage(entry.with_paired_mask(), label) for entry, label in images]
+    images = noting_unpaired(images if volumes == NONE else as_volumes(images, unpaired_masks, volumes), unpaired_masks)
+    if choices.masks or (volumes != NONE and choices.mask_column != NONE):
+        images = [LabelledImage(e.with_paired_mask() if choices.masks or _is_volume(e) else e, c) for e, c in images]
     images = with_regions(images, beside, choices.masks, as_references)
     training = [image for image in images if image.entry.origin.split and image.label]
     if as_references and training and not any(split_role(path.name) for path in paths):
@@ -228,6 +251,10 @@ def _informed(images: list[LabelledImage], references: Sequence[LabelledImage]) 
         else LabelledImage(entry, label)
         for entry, label in images
     ]
+
+
+def _is_volume(entry: Entry) -> bool:
+    return isinstance(entry.sample, Volume)
 
 
 def _is_list(path: Path) -> bool:
