@@ -15,6 +15,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from lbpstudio import __version__
 from lbpstudio.images import regions
 from lbpstudio.images.sample import Sample
+from lbpstudio.images.volume import Volume
 from lbpstudio.models.settings import MAX_WINDOW, MIN_WINDOW
 from lbpstudio.models.settings_json import settings_from_json, settings_to_json
 from lbpstudio.project.entries import Entry, LabelledImage, Origin
@@ -70,6 +71,12 @@ class _Preparation(_Model):
     pixel_size: Annotated[float, Field(ge=1e-12, le=1e12)] | None = None
 
 
+class _Volume(_Model):
+    view: str
+    spacing: tuple[float | None, float | None, float | None] | None = None
+    along: str | None = None
+
+
 class _Classed(_Model):
     name: str
     label: str = Field("", alias="class")
@@ -84,6 +91,7 @@ class _Image(_Classed, _Preparation):
     path: str | None = None
     pixels: str | None = None  # a pasted image, as base64 of NPY
     page: _Length | None = None
+    volume: _Volume | None = None
     group: str | None = None
     mask: str | None = None
     paired_mask: str | None = None
@@ -132,6 +140,8 @@ def save_project(project: Project, path: Path) -> None:
         if entry.image not in images:
             source = {"path": relative(sample.path)} if sample.path else {"pixels": _encoded(sample.source)}
             given = {name: getattr(sample, name) for name in (*_Preparation.model_fields, "page", "group")}
+            if isinstance(sample, Volume):
+                given["volume"] = _without_blanks({name: getattr(sample, name) for name in _Volume.model_fields})
             given["paired_mask"] = entry.paired_mask and relative(entry.paired_mask)
             given["columns"] = dict(entry.columns) or None
             given["origin"] = origins.setdefault(entry.origin, len(origins))
@@ -239,8 +249,9 @@ def _project(file: _File, folder: Path) -> Project:
         if image.origin is not None and image.origin >= len(file.origins):
             raise ValueError(f"its image {image.name!r} has an origin that is not among the origins.")
         mask = str(absolute(image.mask)) if image.mask else None
+        given = image.model_dump(include={*_Preparation.model_fields, "page", "group"})
         entry = Entry(
-            Sample(source, mask, **image.model_dump(include={*_Preparation.model_fields, "page", "group"})),
+            Volume(source, mask, **given, **vars(image.volume)) if image.volume else Sample(source, mask, **given),
             image.name,
             columns=image.columns,
             paired_mask=absolute(image.paired_mask) if image.paired_mask else None,
