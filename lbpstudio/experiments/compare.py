@@ -154,7 +154,7 @@ class Comparison(Result):
 
     def _lit_images(self) -> list[Block]:
         patterns = [pattern for pattern in self.patterns if pattern.bin][:_LIT]
-        if not patterns:
+        if not patterns or self.described.spec.volumes:
             return []
         examples, named = [], {name for pattern in patterns for name in (pattern.first, pattern.second)}
         for condition, position in self.examples.items():

@@ -38,6 +38,7 @@ OBJECTS = {
 USUAL = Descriptor() + GLCM()
 
 _HEADER = ("file", *IMAGE_COLUMNS, "object", "area_px", "area_um2", "x", "y", "reason")
+_VOLUME_HEADER = ("file", *IMAGE_COLUMNS, "object", "voxels", "volume_um3", "x", "y", "reason", "z")
 _NPZ_NAMES = ("files", "classes", "features", "columns", "about", "allow_pickle")  # which a list's column must avoid
 
 
@@ -197,17 +198,23 @@ def _all_as_references(images: Sequence[LabelledImage]) -> tuple[LabelledImage, 
 def _table(images: list[LabelledImage], parts: list[Measured], feature_names: list[str]) -> Table:
     headings = dict.fromkeys(heading for entry, _ in images for heading in entry.columns)
     others = [heading for heading in headings if not all(_repeats(image, heading) for image in images)]
-    taken = told_apart([*_HEADER, *_NPZ_NAMES, *feature_names])
+    header = _HEADER if parts[0].z is None else _VOLUME_HEADER
+    taken = told_apart([*header, *_NPZ_NAMES, *feature_names])
     rows: list[Sequence[object]] = []
     for image, part in zip(images, parts, strict=True):
         size, reasons = image.entry.sample.known_pixel_size, [""] * len(part.areas)
         for position, reason in part.rows.reasons.items():
             reasons[position] = reason
         areas = part.areas.tolist(), (part.areas * size**2).tolist() if size else repeat(None)
+        places = [] if part.z is None else [part.z.tolist()]
+        if places:
+            areas = areas[0], (part.areas * part.voxel_size).tolist() if part.voxel_size else repeat(None)
         first = map(repeat, (image.entry.where, *image_cells(image)))
         last = (repeat(image.entry.columns.get(heading, "")) for heading in others)
-        rows += zip(*first, part.labels, *areas, part.x.tolist(), part.y.tolist(), reasons, *last, strict=False)
-    return Table("Measurements", (*_HEADER, *told_apart([*taken, *others])[len(taken) :]), rows)
+        rows += zip(
+            *first, part.labels, *areas, part.x.tolist(), part.y.tolist(), reasons, *places, *last, strict=False
+        )
+    return Table("Measurements", (*header, *told_apart([*taken, *others])[len(taken) :]), rows)
 
 
 def _repeats(image: LabelledImage, heading: str) -> bool:
