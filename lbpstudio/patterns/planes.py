@@ -1,6 +1,6 @@
 """Patterns in a volume: on three orthogonal planes (Zhao and Pietikäinen 2007), or slice by slice.
 
-All planes of one direction are laid one below the other on a sheet, on which the engine runs once. Only voxels that
+All planes of one direction are laid out on one sheet, on which the engine runs once. Only voxels that
 are a margin away from every face are counted, so no sample reaches from one plane into the next, and the means of the
 sheet are those of the volume.
 """
@@ -24,6 +24,8 @@ from lbpstudio.runtime.arrays import Array
 
 _AXES = ((0, 1, 2), (1, 0, 2), (2, 0, 1))  # for xy, xz and yz: the axes across the plane, down it and along it
 _SNAP = 1e-9
+_SHEET_WIDTH = 576  # narrow planes also lie side by side, which gives the engine full tiles
+_VOXELS_AT_ONCE = 1 << 15
 
 
 class Planes:
@@ -104,28 +106,44 @@ class Planes:
             spans.append(list(map(slice, edges, edges[1:])))
         return product([depth], *spans)
 
-    def _blank(self, axes: tuple[int, ...], dtype: np.dtype) -> tuple[Array, Array]:
-        """A sheet, and a view of it as the volume. A border makes up for the engine's one margin on all sides."""
-        count, rows, columns = (self._grey.shape[axis] for axis in axes)
+    def _blank(self, axes: tuple[int, ...], dtype: np.dtype) -> tuple[Array, list[tuple[tuple[slice, ...], Array]]]:
+        """A sheet; and for each of its columns of planes, a block of the volume and a view in that block's shape.
+
+        A border makes up for the engine's one margin on all sides.
+        """
+        counted, (rows, columns) = self._interior[axes[0]], (self._grey.shape[axis] for axis in axes[1:])
         down, along = (self._margins[axis] for axis in axes[1:])
         top, left = max(along - down, 0), max(down - along, 0)
-        sheet = np.zeros((count * rows + 2 * top, columns + 2 * left), dtype)
-        planes = sheet[top : len(sheet) - top].reshape(count, rows, -1)[..., left : left + columns]
-        return sheet, planes.transpose(np.argsort(axes))
+        height = math.ceil((counted.stop - counted.start) / max(_SHEET_WIDTH // columns, 1))
+        firsts = range(counted.start, counted.stop, height)
+        sheet = np.zeros((height * rows + 2 * top, len(firsts) * columns + 2 * left), dtype)
+        planes, places = sheet[top : len(sheet) - top].reshape(height, rows, -1)[..., left:], []
+        for n, first in enumerate(firsts):
+            count = min(height, counted.stop - first)
+            view = planes[:count, :, n * columns : (n + 1) * columns].transpose(np.argsort(axes))
+            places.append(((*[slice(None)] * axes[0], slice(first, first + count)), view))
+        return sheet, places
 
     def _sheet(self, values: Array, axes: tuple[int, ...]) -> Array:
-        if axes == _AXES[0] and self._margins[1] == self._margins[2]:
-            return values.reshape(-1, values.shape[2])
-        sheet, volume = self._blank(axes, values.dtype)
-        if values.dtype.kind != "b" and sheet.size > values.size:
-            sheet[...] = values[0, 0, 0]  # so that the border does not widen the range of the values
-        for z, one in enumerate(values):  # a slice is turned within the cache, and a whole volume would not be
-            volume[z] = one
+        if axes == _AXES[0] and self._margins[1] == self._margins[2] and 2 * values.shape[2] > _SHEET_WIDTH:
+            return values[self._interior[0]].reshape(-1, values.shape[2])
+        sheet, places = self._blank(axes, values.dtype)
+        if values.dtype.kind == "f" or values.itemsize > 2:
+            sheet[...] = values[0, 0, 0]  # the allowance for rounding follows the range, which gaps must not widen
+        for block, view in places:
+            part = values[block]
+            step = max(_VOXELS_AT_ONCE // part[0].size, 1)  # so that they are turned within the cache
+            for z in range(0, len(part), step):
+                view[z : z + step] = part[z : z + step]
         return sheet
 
     def _marked(self, block: tuple[slice, ...], axes: tuple[int, ...]) -> Array:
-        sheet, volume = self._blank(axes, np.dtype(bool))
-        volume[block] = True
+        """True on a block that lies within the interior."""
+        sheet, places = self._blank(axes, np.dtype(bool))
+        for (*_, held), view in places:
+            across, within = block[axes[0]], list(block)
+            within[axes[0]] = slice(max(across.start - held.start, 0), max(across.stop - held.start, 0))
+            view[*within] = True
         return sheet
 
 
