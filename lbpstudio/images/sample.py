@@ -101,7 +101,6 @@ class Sample:
     resample_to: float | None = None
     perturbation: Perturbation | None = None
     units: GreyUnits | None = None
-
     dimensions = 2
 
     def __post_init__(self) -> None:
