@@ -11,6 +11,7 @@ from lbpstudio.features.extractor import Extractor, cached_features, check_table
 from lbpstudio.images.attempts import attempt_each, problems_in
 from lbpstudio.images.reading import Pixels
 from lbpstudio.images.sample import Sample
+from lbpstudio.images.stains import STAIN_NAMES
 from lbpstudio.images.units import GreyUnits
 from lbpstudio.models.input_spec import InputSpec
 from lbpstudio.models.labels import plain
@@ -97,7 +98,7 @@ def describe_specimens(dataset: Dataset, variable: Variable, extractor: Extracto
             sample,
             units=None,
             resample_to=None,
-            channel=None if isinstance(sample.channels[0], str) else sample.channel,
+            channel=None if sample.channels[0] in STAIN_NAMES else sample.channel,
         )
         return inspect(sample, extractor), stored.compute(_depth, _depth, extractor.margin)
 
