@@ -7,7 +7,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from lbpstudio.images.readers.formats import is_scan
 from lbpstudio.images.sample import Sample
 from lbpstudio.images.series import find_stacks
 from lbpstudio.images.volume import VIEWS, Volume
@@ -109,7 +108,7 @@ def make_entries(
 def as_volumes(images: list[LabelledImage], masks: list[Path], choice: str) -> list[LabelledImage]:
     """Each series or stack becomes one entry. `choice` is a view, or "auto" for scans alone. `masks` are unpaired.
 
-    Single slices among scans, such as localizers, are left out with a remark.
+    Other images among them, such as localizers and screenshots, are left out with a remark.
     """
     whole = {
         image.entry.sample.path: image
@@ -121,10 +120,10 @@ def as_volumes(images: list[LabelledImage], masks: list[Path], choice: str) -> l
         facts = {file: (label, entry.paired_mask, entry.sample.mask) for file, (entry, label) in whole.items()}
         stacks = [stack for stack in stacks if len({facts[file] for file in stack.files}) == 1]
     members = {file for stack in stacks for file in stack.files}
-    if not stacks or (choice not in VIEWS and 2 * len(members) < len(images)):
+    if not stacks or (choice not in VIEWS and 2 * len(members) <= len(images)):
         return images
-    singles = [file for file in whole if file not in members and is_scan(file)]
-    remarks = [f"Not used, as single slices among volumes: {some([f.name for f in singles], 3)}."] if singles else []
+    singles = [file for file in whole if file not in members]
+    remarks = [f"Not used, as they are no volumes: {some([f.name for f in singles], 3)}."] if singles else []
     paths = [stack.path for stack in stacks]
     uses = Counter(paths)
     paired = pair_volume_masks([path for path in paths if uses[path] == 1], masks)

@@ -162,6 +162,8 @@ def read_dataset(
     images = _informed([*files.images, *stored], taught.images)
     all_images, all_references = spelled_alike(prepared(images), prepared(learned))
     _check_choices_apply(choices, [*all_images, *all_references])
+    if volumes in VIEWS and all_images and not any(_is_volume(entry) for entry, _ in all_images):
+        raise ValueError("There is no stack or series among the images, so none can be read as a volume.")
     parts = [files, *projects, taught, *reference_projects]
     dataset = Dataset(
         all_images,

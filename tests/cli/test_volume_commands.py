@@ -68,11 +68,12 @@ def test_series_in_one_folder_are_kept_apart_and_a_localizer_is_left_out(tmp_pat
     scans = [scan(), scan(), scan()[:1]]
     for number, values in enumerate(scans):
         write_series(tmp_path, values, f"S{number}-", SeriesInstanceUID=f"1.{number}")
+    tifffile.imwrite(tmp_path / "shot.tif", scans[0][0])
     dataset = read_dataset(tmp_path, needs_classes=False)
     assert_array_equal([entry.sample.load().grey for entry, _ in dataset.images], scans[:2])
     assert_array_equal(dataset.images[1].entry.sample.middle_slice.load().grey, scans[1][4])
-    assert "single slices among volumes: S2-0" in dataset.notes[-1]
-    assert len(read_dataset(tmp_path, needs_classes=False, volumes="none").images) == 17
+    assert "no volumes: S2-0, shot.tif" in dataset.notes[-1]
+    assert len(read_dataset(tmp_path, needs_classes=False, volumes="none").images) == 18
 
 
 def test_a_missing_slice_is_named(run, tmp_path, scan):
