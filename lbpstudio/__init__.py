@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from lbpstudio.images.perturbation import Perturbation
     from lbpstudio.images.reading import read_image
     from lbpstudio.images.sample import Sample
+    from lbpstudio.images.volume import Volume
     from lbpstudio.models.classifier import TextureClassifier
     from lbpstudio.models.evaluation import evaluate
     from lbpstudio.models.features import TextureFeatures
@@ -37,6 +38,7 @@ __all__ = [
     "Sum",
     "TextureClassifier",
     "TextureFeatures",
+    "Volume",
     "compare_groups",
     "estimate_scale",
     "evaluate",
@@ -61,6 +63,7 @@ _HOMES = {
     "TextureClassifier": "models.classifier",
     "TextureFeatures": "models.features",
     "Perturbation": "images.perturbation",
+    "Volume": "images.volume",
     "compare_groups": "experiments.compare",
     "evaluate": "models.evaluation",
     "estimate_scale": "scale.estimate",

@@ -50,7 +50,8 @@ def _by_classes(dataset: Dataset, settings: "Settings | Model", window: int | No
     if isinstance(settings, Settings):
         model, dataset = fit_map(for_maps(dataset), window, settings)
     else:
-        assert settings.pixel_model is not None
+        if settings.pixel_model is None:
+            raise ValueError("This model makes no texture maps. A model of volumes can only classify them.")
         model, settings, dataset = settings.pixel_model, settings.settings, replace(dataset, references=())
     return _Mapper(dataset, settings, list(model.classes), model.convert, partial(model.texture_map, window=window))
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from lbpstudio.features.extractor import Extractor, Sum
 from lbpstudio.images.reading import Pixels
+from lbpstudio.images.volume import require_image
 from lbpstudio.runtime.arrays import Array
 
 _SAMPLES = 1024  # about this many places give a histogram
@@ -115,7 +116,7 @@ class BrightnessHistogram(Extractor):
 
     def describe(self, pixels: Pixels) -> Array:
         histograms = []
-        for plane in pixels.planes:
+        for plane in require_image(pixels).planes:
             try:
                 octaves = np.log2(_relative(plane.grey[..., None], plane.mask)[0])
             except ValueError:

@@ -26,6 +26,7 @@ class Pixels(NamedTuple):
     origin: tuple[int, int] = (0, 0)  # the first pixel's row and column in the file
     bar_rows: int | None = None  # of an information bar at the bottom, if the instrument recorded it
     rgb: Array | None = None  # rows × columns × 3, if color was asked for and the image has it
+    scales: tuple[float, ...] = ()  # if `grey` is a volume: voxels in a pixel of radius along z, y, x; or only y, x
 
     @property
     def nbytes(self) -> int:

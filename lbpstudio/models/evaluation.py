@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from lbpstudio.images.sample import ImageLike, Sample, as_samples
+from lbpstudio.models.input_spec import suited
 from lbpstudio.models.labels import as_labels, one_spelling
 from lbpstudio.models.model import Model
 from lbpstudio.models.neighbors.voting import nearest, vote_scores
@@ -85,6 +86,7 @@ def evaluate(
 
 def score_split(settings: Settings, split: Split) -> Evaluation:
     """The outcome is cached, so that saving a model does not repeat the test that is on show."""
+    settings = suited(settings, split.samples)
 
     def key() -> Hashable:
         samples = tuple((sample.key, sample.pixel_size, sample.skip_background) for sample in split.samples)

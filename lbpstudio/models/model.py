@@ -12,7 +12,7 @@ from lbpstudio.features.scaled import as_histogram
 from lbpstudio.images.regions import Rectangle
 from lbpstudio.images.sample import Sample
 from lbpstudio.models.calibration import Calibration, calibrate
-from lbpstudio.models.input_spec import InputSpec
+from lbpstudio.models.input_spec import InputSpec, suited
 from lbpstudio.models.neighbors.adaptive import AdaptiveMatcher, at_base_radius
 from lbpstudio.models.neighbors.matching import Comparison, Matcher
 from lbpstudio.models.neighbors.voting import nearest, nearest_by_class
@@ -111,6 +111,7 @@ class Model:
         check_neighbor_count(settings.k, len(references))
         spec = InputSpec.of(references, settings.extractor, numbers)
         samples = list(map(spec.convert, references))
+        settings, maps = suited(settings, samples), maps and spec.volumes is None
         try:
             fitted, matcher = _fit_matcher(settings, samples, numbers, classes)
         except ValueError:
@@ -145,7 +146,7 @@ class Model:
 
     def texture_map(self, sample: Sample, window: int | None = None) -> "TextureMap":
         if self.pixel_model is None:
-            raise ValueError("This model was made without texture maps.")
+            raise ValueError(f"This model was made {'for volumes, ' if self.spec.volumes else ''}without texture maps.")
         return self.pixel_model.texture_map(sample, window)
 
 

@@ -123,7 +123,7 @@ def _model(description: _Description, arrays: dict[str, Array]) -> Model:
     settings, spec, classes = settings_from_json(description.settings), description.input, np.array(description.classes)
     numbers, rows, owners = arrays["class_numbers"], arrays["rows"], arrays["owners"]
     if not (
-        rows.shape == (len(owners), settings.extractor.length * len(spec.channels))
+        rows.shape == (len(owners), len(settings.extractor.feature_names(spec.channels)))
         and np.isfinite(rows).all()
         and owners.shape == arrays["octaves"].shape
         and (np.diff(owners) >= 0).all()

@@ -11,10 +11,11 @@ from lbpstudio.images.reading import Pixels
 from lbpstudio.images.regions import Region
 from lbpstudio.images.sample import Sample
 from lbpstudio.images.units import levels_per_unit
-from lbpstudio.patterns.engine.run import Run
+from lbpstudio.images.volume import as_sheet
 from lbpstudio.patterns.engine.tiles import NORMAL_DEVIATION, Scene
 from lbpstudio.patterns.errors import NothingToCount
 from lbpstudio.patterns.plan import CONTRAST, Learned, Plan, Stage
+from lbpstudio.patterns.planes import runs_on
 from lbpstudio.runtime.arrays import Array, evenly_spaced
 from lbpstudio.runtime.tasks import parallel_map
 
@@ -34,18 +35,18 @@ def learn(plan: Plan, references: list[Sample]) -> list[Learned | None]:
     relative_gain = _typical_gain(references) if any(stage.relative_threshold for stage in plan.stages) else 1.0
     float_gain = _typical_levels_per_unit(references) if plan.scales_threshold else None
 
-    def learn_stage(stage: Stage) -> Learned | None:
+    def learn_stage(position: int, stage: Stage) -> Learned | None:
         if not stage.needs_fit and not (stage.scales_threshold and float_gain):
             return None
         gain = (float_gain or 1.0) if stage.scales_threshold else relative_gain
         stage = replace(stage, learned=Learned(gain=gain))
         return Learned(
-            _contrast_edges(plan, stage, references) if stage.contrast else (),
+            _contrast_edges(plan, position, references) if stage.contrast else (),
             _dominant_counts(stage, plan.margin, references) if stage.is_dominant else (),
             gain,
         )
 
-    return [learn_stage(stage) for stage in plan.stages]
+    return [learn_stage(position, stage) for position, stage in enumerate(plan.stages)]
 
 
 def _typical_levels_per_unit(references: list[Sample]) -> float | None:
@@ -70,18 +71,20 @@ def _typical_gain(references: list[Sample]) -> float:
     """The factor that brings the median reference to the standard deviation of `normalize`. Flat ones are left out."""
 
     def deviation_of(reference: Sample) -> float:
-        return Scene(reference.load(0), 0).grey_statistics()[1]
+        return Scene(as_sheet(reference.load(0)), 0).grey_statistics()[1]
 
     deviations = [deviation for deviation in parallel_map(deviation_of, references) if deviation]
     return NORMAL_DEVIATION / float(np.median(deviations)) if deviations else 1.0
 
 
-def _contrast_edges(plan: Plan, stage: Stage, references: list[Sample]) -> tuple[float, ...]:
+def _contrast_edges(plan: Plan, position: int, references: list[Sample]) -> tuple[float, ...]:
     def values(reference: Sample) -> tuple[Array, float]:
         with reference.named_in_errors():
-            run = Run(plan, reference.load(plan.margin))
-            run.scene.check_large_enough()
-            contrasts = run.contrast(stage)[run.valid()]
+            parts = []
+            for run in runs_on(plan, reference.load(plan.margin)):
+                run.scene.check_large_enough()
+                parts.append(run.contrast(run.plan.stages[position])[run.valid()])
+            contrasts = np.concatenate(parts)
             if not contrasts.size:
                 raise NothingToCount.within(plan.margin)
         step = math.ceil(contrasts.size * len(references) / _MAX_CONTRAST_VALUES)
@@ -94,7 +97,7 @@ def _contrast_edges(plan: Plan, stage: Stage, references: list[Sample]) -> tuple
         [contrasts[np.arange(0, len(contrasts), coarsest / step).astype(np.intp)] for contrasts, step in samples]
     )
     pooled.sort()
-    bins = stage.parts[CONTRAST].bins
+    bins = plan.stages[position].parts[CONTRAST].bins
     edges = pooled[np.arange(1, bins) * len(pooled) // bins]
     # An edge is one of the values. It is lowered slightly, so that rounding cannot split equal values over two bins.
     return tuple((edges - _EDGE_SLACK * np.abs(edges).max()).tolist())
@@ -107,7 +110,7 @@ def _dominant_counts(stage: Stage, margin: int, references: list[Sample]) -> tup
 
     def needed(reference: Sample) -> list[int]:
         with reference.named_in_errors():
-            counts = Run(plan, reference.load(margin)).counts()
+            counts = np.sum([run.counts() for run in runs_on(plan, reference.load(margin))], axis=0)
         covered = [np.sort(part)[::-1].cumsum() for part in np.split(counts, plan.layout.edges[1:-1])]
         return [int(np.searchsorted(sums / sums[-1], _DOMINANT_SHARE - 1e-12)) + 1 for sums in covered]
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lbpstudio.images.calibration import parse_length
+from lbpstudio.images.series import slices_in
 from lbpstudio.models.labels import one_spelling, plain
 from lbpstudio.project.choices import GUESSES, Ambiguous, Choices
 from lbpstudio.project.columns import Roles, assign_roles, is_image, size_unit
@@ -99,13 +100,13 @@ def _add_rows(listed: ClassList, sheet: Sheet, roles: Roles, among: Sequence[Pat
             continue
         mask = locate(mask_locator, masks[n], line) if masks[n] else None
         if masks[n] and mask is None:
-            listed.set_aside.append(file)
+            listed.set_aside.extend(slices_in(file) or [file])
             continue
         columns = {heading: values[n] for heading, values in sheet.columns.items()}
         row = Row(file, page, labels[n], groups[n], size, mask, role_of[parts[n]], columns)
         earlier, first = seen.setdefault((file, page), (line, row))
         if first is row:
-            listed.rows.append(row)
+            listed.rows.extend([row._replace(file=one) for one in slices_in(file)] or [row])
         elif first._replace(columns=columns) != row:
             raise ValueError(f"lines {earlier} and {line} disagree about {written!r}.")
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
+from lbpstudio.images.series import slices_in
 from lbpstudio.models.labels import plain
 from lbpstudio.project.folders import find_images
 from lbpstudio.project.words import MASK_FOLDER
@@ -33,6 +34,8 @@ class Locator:
         """As written; else in any letter case; else, for a path from another computer, by its last parts."""
         written = written.replace("\\", "/")
         if os.path.isfile(self._folder / written):  # noqa: PTH113  (this never raises on a bad name)
+            return self._folder / written
+        if written and slices_in(self._folder / written):
             return self._folder / written
         parts = _parts(written)
         for start in range(len(parts) if re.match(r"/|[A-Za-z]:", written) else 1):

@@ -163,10 +163,13 @@ def _table_sheet(rows: Rows) -> Sheet:
     width = len(header)
     images = [sum(is_image("".join(cells[n : n + 1])) for _, cells in body[:200]) for n in range(width)]
     words = list(map(word, header))
-    position = max(
-        range(width),
-        key=lambda n: (images[n] > 0, not MASK.fullmatch(words[n]), words[n] == "path", bool(PATH.fullmatch(words[n]))),
-    )
+
+    def fitness(n: int) -> tuple[bool, ...]:
+        """Folders of DICOM series have no suffix, so a heading for paths beats a column of mask files."""
+        is_mask, is_headed = bool(MASK.fullmatch(words[n])), bool(PATH.fullmatch(words[n]))
+        return images[n] > 0 and not is_mask, is_headed, images[n] > 0, not is_mask, words[n] == "path"
+
+    position = max(range(width), key=fitness)
     kept: Rows = []
     for number, cells in body:
         padded = cells + [""] * (width - len(cells))

@@ -8,7 +8,6 @@ from dataclasses import fields
 from pathlib import Path
 
 from lbpstudio.images.regions import Labelled, Region
-from lbpstudio.images.sample import Sample
 from lbpstudio.models.settings import Settings
 from lbpstudio.project.entries import Entry, LabelledImage
 from lbpstudio.project.splitter import Splitter
@@ -18,7 +17,7 @@ def _sample_code(entry: Entry) -> str:
     sample = entry.sample
     if sample.path is None:
         raise ValueError(f"{entry.name} was pasted, so code has no file to read. Save it as a file and open that.")
-    given = {field.name: getattr(sample, field.name) for field in fields(Sample)[1:]}
+    given = {field.name: getattr(sample, field.name) for field in fields(sample)[1:]}
     given["stains"] = sample.stains and str(sample.stains)
     if isinstance(sample.mask, Labelled):
         given["mask"] = Labelled(str(sample.mask.path), sample.mask.value)  # type: ignore[arg-type]
@@ -27,7 +26,7 @@ def _sample_code(entry: Entry) -> str:
         for name, value in given.items()
         if value is not None and (value is not False or name == "skip_background")
     )
-    return f"Sample({str(sample.path)!r}{arguments})"
+    return f"{type(sample).__name__}({str(sample.path)!r}{arguments})"
 
 
 def _list_code(name: str, labelled: Sequence[LabelledImage]) -> list[str]:
@@ -47,6 +46,7 @@ def as_python(
     shapes = {type(entry.sample.mask).__name__ for entry in entries if isinstance(entry.sample.mask, Region)}
     names = {"Descriptor", "Sample", "TextureFeatures" if task == "features" else "TextureClassifier"}
     names |= set(re.findall(r"BrightnessHistogram|ColorHistogram|FirstOrder|GLCM|OpponentPatterns|Sum", repr(settings)))
+    names |= {type(entry.sample).__name__ for entry in entries}
     names |= {"evaluate"} if task == "evaluate" else set()
     names |= {"Perturbation" for entry in entries if entry.sample.perturbation is not None}
     lines = [f"from lbpstudio import {', '.join(sorted(names))}"]

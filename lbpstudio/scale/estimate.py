@@ -8,6 +8,7 @@ import numpy as np
 
 from lbpstudio.images.reading import Pixels
 from lbpstudio.images.sample import ImageLike, Mask, Sample, load
+from lbpstudio.images.volume import require_image
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.runtime.checks import one_of
 from lbpstudio.scale.levels import LEVELS_PER_OCTAVE, METHODS, REACH, SIGMAS, sigma_at
@@ -157,7 +158,7 @@ def estimate_sample(sample: Sample, method: str) -> ScaleEstimate:
 def estimate_pixels(pixels: Pixels, method: str) -> ScaleEstimate:
     from lbpstudio.scale.space import response
 
-    xi = response(pixels)
+    xi = response(require_image(pixels))
     curve = np.zeros_like(xi)
     curve[_INNER] = _condition(xi[_INNER]) if method == "peak" else xi[_INNER]
     if not xi.any():

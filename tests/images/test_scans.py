@@ -214,8 +214,8 @@ def test_a_folder_is_read_with_patients_as_groups_and_no_names(tmp_path, ct, cap
     (tmp_path / "set" / "slide.mrxs").write_bytes(b"\xff\xd8\xff")
     caplog.clear()
     with warnings.catch_warnings(action="error"), caplog.at_level(logging.INFO):
-        dataset = read_dataset(tmp_path / "set")
-        joined = read_dataset(tmp_path / "new", tmp_path / "set")
+        dataset = read_dataset(tmp_path / "set", volumes="none")
+        joined = read_dataset(tmp_path / "new", tmp_path / "set", volumes="none")
     assert [entry.sample.group for entry, _ in dataset.images[::5]] == ["Patient 1", "Patient 2", "Patient 1"]
     assert [entry.sample.group for entry, _ in joined.images[::5]] == ["Patient 3", "Patient 2"]
     assert_array_equal([entry.sample.load().grey for entry, _ in dataset.images[:5]], ct)
@@ -236,7 +236,9 @@ def test_a_folder_is_read_with_patients_as_groups_and_no_names(tmp_path, ct, cap
 def test_a_broken_header_does_not_keep_a_folder_from_opening(tmp_path, ct, elements):
     write_series(tmp_path, ct, ImageOrientationPatient=[0] * 6)
     write_dicom(tmp_path / "broken", ct[0], **elements)
-    broken, first, *_ = (entry.sample for entry, _ in read_dataset(tmp_path, needs_classes=False).images)
+    broken, first, *_ = (
+        entry.sample for entry, _ in read_dataset(tmp_path, needs_classes=False, volumes="none").images
+    )
     assert first.known_pixel_size == 500
     with pytest.raises(ValueError, match="DICOM file that is damaged"):
         broken.load()
