@@ -35,6 +35,8 @@ def main(folder):
     window.opener.open_samples("tissue")
     settle(window)
     take(window, "classify", "classify")
+    window.page_of("measure").show_view("compare")
+    take(window, "measure", "measure")
     edits.add_references(workspace, workspace.project.dataset().images[::3])
     workspace.show(next(entry for entry in workspace.images if entry.name == "lympho-3.png"))
     take(window, "explore", "explore")

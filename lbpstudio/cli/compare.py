@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from lbpstudio.cli.measure import Objects
 from lbpstudio.cli.options import GROUPS, Paths, taking
 from lbpstudio.cli.running import command
 from lbpstudio.experiments.compare import analyze
@@ -35,6 +36,7 @@ def compare(
     imaged_alike: Annotated[
         bool, typer.Option("--imaged-alike", help="Compare across pixel sizes, bit depths and JPEG or not.")
     ] = False,
+    objects: Objects = "labels",
     seed: Annotated[int, typer.Option(help="Chooses the permutations and folds.")] = 0,
     **given: Any,
 ) -> None:
@@ -56,6 +58,7 @@ def compare(
                 only=only or (),
                 paired=not unpaired,
                 imaged_alike=imaged_alike,
+                objects=objects,
                 seed=seed,
             ),
             output,

@@ -12,6 +12,8 @@ from lbpstudio.experiments import measure as workflow
 from lbpstudio.features.extractor import Extractor
 from lbpstudio.models.settings import COLOR
 
+Objects = Annotated[str, typer.Option(help=" ".join(f"**{name}**: {text}." for name, text in workflow.OBJECTS.items()))]
+
 
 def chosen_extractor(job: Job, given: Given) -> Extractor:
     """What the options describe, or else the textbook patterns and the co-occurrence features."""
@@ -24,9 +26,7 @@ def chosen_extractor(job: Job, given: Given) -> Extractor:
 def measure(
     paths: Paths,
     output: Annotated[Path, typer.Option("--output", "-o", help="A .csv or .npz file.")],
-    objects: Annotated[
-        str, typer.Option(help=" ".join(f"**{name}**: {text}." for name, text in workflow.OBJECTS.items()))
-    ] = "labels",
+    objects: Objects = "labels",
     references: References = None,
     **given: Any,
 ) -> None:

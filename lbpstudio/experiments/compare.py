@@ -11,6 +11,7 @@ from lbpstudio.experiments.regress import Regression, regress, regress_described
 from lbpstudio.experiments.result import Result
 from lbpstudio.experiments.specimens import GRAIN, Described, describe_specimens
 from lbpstudio.features.extractor import Extractor
+from lbpstudio.images.reading import Pixels
 from lbpstudio.images.sample import ImageLike, as_sample
 from lbpstudio.models.labels import class_order, one_spelling
 from lbpstudio.models.screening import a_few
@@ -163,7 +164,7 @@ class Comparison(Result):
             sample, name = self.described.samples[position], self.described.images[position].entry.caption
             with caching():
                 pixels, places = sample.load(), [pattern.bin.locate(sample) for pattern in patterns if pattern.bin]
-            view = _middle(np.isfinite(pixels.grey) & (True if pixels.mask is None else pixels.mask)).slices
+            view = middle_of(pixels).slices
             examples.append(Example(condition, name, pixels.grey[view], [place[view] for place in places]))
         return [
             LitImages("Where the patterns lie", patterns, examples),
@@ -176,15 +177,16 @@ class Comparison(Result):
         write_folder(path, self.report, self.dataset.files)
 
 
-def _middle(inside: Array) -> Box:
+def middle_of(pixels: Pixels, side: int = _LIT_SIDE) -> Box:
     """A view of the middle of the pixels that count."""
+    inside = np.isfinite(pixels.grey) & (True if pixels.mask is None else pixels.mask)
     rows = np.flatnonzero(inside.any(axis=1))
     columns, row = np.flatnonzero(inside.any(axis=0)), rows[len(rows) // 2]
     column = (across := np.flatnonzero(inside[row]))[len(across) // 2]
     edges = []
     for middle, (first, last) in ((row, rows[[0, -1]]), (column, columns[[0, -1]])):
-        start = int(max(min(middle - _LIT_SIDE // 2, last + 1 - _LIT_SIDE), first))
-        edges += [start, int(min(start + _LIT_SIDE, last + 1))]
+        start = int(max(min(middle - side // 2, last + 1 - side), first))
+        edges += [start, int(min(start + side, last + 1))]
     return Box(*edges)
 
 
@@ -195,6 +197,7 @@ def compare_groups(
     *,
     paired: bool = True,
     imaged_alike: bool = False,
+    objects: str = "labels",
     seed: int = 0,
 ) -> Comparison:
     """Test whether texture differs between two or more conditions, with the specimen as the unit.
@@ -215,6 +218,8 @@ def compare_groups(
         Compare specimens of different pixel size or bit depth after converting them, and JPEG files with others. By
         default a specimen is compared only with those that were imaged as it was, since a conversion leaves traces
         that pass for a difference.
+    objects : {"labels", "connected", "mask", "image"}, default "labels"
+        What is described where there are masks, as in `measure`. A specimen is the mean of all its objects.
     seed : int, default 0
         Chooses the permutations, if there are more than 10,000.
 
@@ -243,7 +248,13 @@ def compare_groups(
     0.0079
     """
     return compare(
-        Dataset.of(samples, conditions), None, descriptor, paired=paired, imaged_alike=imaged_alike, seed=seed
+        Dataset.of(samples, conditions),
+        None,
+        descriptor,
+        paired=paired,
+        imaged_alike=imaged_alike,
+        objects=objects,
+        seed=seed,
     )
 
 
@@ -255,6 +266,7 @@ def compare(
     only: Sequence[str] = (),
     paired: bool = True,
     imaged_alike: bool = False,
+    objects: str = "labels",
     seed: int = 0,
 ) -> Comparison:
     """Do what `compare_groups` does, for a data set.
@@ -269,7 +281,7 @@ def compare(
         As in `compare_groups`.
     only : sequence of str, optional
         The conditions to compare, by default all.
-    paired, imaged_alike, seed : optional
+    paired, imaged_alike, objects, seed : optional
         As in `compare_groups`.
 
     Returns
@@ -286,15 +298,15 @@ def compare(
     variable = _narrowed(read_variable(dataset, by), only)
     check_conditions(wanted := sorted(set(variable.levels) - {""}, key=class_order))
     with caching():
-        described = describe_specimens(dataset, variable, descriptor or GRAIN, paired)
+        described = describe_specimens(dataset, variable, descriptor or GRAIN, paired, objects)
     if len(left := set(described.levels)) < 2:
         lost = a_few([name for name in wanted if name not in left])
         causes = described.dataset.problems[:5] or described.dataset.notes
         raise ValueError("\n".join([f"There is nothing to compare: no image of {lost} could be used.", *causes]))
     imaging = None if imaged_alike else described.imaging
-    test = compare_rows(described.features, described.specimens, described.levels, imaging, seed)
+    test = compare_rows(described.pooled, described.specimens, described.levels, imaging, seed)
     patterns = differing_patterns(test, described.feature_names, described.extractor, described.spec.channels)
-    sentences = [findings.verdict(test), *findings.comparison_sentences(test, patterns)]
+    sentences = [findings.verdict(test), *findings.comparison_sentences(test, patterns), *described.object_sentences]
     caveats, preparation = [described.unit] if described.unit else [], described.preparation
     caveats += findings.comparison_limits(test, "" if imaged_alike else described.ways)
     if described.ways and not imaged_alike:
@@ -306,7 +318,7 @@ def compare(
         regression = regress_described(described, variable, seed)
         sentences += ["The conditions are numbers, so they were also predicted.", *regression.sentences]
         caveats += regression.caveats
-    caveats = list(dict.fromkeys(caveats))
+    sentences, caveats = list(dict.fromkeys(sentences)), list(dict.fromkeys(caveats))
     return Comparison(
         described.dataset,
         Settings(described.extractor),
@@ -318,7 +330,7 @@ def compare(
         patterns,
         sentences,
         caveats,
-        comparison_methods(test, described.extractor, preparation, seed),
+        comparison_methods(test, described.extractor, preparation, seed, described.part),
         regression,
     )
 
@@ -332,6 +344,7 @@ def analyze(
     only: Sequence[str] = (),
     paired: bool = True,
     imaged_alike: bool = False,
+    objects: str = "labels",
     seed: int = 0,
 ) -> Comparison | Regression:
     """Compare or regress, as `lbpstudio compare` does.
@@ -344,7 +357,7 @@ def analyze(
         As in `compare`.
     kind : {"auto", "categories", "numbers"}
         What the values are. With "auto", more than six different numbers are regressed on, and all else is compared.
-    only, paired, imaged_alike, seed : optional
+    only, paired, imaged_alike, objects, seed : optional
         As in `compare`. Naming conditions in `only` makes the values categories.
 
     Returns
@@ -361,8 +374,10 @@ def analyze(
     if one_of("kind of values", kind, KINDS) == "numbers" and only:
         raise ValueError("Conditions can be chosen among categories, but not in a regression.")
     if kind == "numbers" or (kind == "auto" and not only and read_variable(dataset, by).is_measurement):
-        return regress(dataset, by, descriptor, paired=paired, seed=seed)
-    return compare(dataset, by, descriptor, only=only, paired=paired, imaged_alike=imaged_alike, seed=seed)
+        return regress(dataset, by, descriptor, paired=paired, objects=objects, seed=seed)
+    return compare(
+        dataset, by, descriptor, only=only, paired=paired, imaged_alike=imaged_alike, objects=objects, seed=seed
+    )
 
 
 def _narrowed(variable: Variable, only: Sequence[str]) -> Variable:

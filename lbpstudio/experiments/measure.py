@@ -119,8 +119,7 @@ def measure(dataset: Dataset, extractor: Extractor = USUAL, objects: str = "labe
     >>> result.features.shape, result.rows[1][1:]
     ((9, 25), (2, 2500, None, 74.5, 24.5, ''))
     """
-    one_of("kind of objects", objects, OBJECTS)
-    dataset = _with_masks(dataset, objects)
+    dataset = with_masks(dataset, objects)
     require_any(dataset.images, dataset)
     teaching = replace(dataset, references=dataset.references or _all_as_references(dataset.images))
     extractor, spec, teaching = fit_for_table(teaching, Settings(extractor).descriptor)
@@ -161,11 +160,12 @@ def measure(dataset: Dataset, extractor: Extractor = USUAL, objects: str = "labe
     )
 
 
-def _with_masks(dataset: Dataset, objects: str) -> Dataset:
+def with_masks(dataset: Dataset, objects: str) -> Dataset:
     """A mask says where the specimen is, so no background is sought under it.
 
     Among images with masks, one without is set aside: its row would pass for an object's.
     """
+    one_of("kind of objects", objects, OBJECTS)
 
     def prepared(image: LabelledImage) -> LabelledImage:
         entry = image.entry.with_paired_mask()

@@ -50,7 +50,13 @@ class Regression(Result):
 
 
 def regress(
-    dataset: Dataset, by: str | None = None, descriptor: Extractor | None = None, *, paired: bool = True, seed: int = 0
+    dataset: Dataset,
+    by: str | None = None,
+    descriptor: Extractor | None = None,
+    *,
+    paired: bool = True,
+    objects: str = "labels",
+    seed: int = 0,
 ) -> Regression:
     """Measure how well texture predicts a number, such as a grade or a dose, in specimens that the model has not seen.
 
@@ -64,6 +70,8 @@ def regress(
         What gives the features. The default is that of `compare_groups`.
     paired : bool, default True
         If False, one name with two values stands for two specimens.
+    objects : {"labels", "connected", "mask", "image"}, default "labels"
+        As in `compare_groups`.
     seed : int, default 0
         Chooses the folds.
 
@@ -92,13 +100,15 @@ def regress(
             "empty where there is none; or compare the values as categories."
         )
     with caching():
-        return regress_described(describe_specimens(dataset, variable, descriptor or GRAIN, paired), variable, seed)
+        described = describe_specimens(dataset, variable, descriptor or GRAIN, paired, objects)
+    return regress_described(described, variable, seed)
 
 
 def regress_described(described: Described, variable: Variable, seed: int) -> Regression:
     values = [variable.numbers[level] for level in described.levels]
-    prediction = regress_rows(described.features, described.specimens, values, seed)
+    prediction = regress_rows(described.pooled, described.specimens, values, seed)
     sentences, caveats = regression_sentences(prediction, variable.name), [described.unit] if described.unit else []
+    sentences += described.object_sentences
     if len(kinds := sorted(set(described.imaging))) > 1:
         # The model could read the camera or the magnification, so the score of that alone is the one to beat.
         marks = [[kind == one for one in kinds] for kind in described.imaging]
@@ -119,5 +129,5 @@ def regress_described(described: Described, variable: Variable, seed: int) -> Re
         variable.name,
         sentences,
         caveats,
-        regression_methods(prediction, described.extractor, described.preparation, variable.name, seed),
+        regression_methods(prediction, described.extractor, described.preparation, variable.name, seed, described.part),
     )

@@ -1,13 +1,18 @@
 """Describing the images of a study, and finding which of them are one specimen and which were imaged alike."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
+from lbpstudio.experiments.measure import with_masks
 from lbpstudio.experiments.result import require_any
 from lbpstudio.features.extractor import Extractor, cached_features, check_table_size
+from lbpstudio.features.labelled import has_label_image, measure_objects
+from lbpstudio.features.scaled import unscaled
 from lbpstudio.images.attempts import attempt_each, problems_in
 from lbpstudio.images.reading import Pixels
 from lbpstudio.images.sample import Sample
@@ -21,6 +26,7 @@ from lbpstudio.patterns.descriptor import Descriptor
 from lbpstudio.project.dataset import Dataset
 from lbpstudio.project.entries import LabelledImage, unzip
 from lbpstudio.project.variables import Variable
+from lbpstudio.project.words import counted
 from lbpstudio.runtime.arrays import Array
 
 # Radii about an octave apart see fine and coarse grain. Each of the 40 bins is one pattern that can be drawn, is well
@@ -30,6 +36,14 @@ GRAIN = Descriptor("lbp", radius=COMPLETED.radii, mapping="riu2", smooth=True)
 _EIGHT_BITS = GreyUnits("8-bit", 255)
 _PIXELS_SAMPLED = 1 << 16
 _SIZE_STEP = 1.25  # images that were resampled by factors this close count as imaged alike
+
+
+class _Mean(NamedTuple):
+    """The mean features of an image's objects. An image without a label image is one object."""
+
+    features: Array
+    objects: int
+    unmeasured: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +58,30 @@ class Described:
     features: Array
     specimens: list[str]
     imaging: list[str]  # the same for images of one bit depth, pixel size and compression
+    objects: Array  # how many were measured in each image, whose row of features is their mean
+
+    @property
+    def has_objects(self) -> bool:
+        return bool((self.objects > 1).any())
+
+    @property
+    def part(self) -> str:
+        """What was described, for the methods."""
+        return "object" if self.has_objects else "image"
+
+    @property
+    def pooled(self) -> Array:
+        """Rows whose mean over a specimen's images of one level is the mean over all its objects."""
+        if not self.has_objects:
+            return self.features
+        _, sets = np.unique(np.column_stack([self.specimens, self.levels]), axis=0, return_inverse=True)
+        usual = np.bincount(sets, self.objects) / np.bincount(sets)
+        return np.asarray(self.features * (self.objects / usual[sets])[:, None])
+
+    @property
+    def object_sentences(self) -> list[str]:
+        sentence = f"Each specimen is the mean of its labelled objects, {self.objects.sum():,} in all."
+        return [sentence] if self.has_objects else []
 
     @property
     def feature_names(self) -> list[str]:
@@ -83,10 +121,16 @@ class Described:
         return " ".join(sentences)
 
 
-def describe_specimens(dataset: Dataset, variable: Variable, extractor: Extractor, paired: bool = True) -> Described:
+def describe_specimens(
+    dataset: Dataset, variable: Variable, extractor: Extractor, paired: bool = True, objects: str = "labels"
+) -> Described:
     """Unless `paired`, one name under two levels is two specimens. An image that cannot be used is named."""
-    images, dataset = _with_specimens(dataset.adding(variable.notes), variable, paired)
-    samples, levels = unzip(images)
+    levelled = tuple(
+        LabelledImage(entry, level) for (entry, _), level in zip(dataset.images, variable.levels, strict=True)
+    )
+    masked, dataset = with_masks(Dataset(levelled), objects).images, with_masks(dataset, objects)
+    images, dataset = _with_specimens(dataset.adding(variable.notes), masked, paired)
+    (samples, levels), extractor = unzip(images), unscaled(extractor)
     check_table_size(extractor, sum(len(sample.channels) for sample in samples))
     spec = InputSpec.of(samples, extractor, () if variable.is_measurement else levels)
 
@@ -109,22 +153,39 @@ def describe_specimens(dataset: Dataset, variable: Variable, extractor: Extracto
         spec = replace(spec, units=_EIGHT_BITS)
         samples = list(map(spec.convert, samples))
     extractor = extractor.fit(samples)
-    rows = attempt_each(lambda sample: cached_features(extractor, sample), samples)
-    kept = [n for n, row in enumerate(rows) if isinstance(row, np.ndarray)]
+    rows = attempt_each(partial(_mean_of, extractor, objects), samples)
+    kept, means = [n for n, row in enumerate(rows) if isinstance(row, _Mean)], [r for r in rows if isinstance(r, _Mean)]
     require_any(kept, dataset := dataset.adding(problems=problems_in(rows)))
     images, inspections, samples = [seen[n][0] for n in kept], [seen[n][1] for n in kept], [samples[n] for n in kept]
     # An 8-bit image that was only saved at another depth is still an 8-bit image.
     is_deep = "8-bit" in depths and len(depths) > 1 and any(deep for _, _, (_, deep) in seen)
     imaging = [_imaging(seen[n][1].sample, seen[n][2][0] if is_deep else "") for n in kept]
     specimens, notes = _specimens(images, inspections, extractor.margin)
+    if unmeasured := sum(mean.unmeasured for mean in means):
+        notes.append(f"Left out for having no features, as when too small: {counted(unmeasured, 'object')}.")
     dataset = dataset.adding([*preparation_notes(inspections), *notes])
-    return Described(dataset, extractor, spec, images, samples, np.array([rows[n] for n in kept]), specimens, imaging)
+    features, counts = np.array([mean.features for mean in means]), np.array([mean.objects for mean in means])
+    return Described(dataset, extractor, spec, images, samples, features, specimens, imaging, counts)
 
 
-def _with_specimens(dataset: Dataset, variable: Variable, paired: bool) -> tuple[list[LabelledImage], Dataset]:
+def _mean_of(extractor: Extractor, objects: str, sample: Sample) -> _Mean:
+    if objects == "mask" or not has_label_image(sample):
+        return _Mean(cached_features(extractor, sample), 1, 0)
+
+    def average(_: Pixels) -> _Mean:
+        rows = measure_objects(extractor, sample, objects == "connected", partial(check_table_size, extractor)).rows
+        if not len(values := np.delete(rows.values, list(rows.reasons), axis=0)):
+            raise ValueError(f"None of its objects can be measured. {next(iter(rows.reasons.values()))}")
+        return _Mean(values.mean(axis=0), len(values), len(rows.reasons))
+
+    return sample.compute(("mean of objects", objects, extractor), average, extractor.margin)
+
+
+def _with_specimens(
+    dataset: Dataset, levelled: Sequence[LabelledImage], paired: bool
+) -> tuple[list[LabelledImage], Dataset]:
     """The images that have a level and, if any has one, a specimen."""
-    images = [LabelledImage(image.entry, level) for image, level in zip(dataset.images, variable.levels, strict=True)]
-    images = [image for image in images if image.label]
+    images = [image for image in levelled if image.label]
     images.sort(key=lambda image: (str(image.entry.sample.path), image.entry.sample.page or 0, image.entry.region))
     named = [image for image in images if _is_named(image.entry.sample)]
     if not named:

@@ -11,6 +11,7 @@ from lbpstudio.models.settings import PRESETS, Settings
 from lbpstudio.project.dataset import Dataset
 from lbpstudio.project.entries import Entry, LabelledImage, spelled_alike
 from lbpstudio.project.folders import find_images
+from lbpstudio.project.measuring import Measuring
 from lbpstudio.project.notes import describe
 from lbpstudio.project.splitter import FIVE_FOLDS, Splitter
 
@@ -32,6 +33,7 @@ class Project:
     operator: Settings = PRESETS["classic"].settings  # for looking at one image
     smallest: int = 0  # in pixels; smaller pieces of a texture map join their surroundings
     label_names: tuple[tuple[float, str], ...] = ()  # the class of each value in the label images
+    measuring: Measuring = field(default_factory=Measuring)
 
     @property
     def notes(self) -> tuple[str, ...]:

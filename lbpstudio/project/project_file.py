@@ -18,6 +18,7 @@ from lbpstudio.images.sample import Sample
 from lbpstudio.models.settings import MAX_WINDOW, MIN_WINDOW
 from lbpstudio.models.settings_json import settings_from_json, settings_to_json
 from lbpstudio.project.entries import Entry, LabelledImage, Origin
+from lbpstudio.project.measuring import Measuring
 from lbpstudio.project.project import PROJECT_FORMAT, Project
 from lbpstudio.project.splitter import Splitter
 from lbpstudio.runtime.storage import MAX_TEXT_BYTES, read_text, replacing
@@ -104,6 +105,7 @@ class _File(_Model):
     smallest: _Length = 0
     label_names: tuple[tuple[float, str], ...] = ()
     evaluation: Splitter
+    measuring: dict[str, Any] = {}
     colors: dict[str, Annotated[str, Field(pattern="^#[0-9a-fA-F]{6}$")]] = {}
     class_lists: list[str] = []
     origins: list[Origin] = []
@@ -162,6 +164,7 @@ def save_project(project: Project, path: Path) -> None:
         "smallest": project.smallest,
         "label_names": project.label_names,
         "evaluation": project.splitter._asdict(),
+        "measuring": project.measuring.to_json(),
         "colors": dict(project.colors),
         "class_lists": [relative(source) for source in project.sources],
         "origins": [{name: value for name, value in origin._asdict().items() if value} for origin in origins],
@@ -270,4 +273,5 @@ def _project(file: _File, folder: Path) -> Project:
         operator=operator,
         smallest=file.smallest,
         label_names=file.label_names,
+        measuring=Measuring.from_json(file.measuring),
     ).with_one_spelling()

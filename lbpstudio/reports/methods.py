@@ -46,9 +46,13 @@ def methods_paragraph(evaluation: Evaluation) -> str:
     return " ".join(filter(None, sentences))
 
 
-def comparison_methods(test: GroupTest, extractor: Extractor, preparation: str, seed: int) -> str:
-    """`preparation` says what was done to the images, and what counted as a specimen."""
-    sentences = [_opening(extractor), preparation, "Features were averaged over each specimen's images in a condition."]
+def comparison_methods(test: GroupTest, extractor: Extractor, preparation: str, seed: int, part: str) -> str:
+    """`preparation` says what was done to the images, and what counted as a specimen. `part` is what was described."""
+    sentences = [
+        _opening(extractor, part),
+        preparation,
+        f"Features were averaged over each specimen's {part}s in a condition.",
+    ]
     if design := test.design:
         shuffles = (
             f"all {design.arrangements:,} permutations"
@@ -77,11 +81,13 @@ def comparison_methods(test: GroupTest, extractor: Extractor, preparation: str, 
     return " ".join(sentences)
 
 
-def regression_methods(prediction: Prediction, extractor: Extractor, preparation: str, name: str, seed: int) -> str:
+def regression_methods(
+    prediction: Prediction, extractor: Extractor, preparation: str, name: str, seed: int, part: str
+) -> str:
     learned = " The descriptor's bins were learned from all images, without regard to the values."
     return (
-        f"{_opening(extractor)} {preparation} Features were averaged over each specimen's images of one value. The "
-        f"value of “{name}” was predicted by ridge regression (Hoerl and Kennard 1970) in "
+        f"{_opening(extractor, part)} {preparation} Features were averaged over each specimen's {part}s of one "
+        f"value. The value of “{name}” was predicted by ridge regression (Hoerl and Kennard 1970) in "
         f"{prediction.folds.max() + 1}-fold cross-validation by specimen (seed {seed}). Within each training set, the "
         f"features were standardized and the penalty was chosen by an inner {INNER_FOLDS}-fold cross-validation; the "
         "training mean was predicted unless the best penalty beat it by a standard error. R² is one minus the squared "
@@ -95,9 +101,9 @@ def _has_learned(extractor: Extractor) -> bool:
     return isinstance(extractor, Descriptor) and extractor.replace().needs_fit
 
 
-def _opening(extractor: Extractor) -> str:
+def _opening(extractor: Extractor, part: str = "image") -> str:
     features = "; ".join(_phrases(extractor))
-    return f"Texture was analyzed with LBP Studio {__version__}. Each image was described by {features}."
+    return f"Texture was analyzed with LBP Studio {__version__}. Each {part} was described by {features}."
 
 
 def _phrases(extractor: Extractor) -> list[str]:
@@ -106,9 +112,10 @@ def _phrases(extractor: Extractor) -> list[str]:
     if isinstance(extractor, OpponentPatterns):
         return [f"{phrase} on the opponent color channels" for phrase in _phrases(extractor.descriptor)]
     if isinstance(extractor, Scaled):
-        return _phrases(extractor.extractor)
+        scaled = "each scaled by its mean and deviation among the references"
+        return [f"{phrase}, {scaled}" for phrase in _phrases(extractor.extractor)]
     if isinstance(extractor, Measures):
-        return [f"{extractor.method}, each scaled by its mean and deviation among the references"]
+        return [extractor.method]
     if not isinstance(extractor, Descriptor):
         return [_HISTOGRAMS.get(type(extractor), repr(extractor))]
     variant, radii = VARIANTS[extractor.variant], ", ".join(f"{radius:g}" for radius in extractor.radii)

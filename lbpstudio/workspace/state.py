@@ -43,6 +43,7 @@ class Step(Enum):
     WINDOW = "window size"
     SPECKS = "removal of specks"
     SPLITTER = "evaluation"
+    MEASURING = "choice in Measure"
     LESSON = "lesson step"
 
 
@@ -62,6 +63,7 @@ class Change(Flag):
     WINDOW = auto()  # or the size of specks
     LABEL_NAMES = auto()
     SPLITTER = auto()
+    MEASURING = auto()
     CURRENT = auto()  # the image on show
     SHOWN = auto()  # the current image or its perturbation
     SUBJECT = auto()  # the shown image or the selected region
@@ -230,6 +232,7 @@ class Workspace:
             (Change.WINDOW, (old.window, old.smallest) != (project.window, project.smallest)),
             (Change.LABEL_NAMES, old.label_names != project.label_names),
             (Change.SPLITTER, old.splitter != project.splitter),
+            (Change.MEASURING, old.measuring != project.measuring),
             (Change.DESCRIPTOR, old.settings.descriptor != self.settings.descriptor),
             (Change.CLASSIFIER, replace(old.settings, descriptor=self.settings.descriptor) != self.settings),
             (Change.OPERATOR, old.operator.descriptor != self.operator.descriptor),
@@ -353,6 +356,10 @@ class Workspace:
 
     def set_smallest(self, pixels: int) -> None:
         self.commit(Step.SPECKS, replace(self.project, smallest=pixels), gesture="smallest")
+
+    def set_measuring(self, **changes: Any) -> None:
+        project = replace(self.project, measuring=self.project.measuring._replace(**changes))
+        self.commit(Step.MEASURING, project, gesture=(Step.MEASURING, *changes))
 
     def set_splitter(self, **changes: Any) -> None:
         self.commit(

@@ -265,11 +265,11 @@ def test_a_perturbation_has_its_chip_only_where_it_acts(photo_app):
 def test_measure_has_a_row_for_each_image_and_region(photo_app):
     app = photo_app
     app.draw("rectangle", (20, 20), (220, 220))
-    app.command("operator.to_recipe")
     app.bring_up("measure")
     assert app.measure.model.rowCount() == 4
-    app.click(app.measure.kind.buttons["features"])
-    assert app.measure.model.columns[-1].title == Descriptor().feature_names()[-1]
+    app.measure.select(1)
+    app.settle()
+    assert app.window.page.picture.result.places.sum() == app.measure.result.measurements.rows[1].area_px
 
 
 def test_many_classes_have_distinct_colors():

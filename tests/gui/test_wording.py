@@ -25,10 +25,12 @@ def test_the_class_card_gives_probabilities_and_says_what_it_saw(tissue_app):
 def test_chips_name_the_color_and_the_recipe_in_use(app):
     explore, texture_map, measure = (app.window.page_of(name).chips for name in ("explore", "map", "measure"))
     assert (explore["preparation"].words, texture_map["preparation"].words) == ("Grey", "Color, if any")
-    assert measure["preparation"].words == "Color, if any"
+    assert (measure["preparation"].words, measure["features"].words) == ("Grey", "LBP + GLCM, 32 bins")
     assert texture_map["sizes"].words == "Texture of all sizes"
+    classify = app.window.page_of("classify").chips
+    assert classify["preparation"].words == "Color, if any"
     app.workspace.adopt(PRESETS["classic"].settings)
-    assert measure["preparation"].words == "Grey"
+    assert classify["preparation"].words == "Grey"
 
 
 def test_fourier_terms_are_no_labels(photo_app):

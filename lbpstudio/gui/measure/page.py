@@ -1,91 +1,126 @@
-"""The table of images and regions, with their grain sizes or features."""
+"""Measure images and objects, map a feature, and compare conditions."""
 
-from PySide6.QtGui import Qt
-from PySide6.QtWidgets import QHeaderView
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from lbpstudio.experiments.features import Features, features
-from lbpstudio.experiments.result import Result
-from lbpstudio.experiments.scale import scale
-from lbpstudio.gui.opening import first_problems
+from lbpstudio.gui.measure.answer import Answer
+from lbpstudio.gui.measure.design import DesignCard
+from lbpstudio.gui.measure.evidence import Dots, Patterns, Pictures
+from lbpstudio.gui.measure.feature_map import FeatureList, FeatureMap
+from lbpstudio.gui.measure.features import FeatureChoice, in_words
+from lbpstudio.gui.measure.objects import ObjectPicture
+from lbpstudio.gui.measure.table import MeasureTable
 from lbpstudio.gui.shell.page import Page
-from lbpstudio.gui.tables import Column, Role, RowsModel, sortable, table_view
-from lbpstudio.gui.views.base import LiveView, Services, Work
-from lbpstudio.gui.views.chips import preparation_chip, recipe_chip
-from lbpstudio.gui.widgets import Segmented, button, configured, row
+from lbpstudio.gui.theme import GAP
+from lbpstudio.gui.views.base import Services
+from lbpstudio.gui.views.chips import following, preparation_chip
+from lbpstudio.gui.views.images import ImageList
+from lbpstudio.gui.widgets import Chip, Segmented, button, column, row, splitter
+from lbpstudio.workspace.conditions import is_experiment
 from lbpstudio.workspace.state import Change
 
-_KINDS = {"scales": "Grain size", "features": "Features"}
-_HEADINGS = {
-    "region": "Region",
-    "class": "Class",
-    "group": "Group",
-    "scale": "Grain size σ (px)",
-    "scale_um": "σ (µm)",
-    "uncertainty": "± octaves",
-    "reason": "Why it is unreliable",
+TABLE, MAP, COMPARE = "table", "map", "compare"
+_VIEWS = {
+    TABLE: ("Table", "A row of measurements for each image, region or labelled object"),
+    MAP: ("Feature map", "See where in an image a feature is high"),
+    COMPARE: ("Compare conditions", "Test whether your specimens differ, and in which patterns"),
 }
-_ROUNDED = ("scale", "uncertainty")
-_MAX_FEATURES = 1000
-
-
-class MeasureTable(LiveView):
-    def __init__(self, services: Services) -> None:
-        costly = Change.MODEL | Change.IMAGES | Change.REGIONS | Change.CLASSES | Change.SPLITTER
-        super().__init__(services, "Images and regions", "Measuring", Change(0), costly)
-        self.kind = Segmented("What to measure", _KINDS)
-        self.kind.chosen.connect(self.refresh)
-        self.model = RowsModel[int](self, [])
-        self.table = sortable(table_view(self.model, "Measurements"))
-        self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
-        configured(self.table.horizontalHeader(), stretchLastSection=True, defaultSectionSize=150)
-        self.column.addWidget(self.table)
-        services.thumbnails.arrived.connect(self.table.viewport().update)
-
-    def work(self) -> Work | str:
-        project = self.workspace.project
-        if self.kind.current == "features":
-            return lambda: features(project.dataset(), project.settings)
-        return lambda: scale(project.dataset(), project.settings.scale_method)
-
-    def display(self, result: Result | None) -> None:
-        self.table.sortByColumn(-1, Qt.SortOrder.AscendingOrder)
-        if result is None:
-            self.model.fill([])
-            return
-        cells = dict(zip(result.table.header, zip(*result.table.rows, strict=True), strict=True))
-        images = {(entry.where, entry.sample.page): entry for entry, _ in result.dataset.images if not entry.region}
-        entries = [images[key] for key in zip(cells["file"], cells["page"], strict=True)]
-        picture = {Role.DecorationRole: lambda n: self.services.thumbnails.icon(entries[n])}
-        columns = [Column[int]("Image", lambda n: entries[n].name, picture)]
-        columns += [
-            Column(title, cells[name].__getitem__, style=".2f" if name in _ROUNDED else ".4g")
-            for name, title in _HEADINGS.items()
-            if any(cells.get(name, ()))
-        ]
-        scope = "1 row" if len(entries) == 1 else f"{len(entries):,} rows"
-        if isinstance(result, Features):
-            shown = zip(result.columns[:_MAX_FEATURES], result.values.T, strict=False)
-            columns += [Column(name, values.item) for name, values in shown]
-            scope += f", {len(result.columns):,} features"
-            if len(result.columns) > _MAX_FEATURES:
-                scope += f" (the first {_MAX_FEATURES:,} are shown)"
-        self.model.columns = columns
-        self.model.fill(range(len(entries)))
-        self.table.setColumnWidth(0, 260)
-        self.notice.say(first_problems(result.dataset.problems) or scope, bool(result.dataset.problems))
 
 
 class MeasurePage(Page):
     id = "measure"
-    without_images = "Get a table of grain sizes or features, with a row for each image and region."
+    without_images = "Get a table of images or cells, map a feature, and test whether your specimens differ."
+    samples = "tissue"
 
     def __init__(self, services: Services) -> None:
         super().__init__(services)
-        self.add_chips(preparation=preparation_chip(services, of_recipe=True), recipe=recipe_chip(services))
-        self.table = MeasureTable(services)
-        self.export = button("Export table…", "Save the whole table", self._export, "primary")
-        self.tools.addLayout(row(self.table.kind, self.export))
-        self.set_body(self.table)
+        self.view = Segmented("What to see", {name: title for name, (title, _) in _VIEWS.items()})
+        for name, (_, tip) in _VIEWS.items():
+            self.view.buttons[name].setToolTip(tip)
+        self.view.chosen.connect(self.show_view)
+        self._chip_row.addWidget(self.view)
+        self._chip_row.addSpacing(GAP)
+        features = Chip("What is measured", self._feature_choice)
+        self.add_chips(
+            preparation=preparation_chip(services),
+            features=following(services, Change.MEASURING, features, self._words),
+        )
 
-    def _export(self) -> None:
-        self.services.run(f"export.{self.table.kind.current}")
+        self.table = MeasureTable(services)
+        self.picture = ObjectPicture(services, self.table)
+        self.images, self.feature_map, self.features = ImageList(services), FeatureMap(services), FeatureList(services)
+        self.design, self.dots, self.patterns = DesignCard(services), Dots(services), Patterns(services)
+        self.answer, self.pictures = Answer(services, self.design), Pictures(services, self.dots, self.patterns)
+        self.evidence = splitter(
+            {splitter({self.dots: 290, self.patterns: 270}, vertical=True): 630, self.pictures: 390}
+        )
+        self.evidence.hide()
+        findings = QWidget()
+        findings.setLayout(column(self.answer, self.evidence, grow=self.evidence))
+        self._bodies = {
+            TABLE: splitter({self.table: 810, self.picture: 460}),
+            MAP: splitter({self.images: 92, self.feature_map: 870, self.features: 310}),
+            COMPARE: splitter({self.design: 240, findings: 1030}, fixed=self.design),
+        }
+        self._bodies[MAP].setStretchFactor(1, 1)
+        self._views = QStackedWidget()
+        for body in self._bodies.values():
+            self._views.addWidget(body)
+        self.set_body(self._views)
+
+        self.export = button("Export table…", "Save the whole table", self.table.export, "primary")
+        self.save_maps = button("Map all images…", "Save this map of every open image", self.feature_map.export_all)
+        self.save_map = button(
+            "Save map…", "Save the values as a floating-point TIFF", self.feature_map.export, "primary"
+        )
+        self.methods = button("Copy methods", "Copy a paragraph for a paper", self.answer.copy_methods)
+        self.report = button("Save report…", "Save the figures, tables and methods", self.answer.export, "primary")
+        self._buttons = {
+            self.export: (TABLE, self.table),
+            **dict.fromkeys((self.save_maps, self.save_map), (MAP, self.feature_map)),
+            **dict.fromkeys((self.methods, self.report), (COMPARE, self.answer)),
+        }
+        self.tools.addLayout(row(*self._buttons))
+        self.answer.answered.connect(self._present)
+        for signal in (self.table.chosen, self.feature_map.mapped, self.answer.answered):
+            signal.connect(self._enable)
+        for _, view in self._buttons.values():
+            view.channel.busy_changed.connect(self._enable)
+        self._was_experiment = False
+        self.workspace.listen(Change.IMAGES, self._lead)
+        self.show_view(TABLE)
+        self._lead()
+
+    @property
+    def _field(self) -> str:
+        return "compared" if self.view.current == COMPARE else "measured"
+
+    def _words(self) -> str:
+        return in_words(self.workspace.project.measuring, self._field)
+
+    def _feature_choice(self) -> QWidget:
+        choice = FeatureChoice(self.services, lambda: self._field)
+        self.chips["features"].clicked.connect(choice.follow)
+        return choice
+
+    def _lead(self) -> None:
+        """Images that come with conditions are there to be compared."""
+        was, self._was_experiment = self._was_experiment, is_experiment(self.workspace.project)
+        if self._was_experiment and not was:
+            self.show_view(COMPARE)
+
+    def show_view(self, name: str) -> None:
+        self.view.select(name)
+        self._views.setCurrentWidget(self._bodies[name])
+        self.chips["features"].say(self._words())
+        self._enable()
+
+    def _enable(self) -> None:
+        for widget, (name, view) in self._buttons.items():
+            widget.setVisible(name == self.view.current)
+            widget.setEnabled(view.result is not None and (name == MAP or not view.channel.busy))
+
+    def _present(self) -> None:
+        if (outcome := self.answer.result) is not None:
+            for view in (self.dots, self.pictures, self.patterns):
+                view.present(outcome)
+        self.evidence.setVisible(outcome is not None)
