@@ -81,10 +81,10 @@ def remarks_of(outcome: Outcome) -> list[str]:
 
 def specimens_in(outcome: Outcome) -> list[Specimen]:
     if isinstance(outcome, Comparison):
-        return [Specimen(dot.specimen, dot.condition, dot.rows.tolist()) for dot in outcome.test.dots]
+        return [Specimen(dot.specimen, dot.condition, sorted(dot.rows)) for dot in outcome.test.dots]
     points, levels = outcome.prediction, outcome.described.levels
     return [
-        Specimen(name, levels[rows[0]], rows.tolist()) for name, rows in zip(points.specimens, points.rows, strict=True)
+        Specimen(name, levels[rows[0]], sorted(rows)) for name, rows in zip(points.specimens, points.rows, strict=True)
     ]
 
 

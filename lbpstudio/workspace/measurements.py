@@ -165,7 +165,7 @@ def objects_view(table: TableView, number: int) -> ObjectsView:
     if objects != "mask" and has_label_image(sample):
         top, _, left, _ = sample.crop or (0, 0, 0, 0)
         labels = label_image(sample, objects == "connected")[Box.of(image.shades.shape[:2]).moved(top, left).slices]
-        known = [result.table.rows[row][result.table.header.index("object")] for row in rows]
+        known = [result.rows[row].object for row in rows]
         places = np.where(labels != 0, np.searchsorted(np.array(known), labels) + 1, 0).astype(np.int32)
     else:
         places = np.asarray(replace(sample, skip_background=False).load().mask, np.int32)

@@ -46,6 +46,8 @@ def cells(study):
         labels[labels > (16 if file.stem.endswith("a") else 3)] = 0
         labels[0, 0] = 99
         tifffile.imwrite(file.with_name(f"{file.stem}_mask.tif"), labels)
+    header, *lines = study.read_text().splitlines()
+    study.write_text("\n".join([f"{header},mask", *(f"{line},{line[:4]}_mask.tif" for line in lines)]))
     return study
 
 
@@ -83,8 +85,8 @@ def test_a_list_of_conditions_is_compared_as_the_command_does(app, study, tmp_pa
     for table in tables:
         assert (tmp_path / "window.html.files" / table.name).read_text() == table.read_text()
 
-    plot = page.dots.plot
-    dot = plot.mapFromScene(plot.getViewBox().mapViewToScene(page.dots.dots.points()[9].pos()))
+    plot, names = page.dots.plot, [specimen.name for specimen in page.dots.specimens]
+    dot = plot.mapFromScene(plot.getViewBox().mapViewToScene(page.dots.dots.points()[names.index("M9")].pos()))
     app.qtbot.mouseClick(plot.viewport(), Qt.MouseButton.LeftButton, pos=dot)
     app.settle()
     assert [tile.caption.text() for tile in page.pictures.tiles] == ["x9_a.tif", "x9_b.tif"]

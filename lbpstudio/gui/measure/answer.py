@@ -4,6 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QApplication
 
 from lbpstudio.experiments.compare import Comparison
@@ -26,7 +27,7 @@ NO_CONDITIONS = (
     "To see whether your specimens differ, say which condition each image belongs to: with a column of a class list, "
     "or with a part of the file names or folders."
 )
-TOO_FEW = "A comparison takes at least two conditions."
+TOO_FEW = "A comparison takes at least two conditions. Tick another, or say where the conditions are to be read."
 
 
 class Answer(LiveView):
@@ -44,7 +45,8 @@ class Answer(LiveView):
         for label in (self.sentence, self.details, self.caveats):
             label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.name_them = button("Name the specimens…", "Point at them in the names", design.point_at_names, "link")
-        foot = row(self.notes, self.retry, self.name_them, grow=self.notes)
+        foot = row(self.name_them, self.notes, None, self.retry)
+        foot.setStretchFactor(self.notes, 100)
         words = column(self.sentence, self.details, self.caveats, foot, spacing=3)
         self.column.addLayout(
             row(column(None, self.number, self.effect, None, spacing=4), words, grow=words, spacing=PAD + 6)
@@ -65,6 +67,14 @@ class Answer(LiveView):
         super()._mark(stale)
         for widget in (self.number, self.sentence, self.details, self.caveats):
             widget.setEnabled(not stale)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit()
+
+    def _fit(self) -> None:
+        """A splitter does not ask wrapped text for its height."""
+        self.column.activate()
+        self.setMinimumHeight(max(self.column.totalHeightForWidth(self.width()), 0) if self.result else 0)
 
     def _cancelled(self) -> None:
         self._show(None, "The comparison was cancelled.", fault=False)
@@ -110,6 +120,7 @@ class Answer(LiveView):
             notes = remarks_of(outcome)
             self.notes.say("\n".join(filter(None, [first_problems(problems), *notes])), bool(problems))
             self.notes.setVisible(bool(self.notes.text()))
+        self._fit()
         self.answered.emit()
 
     def copy_methods(self) -> None:

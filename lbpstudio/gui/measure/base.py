@@ -11,7 +11,6 @@ from lbpstudio.experiments.measure import OBJECTS
 from lbpstudio.experiments.result import check_output
 from lbpstudio.gui.views.base import LiveView, Services
 from lbpstudio.gui.widgets import Chooser
-from lbpstudio.workspace.measurements import has_masks
 from lbpstudio.workspace.state import Change
 
 DATA = Change.IMAGES | Change.REGIONS | Change.CLASSES | Change.SPLITTER | Change.REFERENCES
@@ -41,17 +40,10 @@ def follow_choices(view: LiveView, *names: str, refresh: Callable[[], None] | No
 
 
 def objects_chooser(services: Services, quiet: bool) -> Chooser:
-    """It is there only while there are masks."""
     workspace, chooser = services.workspace, Chooser("What the masks mark out", OBJECTS, _OBJECTS, quiet)
     chooser.chosen.connect(lambda name: workspace.set_measuring(objects=name))
-
-    def follow() -> None:
-        chooser.select(workspace.project.measuring.objects)
-        if chooser.parent() is not None or not has_masks(workspace.project):
-            chooser.setVisible(has_masks(workspace.project))
-
-    workspace.listen(Change.MEASURING | Change.IMAGES, follow)
-    follow()
+    workspace.listen(Change.MEASURING, lambda: chooser.select(workspace.project.measuring.objects))
+    chooser.select(workspace.project.measuring.objects)
     return chooser
 
 

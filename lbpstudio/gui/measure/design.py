@@ -4,7 +4,7 @@ from collections import Counter
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QListWidget, QListWidgetItem
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from lbpstudio.gui.classify.reading import Reading
 from lbpstudio.gui.measure.base import DATA, objects_chooser
@@ -13,6 +13,7 @@ from lbpstudio.gui.widgets import Chooser, Popover, button, caption, check_box, 
 from lbpstudio.models.statistics.groups import MAX_CONDITIONS
 from lbpstudio.workspace.conditions import design_of
 from lbpstudio.workspace.differences import is_regression
+from lbpstudio.workspace.measurements import has_masks
 from lbpstudio.workspace.state import Change
 
 _AS_READ = "\0"  # no heading is this
@@ -37,7 +38,7 @@ class DesignCard(View):
         self.conditions.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.conditions.itemChanged.connect(self._leave_out)
         self.paired = check_box(
-            "Pair equal names",
+            "Paired, where a name recurs",
             "A specimen that occurs under several conditions is compared with itself. Turn this off if the specimens "
             "were numbered anew in each condition.",
             lambda: change(paired=self.paired.isChecked()),
@@ -48,6 +49,8 @@ class DesignCard(View):
             lambda: change(imaged_alike=self.alike.isChecked()),
         )
         self.objects = objects_chooser(services, quiet=False)
+        self._masks = QWidget()
+        self._masks.setLayout(labelled("Within the masks, describe", self.objects))
         self.point = button(
             "Point at the names…", "Take them from a part of the name or path", self.point_at_names, "link"
         )
@@ -56,7 +59,7 @@ class DesignCard(View):
         self.column.addLayout(
             column(
                 labelled("Conditions", self.by), self.kind, self.conditions, rule(),
-                labelled("Specimens", self.specimen), caption(why, wrap=True), self.paired, self.alike, self.objects,
+                labelled("Specimens", self.specimen), caption(why, wrap=True), self.paired, self.alike, self._masks,
                 rule(), column(row(self.point, None), row(listed, None), spacing=2), None,
             )
         )  # fmt: skip
@@ -96,6 +99,8 @@ class DesignCard(View):
         regresses = is_regression(project, design)
         self.kind.setVisible(design.variable is not None and len(design.variable.numbers) > 1)
         self.kind.select("numbers" if regresses else "categories")
+        self._masks.setVisible(has_masks(project))
+        self.paired.setEnabled(design.has_groups or bool(design.specimen))
         self.paired.setChecked(chosen.paired)
         self.alike.setChecked(chosen.imaged_alike)
         counts = Counter(design.variable.levels if design.variable else ())

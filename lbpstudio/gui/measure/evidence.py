@@ -1,6 +1,5 @@
 """What a comparison rests on: a dot for each specimen, the patterns that differ, and the images."""
 
-import math
 from functools import partial
 from html import escape
 from typing import Any
@@ -116,8 +115,9 @@ class Dots(View):
 
 
 def _change(pattern: Pattern) -> str:
-    value, low, high = (f"{100 * part:+.2f}" if pattern.bin else f"{part:+.3g}" for part in pattern.change)
-    return f"{value}{' points' if pattern.bin else ''}  ({low} to {high})".replace("-", "−")
+    value, low, high = (f"{100 * part:.2f}" if pattern.bin else f"{part:.3g}" for part in pattern.change)
+    sign = "+" if pattern.change.value > 0 else ""
+    return f"{sign}{value}{'%' if pattern.bin else ''} ({low} to {high})".replace("-", "−")
 
 
 class Patterns(View):
@@ -163,7 +163,8 @@ class Patterns(View):
             self.table.horizontalHeader().setSectionResizeMode(position, QHeaderView.ResizeMode.ResizeToContents)
         self.title.setText("Features that differ" if self._titles else "Patterns that differ")
         way = "From {} to {}. ".format(*conditions) if len(conditions) == 2 else ""
-        self.notice.say(f"{way}Corrected for multiple tests." if outcome.patterns else "", fault=False)
+        way += "In % of the pixels. " if any(one.bin for one in outcome.patterns) else ""
+        self.notice.say(f"{way}p is corrected." if outcome.patterns else "", fault=False)
         self.show_empty("" if outcome.patterns else "None is shown to differ, after correcting for multiple tests.")
         self.table.setCurrentIndex(self.model.index(0, 0))
 
@@ -231,7 +232,7 @@ class Pictures(LiveView):
     def display(self, pictures: list[Picture] | None) -> None:
         pictures = pictures or []
         self.tiles += [_Tile() for _ in pictures[len(self.tiles) :]]
-        across = max(1, math.ceil(math.sqrt(len(pictures) / 2)), min(3, len(pictures) // 3))
+        across = 1 if len(pictures) <= 2 else 2 if len(pictures) <= 6 else 3
         for position, tile in enumerate(self.tiles):
             self._grid.removeWidget(tile)
             self._grid.addWidget(tile, *divmod(position, across))

@@ -166,7 +166,7 @@ class FeatureMap(LiveView):
 
         def report(result: Result) -> None:
             problems = result.dataset.problems
-            text = f"Saved {counted(len(result.table.rows), 'map')} in {name}. {first_problems(problems)}"
+            text = f"Saved {counted(len(list(result.table.rows)), 'map')} in {name}. {first_problems(problems)}"
             exporter.say(text, bool(problems), ("Show the folder", opening(Path(name))))
 
         exporter.queue.add("Mapping the images", work, report)

@@ -20,6 +20,7 @@ from lbpstudio.workspace.state import Change
 from lbpstudio.workspace.views import finite_range
 
 _NO_COLUMN = "\0"  # no heading is this
+_FEW = 200  # among more rows, the extremes do not set the colors
 _BORDERS = lookup_table(["black", "#35d0e6"])
 _BORDERS[0] = 0
 
@@ -68,6 +69,7 @@ class ObjectPicture(LiveView):
             self.title.setText("Image")
             return
         self.title.setText(view.image.entry.caption)
+        self.notice.say("Click an object. The wheel zooms." if len(view.rows) > 1 else "", fault=False)
         self.canvas.pixel_size = view.image.pixel_size
         self.canvas.show_shades(view.image.shades, counted=view.image.pixels.mask)
         titles = [field.title for field in view.table.fields if not field.words and field.name != "object"]
@@ -83,9 +85,7 @@ class ObjectPicture(LiveView):
             self.overlay.present(view.borders, _BORDERS)
             self.bar.say("", None)
         else:  # one scale for all images, so that their colors can be compared
-            limits = finite_range(field.values[None], stretch=False)
-            known = field.values[np.isfinite(field.values)]
-            limits = tuple(np.percentile(known, (1, 99))) if len(known) > 100 else limits
+            limits = finite_range(field.values[:, None], stretch=len(field.values) > _FEW)
             shades = np.insert(heat_shades(field.values[None, view.rows], *limits)[0], 0, 0)
             self.overlay.present(shades[view.places], overlay_colors(0.8))
             self.bar.say(field.title, limits)
@@ -121,7 +121,7 @@ class ObjectPicture(LiveView):
             self._table.select(position)
 
     def _point(self, pixel: tuple[int, int] | None) -> None:
-        self.canvas.mark(pixel if self.canvas.hasFocus() and not self.canvas.underMouse() else None)
+        self.canvas.mark(pixel)
         if self.result is not None and not self.stale:
             position = self._row_at(pixel)
             self._describe(self._table.row if position is None else position)
@@ -131,7 +131,7 @@ class ObjectPicture(LiveView):
             return
         cells = {f.name: written(f, position) for f in self.result.table.fields if f.name in ("object", "area_px")}
         result, field = self.result.table.measurements, self._field
-        reason = result.table.rows[position][result.table.header.index("reason")]
+        reason = result.rows[position].reason
         name = f"Object {cells['object']}" if cells.get("object", "–") != "–" else ""
         value = f"{field.title}: {written(field, position)}" if field and self.result.places is not None else ""
         self.about.say("  ·  ".join(filter(None, [name, f"Area {cells['area_px']} px", reason or value])), bool(reason))

@@ -113,6 +113,7 @@ class MeasureTable(LiveView):
         self.column.addWidget(self.table)
 
     def work(self) -> Work | str:
+        self.objects.setVisible(measurements.has_masks(self.workspace.project))
         if not self.workspace.images:
             return "Open some images to measure them."
         if self.result is None:
@@ -144,6 +145,7 @@ class MeasureTable(LiveView):
                 _WIDEST,
                 width(max(field.words, key=len, default="0.00001" if field.name in result.feature_names else "00000")),
             )
+            longest = 0 if field.name == "reason" else longest  # few rows have one
             header.resizeSection(
                 position, max(longest + 20, max(map(width, _lines(field))) + (44 if field.source else 22))
             )
@@ -163,7 +165,7 @@ class MeasureTable(LiveView):
         )
         across = self.table.horizontalScrollBar().value()
         self.table.setCurrentIndex(index)
-        self.table.scrollTo(index)
+        self.table.scrollTo(index, self.table.ScrollHint.PositionAtCenter)
         self.table.horizontalScrollBar().setValue(across)
 
     def _picked(self, index: QModelIndex) -> None:
@@ -184,6 +186,7 @@ class MeasureTable(LiveView):
 
     def _show_unmeasured(self) -> None:
         column = [field.name for field in self.model.fields].index("reason")
+        self.table.setColumnWidth(column, 2 * _WIDEST)
         self.table.sortByColumn(column, Qt.SortOrder.AscendingOrder)
 
     def export(self) -> None:
