@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication
 from scipy.ndimage import gaussian_filter
 from typer.testing import CliRunner
 
-from lbpstudio import GLCM, Dataset, FirstOrder, Sample, read_dataset
+from lbpstudio import GLCM, Dataset, Descriptor, FirstOrder, Sample, read_dataset
 from lbpstudio.cli.commands import app as commands
 from lbpstudio.experiments.compare import compare
 from lbpstudio.experiments.measure import measure
@@ -111,6 +111,7 @@ def test_other_designs(app, study, tmp_path):
     assert page.answer.result.summary in run("compare", study, "--by", "weight", "--unpaired")
     assert page.answer.number.text().startswith("R² = 0.9")
     assert not page.patterns.isVisible()
+    assert [tile.caption.text() for tile in page.pictures.tiles] == ["weight 10.0", "weight 21.8"]
 
 
 def test_conditions_and_specimens_can_be_pointed_at(app, study):
@@ -168,6 +169,9 @@ def test_the_feature_map_is_the_commands(app, study, tmp_path):
     np.testing.assert_array_equal(tifffile.imread(tmp_path / "window.tif"), expected, strict=True)
     app.hover(page.feature_map.canvas, 30, 40)
     assert page.feature_map.notice.text() == f"x 40, y 30:  {expected[30, 40]:.4g}"
+    app.workspace.set_measuring(measured=Descriptor("ltp") + Descriptor(radius=2))
+    app.settle()
+    assert page.feature_map.result.feature == features.model.rows[0]
     app.workspace.set_measuring(measured=FirstOrder())
     app.settle()
     assert not page.save_map.isEnabled()

@@ -74,7 +74,7 @@ class DesignCard(View):
         if self._popover is None:
             self.reading = Reading(self.services)
             self.reading.notes.hide()
-            self._popover = popover = Popover(self.by, self.reading)
+            self._popover = popover = Popover(self.title_line, self.reading)
             self.reading.filled.connect(popover.open)
             # What is pointed at takes the place of a column.
             self.workspace.listen(Change.SPLITTER, lambda: self._give_way(popover, specimen=""))

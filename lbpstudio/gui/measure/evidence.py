@@ -20,6 +20,7 @@ from lbpstudio.gui.theme.palettes import GREY, ORANGE, lookup_table, pen
 from lbpstudio.gui.views.base import LiveView, Services, View, Work
 from lbpstudio.gui.widgets import Chooser, Notice, column, plain_tip
 from lbpstudio.gui.widgets.plots import Plot
+from lbpstudio.models.statistics.design import LEVEL
 from lbpstudio.models.statistics.patterns import Pattern
 from lbpstudio.project.words import counted
 from lbpstudio.reports.charts import SERIES
@@ -32,6 +33,8 @@ from lbpstudio.workspace.state import Change
 
 _GOLDEN = (5**0.5 - 1) / 2  # its multiples spread dots evenly
 _HINT = "Click a dot to see its images."
+_NONE_DIFFERS = "None is shown to differ, after correcting for multiple tests."
+_NOT_TESTED = "These specimens are too few to show that any differs."
 _TYPICAL = "typical"
 _LIT = lookup_table(["black", ORANGE])
 _LIT[0, 3] = 90
@@ -149,11 +152,12 @@ class Patterns(View):
         self.setVisible(isinstance(outcome, Comparison))
         if not isinstance(outcome, Comparison):
             return
+        noun = "Feature" if self._titles else "Pattern"
         roles = {
             Role.DecorationRole: lambda one: bin_icon(one.bin),
             Role.ToolTipRole: lambda one: plain_tip(self.title_of(one)),
         }
-        columns = [Column[Pattern]("Pattern", self.title_of, roles), Column("Change (95% interval)", _change)]
+        columns = [Column[Pattern](noun, self.title_of, roles), Column("Change (95% interval)", _change)]
         conditions = outcome.test.conditions
         if len(conditions) > 2:
             columns.insert(1, Column("From, to", lambda one: f"{one.first}, {one.second}"))
@@ -161,11 +165,12 @@ class Patterns(View):
         self.model.fill(outcome.patterns)
         for position in range(1, len(self.model.columns)):
             self.table.horizontalHeader().setSectionResizeMode(position, QHeaderView.ResizeMode.ResizeToContents)
-        self.title.setText("Features that differ" if self._titles else "Patterns that differ")
+        self.title.setText(f"{noun}s that differ")
         way = "From {} to {}. ".format(*conditions) if len(conditions) == 2 else ""
         way += "In % of the pixels. " if any(one.bin for one in outcome.patterns) else ""
         self.notice.say(f"{way}p is corrected." if outcome.patterns else "", fault=False)
-        self.show_empty("" if outcome.patterns else "None is shown to differ, after correcting for multiple tests.")
+        is_tested = outcome.test.design is not None and outcome.test.design.smallest_p < LEVEL
+        self.show_empty("" if outcome.patterns else _NONE_DIFFERS if is_tested else _NOT_TESTED)
         self.table.setCurrentIndex(self.model.index(0, 0))
 
 

@@ -1,6 +1,7 @@
 """One feature in a window around each pixel, over the image on show."""
 
-from functools import partial
+import operator
+from functools import partial, reduce
 from pathlib import Path
 
 from PySide6.QtCore import QModelIndex, QSize, Qt, Signal
@@ -20,6 +21,7 @@ from lbpstudio.gui.tables import Column, Role, RowsModel, table_view
 from lbpstudio.gui.views.base import LiveView, Services, View, Work
 from lbpstudio.gui.widgets import LabelledSlider, caption, configured, plain_tip
 from lbpstudio.gui.widgets.notices import Remedy
+from lbpstudio.models.settings import Settings
 from lbpstudio.patterns.bins import example_code
 from lbpstudio.patterns.descriptor import Descriptor
 from lbpstudio.patterns.feature_maps import pattern_features
@@ -70,7 +72,7 @@ class FeatureList(View):
         if (extractor := measured_by(project)) != self._extractor:
             self._extractor, self._titles, self._icons = extractor, _titles(extractor), {}
             if terms := [term for term in terms_of(extractor) if isinstance(term, Descriptor)]:
-                patterns = terms[0].with_terms(terms)
+                patterns = Settings(reduce(operator.add, terms)).patterns
                 for name, feature in pattern_features(patterns).items():
                     stage, part = patterns.find_part(feature.part)
                     if feature.label is not None and part.bits:

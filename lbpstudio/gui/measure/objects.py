@@ -82,7 +82,7 @@ class ObjectPicture(LiveView):
     def _paint(self) -> None:
         view, field = self.result, self._field
         if field is None or view.places is None:
-            self.overlay.present(view.borders, _BORDERS)
+            self.overlay.present(view.borders if len(view.rows) > 1 else None, _BORDERS)
             self.bar.say("", None)
         else:  # one scale for all images, so that their colors can be compared
             limits = finite_range(field.values[:, None], stretch=len(field.values) > _FEW)

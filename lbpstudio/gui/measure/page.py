@@ -1,5 +1,6 @@
 """Measure images and objects, map a feature, and compare conditions."""
 
+from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from lbpstudio.gui.measure.answer import Answer
@@ -121,6 +122,7 @@ class MeasurePage(Page):
 
     def _present(self) -> None:
         if (outcome := self.answer.result) is not None:
-            for view in (self.dots, self.pictures, self.patterns):
-                view.present(outcome)
+            with QSignalBlocker(self.patterns):  # the pictures must not pair a new pattern with the old outcome
+                for view in (self.dots, self.patterns, self.pictures):
+                    view.present(outcome)
         self.evidence.setVisible(outcome is not None)

@@ -23,7 +23,7 @@ from lbpstudio.workspace.measurements import MAX_FEATURES, Field, TableView
 from lbpstudio.workspace.state import Change
 
 _ROOT = QModelIndex()
-_WIDEST = 230
+_WIDEST = 320
 _ONE_LINE = 12  # letters
 
 
@@ -98,6 +98,7 @@ class MeasureTable(LiveView):
         self.model = FieldsModel(self)
         self.table = sortable(table_view(self.model, "Measurements"))
         self.table.setSelectionMode(self.table.SelectionMode.SingleSelection)
+        self.table.setTextElideMode(Qt.TextElideMode.ElideRight)
         self.table.setHorizontalScrollMode(self.table.ScrollMode.ScrollPerPixel)
         self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
         self.table.selectionModel().currentRowChanged.connect(self._picked)
@@ -186,7 +187,7 @@ class MeasureTable(LiveView):
 
     def _show_unmeasured(self) -> None:
         column = [field.name for field in self.model.fields].index("reason")
-        self.table.setColumnWidth(column, 2 * _WIDEST)
+        self.table.setColumnWidth(column, _WIDEST)
         self.table.sortByColumn(column, Qt.SortOrder.AscendingOrder)
 
     def export(self) -> None:
