@@ -4,7 +4,7 @@ from lbpstudio import __version__
 from lbpstudio.features.color import BrightnessHistogram, ColorHistogram
 from lbpstudio.features.extractor import Extractor, Sum
 from lbpstudio.features.measures import Measures
-from lbpstudio.features.scaled import Scaled
+from lbpstudio.features.scaled import Scaled, as_histogram
 from lbpstudio.models.scores import Evaluation
 from lbpstudio.models.settings import Settings
 from lbpstudio.models.statistics.design import PERMUTATIONS
@@ -34,7 +34,7 @@ def methods_paragraph(evaluation: Evaluation) -> str:
     settings, scored = evaluation.settings, int(evaluation.scored.sum())
     together = "Images of one group, parts of one file" if evaluation.grouped else "Parts of one file"
     sentences = [
-        _opening(settings.extractor if settings.scale != "per-pixel" else settings.descriptor),
+        _opening(as_histogram(settings.extractor if settings.scale != "per-pixel" else settings.descriptor)),
         _SCALES[settings.scale],
         f"Images were assigned to {len(evaluation.classes)} classes by {_rule(settings)}.",
         f"Accuracy was measured on {scored:,} images {_testing(evaluation)}.",

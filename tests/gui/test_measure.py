@@ -223,6 +223,8 @@ def test_a_specimen_is_the_mean_of_its_objects(cells, tmp_path):
     methods = compare(read_dataset(cells), None, GLCM()).methods
     assert "Each object was described by the 25 features" in methods
     assert "references" not in methods
+    run("evaluate", cells, "--glcm", "-o", tmp_path / "evaluation")
+    assert "deviation among the references" in (tmp_path / "evaluation" / "report.html").read_text("utf-8")
 
 
 def test_many_objects_do_not_make_up_for_specimens():
