@@ -104,7 +104,7 @@ def typical_pictures(outcome: Outcome, pattern: Pattern | None) -> list[Picture]
     captions = {name: name for name in examples}
     if pattern is not None:
         style = ".2%" if pattern.bin else ".4g"
-        captions = {name: f"{name}, mean {mean:{style}}" for name, mean in zip(examples, pattern.means, strict=True)}
+        captions = {name: f"{name}: {mean:{style}}" for name, mean in zip(examples, pattern.means, strict=True)}
     first = (pattern.first, pattern.second) if pattern and len(examples) > MAX_PICTURES else ()
     pictures = []
     for name in sorted(examples, key=lambda name: name not in first)[:MAX_PICTURES]:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QModelIndex, QSize, Qt, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QHeaderView, QLabel, QWidget
 
 from lbpstudio.experiments.compare import Comparison
@@ -20,6 +21,7 @@ from lbpstudio.gui.theme.palettes import GREY, ORANGE, lookup_table, pen
 from lbpstudio.gui.views.base import LiveView, Services, View, Work
 from lbpstudio.gui.widgets import Chooser, Notice, column, plain_tip
 from lbpstudio.gui.widgets.plots import Plot
+from lbpstudio.models.labels import class_order
 from lbpstudio.models.statistics.design import LEVEL
 from lbpstudio.models.statistics.patterns import Pattern
 from lbpstudio.project.words import counted
@@ -181,7 +183,11 @@ class _Tile(QWidget):
         self.canvas.setMinimumSize(40, 40)
         self.lit = self.canvas.add(Layer(), 1)
         self.caption.setAlignment(Qt.AlignmentFlag.AlignHCenter)
-        self.setLayout(column(self.canvas, self.caption, grow=self.canvas, spacing=2))
+        self.setLayout(layout := column(self.canvas, self.caption, None, spacing=2))
+        layout.setStretchFactor(self.canvas, 1000)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.canvas.setMaximumHeight(max(self.width(), 40))  # so that the caption stays under its picture
 
     def present(self, picture: Picture) -> None:
         self.canvas.show_shades(picture.shades)
@@ -215,7 +221,8 @@ class Pictures(LiveView):
     def present(self, outcome: Outcome) -> None:
         self._outcome = outcome
         titles = {_TYPICAL: "Typical of each condition" if isinstance(outcome, Comparison) else "Lowest and highest"}
-        titles |= {str(position): _named(specimen) for position, specimen in enumerate(self._dots.specimens)}
+        ordered = sorted(enumerate(self._dots.specimens), key=lambda one: class_order(one[1].name))
+        titles |= {str(position): _named(specimen) for position, specimen in ordered}
         self.whose.offer(dict.fromkeys(titles, ""), _TYPICAL, titles)
         self.refresh()
 
@@ -227,7 +234,7 @@ class Pictures(LiveView):
         if position is None:
             lit = pattern is not None and pattern.bin is not None
             words = "" if pattern is None else self._patterns.title_of(pattern)
-            self.about.setText(f"Orange, in each image's middle: {words.lower()}" if lit else words)
+            self.about.setText(f"{words}{', in orange' if lit else ''}. Figures are means." if words else "")
             return partial(differences.typical_pictures, self._outcome, pattern)
         specimen = self._dots.specimens[position]
         first = f"The first {MAX_PICTURES} of " if len(specimen.images) > MAX_PICTURES else ""
