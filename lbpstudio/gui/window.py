@@ -8,6 +8,7 @@ from PySide6.QtCore import QSettings
 from lbpstudio.gui.shell.menus import menus
 from lbpstudio.gui.shell.page import Page, PageKind
 from lbpstudio.gui.shell.shell import Shell
+from lbpstudio.workspace.conditions import is_experiment
 from lbpstudio.workspace.state import Change
 
 if TYPE_CHECKING:
@@ -51,7 +52,8 @@ class MainWindow(Shell):
         is_start = page.id == "home" or (page.id == "explore" and was_empty)
         if images and (is_start or self._lists_lessons):
             classes = set(map(self.workspace.class_of, images)) - {""}
-            self.go("classify" if 1 < len(classes) <= len(images) / 2 else "explore")
+            usual = "classify" if 1 < len(classes) <= len(images) / 2 else "explore"
+            self.go("measure" if is_experiment(self.workspace.project) else usual)
 
     def present(self, presenting: bool) -> None:
         """In Learn, the lesson gets the whole screen, and the first one starts if none is playing."""

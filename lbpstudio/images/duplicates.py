@@ -78,6 +78,8 @@ def find_duplicates(fingerprints: Sequence[Fingerprint], load: Callable[[int], A
 
     `load` gives the image at a position again. It is not called for identical images.
     """
+    # The next import enters this package by a submodule, which fails if another thread is just loading the package.
+    import scipy.spatial  # noqa: F401
     from scipy.cluster.hierarchy import DisjointSet
 
     pairs = []

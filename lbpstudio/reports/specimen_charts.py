@@ -72,6 +72,7 @@ class PatternChanges(NamedTuple):
             axes.axvline(0, color="#999999", linewidth=0.8)
             axes.plot([low, high], [0, 0], "-", [value], [0], "o", color=SERIES[0 if value < 0 else 1])
             axes.set_yticks([])
+            axes.locator_params(axis="x", nbins=5)
             axes.spines[["top", "right", "left"]].set_visible(False)
             if shared and axes is not grid[-1, 2]:
                 axes.sharex(grid[-1, 2])
