@@ -80,7 +80,7 @@ def differing_patterns(
     """Without the extractor that made the features, they are only named."""
     means, patterns = test.condition_means, []
     for feature, p_value, first, second, change in test.differences:
-        source, weight = _source(extractor, feature, channels) if extractor else None, 1.0
+        source, weight = bin_of(extractor, feature, channels) if extractor else None, 1.0
         if source:  # a histogram is scaled by its weight among the radii, channels and terms
             shape = source.section.shape[1:]
             start = feature - int(np.ravel_multi_index(source.labels, shape))
@@ -90,7 +90,7 @@ def differing_patterns(
     return patterns
 
 
-def _source(extractor: Extractor, feature: int, channels: Sequence[object]) -> Bin | None:
+def bin_of(extractor: Extractor, feature: int, channels: Sequence[object]) -> Bin | None:
     if isinstance(extractor, PatternExtractor | OpponentPatterns):
         plan = (extractor.descriptor if isinstance(extractor, OpponentPatterns) else extractor).plan
         plane, position = divmod(feature, plan.bins)
@@ -102,4 +102,4 @@ def _source(extractor: Extractor, feature: int, channels: Sequence[object]) -> B
         return None
     split = len(extractor.left.feature_names(channels))
     side, position = (extractor.left, feature) if feature < split else (extractor.right, feature - split)
-    return _source(side, position, channels)
+    return bin_of(side, position, channels)
