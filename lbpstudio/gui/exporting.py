@@ -5,7 +5,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, QUrl
+from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox, QWidget
 
 from lbpstudio.experiments.evaluate import Study
@@ -54,6 +55,10 @@ def ask_where(parent: QWidget, title: str, start: Path, kinds: dict[str, str]) -
     return chosen if replaces else None
 
 
+def opening(path: Path) -> Callable[[], object]:
+    return partial(QDesktopServices.openUrl, QUrl.fromLocalFile(str(path)))
+
+
 class Exporter(QObject):
     def __init__(self, window: QWidget, workspace: Workspace, runner: JobRunner, banner: Banner) -> None:
         super().__init__(window)
@@ -93,11 +98,15 @@ class Exporter(QObject):
             check_output(path, [path.suffix.lower()], dataset)
             return write(dataset, path) or ()
 
+        remedy = ("Open it", opening(path)) if path.suffix == ".html" else ("Show the folder", opening(path.parent))
         self.queue.add(
             "Exporting",
             work,
-            lambda problems: self._banner.say(f"Saved {path}. {first_problems(problems)}", bool(problems)),
+            lambda problems: self.say(f"Saved {path}. {first_problems(problems)}", bool(problems), remedy),
         )
+
+    def save(self, title: str, name: str, kinds: dict[str, str], write: Callable[[Path], None]) -> None:
+        self._write(title, name, kinds, lambda _, path: write(path))
 
     def _run(self, title: str, name: str, kinds: dict[str, str], workflow: Callable[[Dataset], Result]) -> None:
         def write(dataset: Dataset, path: Path) -> Sequence[str]:
@@ -208,7 +217,7 @@ class Exporter(QObject):
         )
 
     def table(self, result: Result) -> None:
-        self._write("Export the table", result.table.title.lower(), _CSV, lambda _, path: result.save(path))
+        self.save("Export the table", result.table.title.lower(), _CSV, result.save)
 
     def copy_view(self, figure: figures.Figure | None) -> None:
         if figure is not None:

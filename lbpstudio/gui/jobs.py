@@ -107,7 +107,10 @@ class Channel(QObject):
     def _run(self, job: _Job) -> None:
         try:
             with job.task.running(), self._runner.cache.active():
-                job.result = job.work()
+                try:
+                    job.result = job.work()
+                except ImportError:  # Two threads that enter SciPy at once can each find the other's half of it.
+                    job.result = job.work()
         except Exception as error:
             job.error = error
             if not isinstance(error, Cancelled | ValueError | OSError):

@@ -199,6 +199,7 @@ class Opener(QObject):
         lines = filter(
             None, [first_problems(dataset.problems), *(_OPTION_HINT.sub("", note) for note in dataset.notes)]
         )
+        lines = [*lines, "Measure uses the masks anyway."] if has_masks else lines
         self.problem.emit("\n".join(lines), bool(dataset.problems), remedy)
 
     def _list(

@@ -5,12 +5,12 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QUrl
-from PySide6.QtGui import QDesktopServices
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QLineEdit, QRadioButton, QWidget
 
 from lbpstudio.experiments.map_outputs import Maps
 from lbpstudio.experiments.segment import segment
+from lbpstudio.gui.exporting import opening
 from lbpstudio.gui.map.areas import Areas
 from lbpstudio.gui.map.texture_map import CLUSTERS, TextureMap
 from lbpstudio.gui.opening import first_problems
@@ -86,6 +86,7 @@ class ApplyDialog(QDialog):
     def _run(self) -> None:
         workspace, exporter = self._services.workspace, self._services.exporter
         project, project_file, output = workspace.project, workspace.path, self.output.path or self._usual_output
+        assert output is not None
         source = self.source.path if self.of_folder.isChecked() else None
         clusters = self._map.cluster_count if self._map.mode == CLUSTERS else None
         teacher = project.settings if clusters else self._map.model or project.settings
@@ -111,8 +112,8 @@ class ApplyDialog(QDialog):
             )
 
         def report(maps: Maps) -> None:
-            problems, show = maps.dataset.problems, partial(QDesktopServices.openUrl, QUrl.fromLocalFile(str(output)))
+            problems = maps.dataset.problems
             text = "\n".join(filter(None, [maps.summary, first_problems(problems), f"The results are in {output}."]))
-            exporter.say(text, bool(problems), ("Show the folder", show))
+            exporter.say(text, bool(problems), ("Show the folder", opening(output)))
 
         exporter.queue.add("Mapping the folder", work, report)

@@ -8,7 +8,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QApplication
 
 from lbpstudio.experiments.compare import Comparison
-from lbpstudio.gui.measure.base import DATA, follow_choices, save
+from lbpstudio.gui.measure.base import DATA, follow_choices
 from lbpstudio.gui.measure.design import DesignCard
 from lbpstudio.gui.measure.marks import Interval
 from lbpstudio.gui.opening import first_problems
@@ -134,4 +134,4 @@ class Answer(LiveView):
             write_page(path, write_folder(path.with_name(f"{path.name}.files"), outcome.report, outcome.dataset.files))
 
         title = "Save the report; its tables and figures go in a folder beside it"
-        save(self.services, title, "comparison", {".html": "Web page"}, write)
+        self.services.exporter.save(title, "comparison", {".html": "Web page"}, write)

@@ -1,14 +1,8 @@
 """What Measure's views share."""
 
 from collections.abc import Callable, Hashable
-from functools import partial
-from pathlib import Path
-
-from PySide6.QtCore import QUrl
-from PySide6.QtGui import QDesktopServices
 
 from lbpstudio.experiments.measure import OBJECTS
-from lbpstudio.experiments.result import check_output
 from lbpstudio.gui.views.base import LiveView, Services
 from lbpstudio.gui.widgets import Chooser
 from lbpstudio.workspace.state import Change
@@ -45,21 +39,3 @@ def objects_chooser(services: Services, quiet: bool) -> Chooser:
     workspace.listen(Change.MEASURING, lambda: chooser.select(workspace.project.measuring.objects))
     chooser.select(workspace.project.measuring.objects)
     return chooser
-
-
-def opening(path: Path) -> Callable[[], object]:
-    return partial(QDesktopServices.openUrl, QUrl.fromLocalFile(str(path)))
-
-
-def save(services: Services, title: str, name: str, kinds: dict[str, str], write: Callable[[Path], object]) -> None:
-    """Ask where, and write as a job."""
-    exporter, project, project_file = services.exporter, services.workspace.project, services.workspace.path
-    if (path := exporter.ask(title, name, kinds)) is None:
-        return
-
-    def work() -> None:
-        check_output(path, [path.suffix.lower()], project.dataset(project_file))
-        write(path)
-
-    remedy = ("Open it", opening(path)) if path.suffix == ".html" else ("Show the folder", opening(path.parent))
-    exporter.queue.add("Saving", work, lambda _: exporter.say(f"Saved {path}.", False, remedy))

@@ -13,8 +13,9 @@ from lbpstudio.experiments.result import Result
 from lbpstudio.features.extractor import Extractor, terms_of
 from lbpstudio.gui.canvas.canvas import Canvas
 from lbpstudio.gui.canvas.layers import Layer
+from lbpstudio.gui.exporting import opening
 from lbpstudio.gui.figures import Figure
-from lbpstudio.gui.measure.base import follow_choices, opening, save
+from lbpstudio.gui.measure.base import follow_choices
 from lbpstudio.gui.measure.marks import ColorBar, overlay_colors, pattern_icon
 from lbpstudio.gui.opening import first_problems
 from lbpstudio.gui.tables import Column, Role, RowsModel, table_view
@@ -153,7 +154,7 @@ class FeatureMap(LiveView):
         entry, project = self.workspace.current, self.workspace.project
         assert entry is not None
         name, kinds = f"{Path(entry.name).stem}-feature-map", {".tif": "32-bit floating-point TIFF"}
-        save(self.services, "Save the map", name, kinds, partial(save_feature_map, project, entry))
+        self.services.exporter.save("Save the map", name, kinds, partial(save_feature_map, project, entry))
 
     def export_all(self) -> None:
         project, project_file, exporter = self.workspace.project, self.workspace.path, self.services.exporter

@@ -10,7 +10,7 @@ import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, Qt, Signal
 from PySide6.QtWidgets import QHeaderView
 
-from lbpstudio.gui.measure.base import DATA, follow_choices, objects_chooser, save
+from lbpstudio.gui.measure.base import DATA, follow_choices, objects_chooser
 from lbpstudio.gui.measure.marks import bin_icon
 from lbpstudio.gui.opening import first_problems
 from lbpstudio.gui.tables import Index, Role, sortable, table_view
@@ -199,4 +199,4 @@ class MeasureTable(LiveView):
                 view.grain.save(path.with_name(f"{path.stem}.grain-size.csv"))
 
         title = "Export the table" + ("; the grain sizes go in a file beside it" if view.grain else "")
-        save(self.services, title, "measurements", {".csv": "CSV", ".npz": "NumPy archive"}, write)
+        self.services.exporter.save(title, "measurements", {".csv": "CSV", ".npz": "NumPy archive"}, write)
