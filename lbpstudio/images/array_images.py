@@ -28,7 +28,7 @@ def array_as_grey(source: object, channel: Channel | tuple[Channel, ...], color:
 def array_pixels(source: object) -> Pixels:
     grey = np.asarray(source)
     if grey.ndim != 2 or grey.size == 0:
-        remedy = " For a color array, pass Sample(array)." if grey.ndim == 3 else ""
+        remedy = " For a color array, pass Sample(array), and for a stack, Volume(array)." if grey.ndim == 3 else ""
         raise ValueError(f"An image must be a 2-D array with pixels in it, but its shape is {grey.shape}.{remedy}")
     if grey.dtype.kind not in "buif":
         raise ValueError(f"An image must hold real numbers, not {grey.dtype}.")

@@ -107,6 +107,7 @@ class Sample:
     resample_to: float | None = None
     perturbation: Perturbation | None = None
     units: GreyUnits | None = None
+    dimensions = 2
 
     def __post_init__(self) -> None:
         for name in ("pixel_size", "resolution", "resample_to"):
@@ -392,7 +393,10 @@ def as_samples(images: "Iterable[ImageLike] | Array") -> list[Sample]:
         and (images.ndim < 3 or (images.ndim == 3 and images.shape[2] in (1, 3, 4)))
     ):
         raise ValueError("Expected a list of images, not one image. Pass [image].")
-    return [as_sample(image) for image in images]
+    samples = [as_sample(image) for image in images]
+    if len({sample.dimensions for sample in samples}) > 1:
+        raise ValueError("Volumes and 2-D images cannot be mixed, since their features differ. Use one kind at a time.")
+    return samples
 
 
 def _as_path(source: object) -> Path | None:
