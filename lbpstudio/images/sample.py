@@ -163,7 +163,7 @@ class Sample:
 
     @property
     def _level(self) -> Level | None:
-        if not (self.resolution and self.path and (slide := slide_at(self.path, self.page))):
+        if self.dimensions > 2 or not (self.resolution and self.path and (slide := slide_at(self.path, self.page))):
             return None
         return Level.near(slide, self.resolution / full_resolution(slide, self.pixel_size))
 

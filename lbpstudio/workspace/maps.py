@@ -19,7 +19,7 @@ from lbpstudio.project.project import Project
 from lbpstudio.reports.overlay import outlines
 from lbpstudio.runtime.arrays import Array, Box
 from lbpstudio.workspace.slide_views import Frame, analyzed_part, frame_of
-from lbpstudio.workspace.views import ImageView, image_view
+from lbpstudio.workspace.views import ImageView, zoomable_view
 
 if TYPE_CHECKING:
     from lbpstudio.models.maps.likeness import Likeness
@@ -57,12 +57,12 @@ class TextureView(NamedTuple):
 
 
 def plain_view(entry: Entry) -> TextureView:
-    return TextureView(image_view(entry, False))
+    return TextureView(zoomable_view(entry, False))
 
 
 def over_analyzed_channel(view: TextureView) -> TextureView:
     entry = view.image.entry
-    return view._replace(image=image_view(entry, False, with_color=entry.sample.channel is None))
+    return view._replace(image=zoomable_view(entry, False, with_color=entry.sample.channel is None))
 
 
 def or_plain(make: Callable[..., TextureView], entry: Entry, *arguments: object) -> TextureView:
@@ -92,7 +92,7 @@ def likeness_view(entry: Entry, project: Project, region: Entry, in_view: Box | 
 
     part = analyzed_part(entry, in_view)
     likeness = likeness_map(part.sample, region.sample, project.window)
-    return TextureView(image_view(entry, False), None, likeness, (255 * likeness.values).astype(np.uint8), part=part)
+    return TextureView(zoomable_view(entry, False), None, likeness, (255 * likeness.values).astype(np.uint8), part=part)
 
 
 def as_mapped(entry: Entry, model: "Model | None") -> Entry:
@@ -124,7 +124,9 @@ def _view(
     )
     doubt = (255 - 255 * texture_map.confidence.astype(np.float32)).astype(np.uint8)
     doubt *= labels.take(rows, axis=0).take(columns, axis=1) >= 0
-    view = TextureView(image_view(entry, False), texture_map, None, shades, doubt, _least_sure(doubt, texture_map.step))
+    view = TextureView(
+        zoomable_view(entry, False), texture_map, None, shades, doubt, _least_sure(doubt, texture_map.step)
+    )
     return view._replace(part=part, whole=None if part is whole else partial(mapped, whole))
 
 

@@ -35,7 +35,7 @@ class Stack(NamedTuple):
 
 
 def stack_of(entry: Entry) -> Stack | None:
-    if (path := entry.sample.path) is None:
+    if (path := entry.sample.path) is None or entry.sample.dimensions > 2:
         return None
     with open_image(path, entry.sample.page or 0) as source:
         stack = Stack(entry, source)

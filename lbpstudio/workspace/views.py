@@ -92,23 +92,36 @@ class HistogramView(NamedTuple):
 
 
 def image_view(entry: Entry, stretch: bool, with_color: bool = True) -> ImageView:
-    """Of a slide it is an overview, whatever the resolution of analysis."""
-    whole = sample = entry.sample
-    if is_reduced := frame_of(whole, whole) is not None:
-        sample = reduced(replace(whole, mask=None, skip_background=False), _OVERVIEW)
-    pixels, colored = sample.load(), in_color(sample)
-    shown = colored if colored and with_color else sample
-    values, (low, high) = shown.load(), finite_range(pixels.grey)
-    shade, size = shading(shown, values, stretch, shown is colored), sample.perturbed_pixel_size
-    view = ImageView(entry, pixels, shade(values), high - low, size, colored is not None, bool(slide_of(whole)))
-    if not is_reduced or (frame := frame_of(sample, whole)) is None:
-        return view
+    """In the pixels that are analyzed."""
+    return _shaded(entry, entry.sample, stretch, with_color)[0]
+
+
+def zoomable_view(entry: Entry, stretch: bool, with_color: bool = True) -> ImageView:
+    """Of a slide it is an overview with its frame, whatever the resolution of analysis."""
+    whole = entry.sample
+    if frame_of(whole, whole) is None:
+        return image_view(entry, stretch, with_color)
+    sample = reduced(replace(whole, mask=None, skip_background=False), _OVERVIEW)
+    (view, shown, shade), frame = _shaded(entry, sample, stretch, with_color), frame_of(sample, whole)
+    assert frame is not None
 
     def detail(box: Box, downsample: float) -> tuple[Array, Frame | None]:
         part = cut_to(at_downsample(shown, downsample), box)
         return shade(part.load()), frame_of(part, whole)
 
-    return view._replace(pixel_size=size and size / frame.scale, frame=frame, detail=detail)
+    return view._replace(pixel_size=view.pixel_size and view.pixel_size / frame.scale, frame=frame, detail=detail)
+
+
+def _shaded(
+    entry: Entry, sample: Sample, stretch: bool, with_color: bool
+) -> tuple[ImageView, Sample, Callable[[Pixels], Array]]:
+    """The view, the sample that it shows, and how that is shaded."""
+    pixels, colored = sample.load(), in_color(sample)
+    shown = colored if colored and with_color else sample
+    values, (low, high) = shown.load(), finite_range(pixels.grey)
+    shade, size = shading(shown, values, stretch, shown is colored), sample.perturbed_pixel_size
+    view = ImageView(entry, pixels, shade(values), high - low, size, colored is not None, bool(slide_of(sample)))
+    return view, shown, shade
 
 
 def grey_units(entry: Entry) -> tuple[float, float]:

@@ -10,7 +10,7 @@ from lbpstudio import TextureClassifier, read_dataset
 from lbpstudio.experiments.segment import segment
 from lbpstudio.images.regions import Brush, Ellipse, Stroke
 from lbpstudio.project.entries import LabelledImage
-from lbpstudio.workspace.views import image_view
+from lbpstudio.workspace.views import zoomable_view
 from tests.benchmarks.measuring import memory, row
 from tests.slides import write_slide
 
@@ -40,7 +40,7 @@ def time_slide_map():
     """a 60,000² slide: the first view, and a map with all its files, in seconds of processor time"""
     with tempfile.TemporaryDirectory() as folder:
         path = write_slide(Path(folder, "slide.svs"))
-        first = processor_seconds(lambda: image_view(read_dataset(path).images[0].entry, False))
+        first = processor_seconds(lambda: zoomable_view(read_dataset(path).images[0].entry, False))
         row(
             "first view",
             first,

@@ -21,7 +21,7 @@ from lbpstudio.images.regions import Brush, Polygon, Rectangle
 from lbpstudio.models.areas import origin_of
 from lbpstudio.workspace.slide_views import frame_of
 from lbpstudio.workspace.state import Change
-from lbpstudio.workspace.views import ImageView, image_view
+from lbpstudio.workspace.views import ImageView, zoomable_view
 
 
 class ImageCard(LiveView):
@@ -60,7 +60,9 @@ class ImageCard(LiveView):
     def work(self) -> Work | str:
         entry = self.workspace.shown
         self.title.setText(entry.name if entry else "Image")
-        return partial(image_view, entry, self.stretch.isChecked(), self.channels.current == "color") if entry else ""
+        return (
+            partial(zoomable_view, entry, self.stretch.isChecked(), self.channels.current == "color") if entry else ""
+        )
 
     def display(self, view: ImageView | None) -> None:
         before = self.canvas.shape
