@@ -58,7 +58,7 @@ def fit_map(
 
     Of the settings, it only matters whether the descriptor tells a texture from itself turned.
     """
-    from lbpstudio.models.maps.examples import mark_of
+    from lbpstudio.models.maps.examples import marks_of
     from lbpstudio.models.maps.pixel_model import PixelModel, as_mapped, map_spec
 
     references = [reference for reference in dataset.references if reference.label]
@@ -67,7 +67,7 @@ def fit_map(
     spec = replace(map_spec(samples, labels), color=True)
 
     def check(sample: Sample) -> None:
-        cached(lambda: ("marks pixels", spec, sample.key), lambda: mark_of(as_mapped(spec, sample), 0).box)
+        cached(lambda: ("marks pixels", spec, sample.key), lambda: len(marks_of(as_mapped(spec, sample), 0)))
 
     results = attempt_each(check, samples)
     references = [reference for reference, result in zip(references, results, strict=True) if result is None]

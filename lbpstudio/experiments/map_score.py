@@ -7,6 +7,7 @@ import numpy as np
 
 from lbpstudio.experiments.fitting import fit_map
 from lbpstudio.images.regions import Brush, Labelled
+from lbpstudio.images.sample import slide_image
 from lbpstudio.models.agreement import Agreement
 from lbpstudio.models.settings import Settings
 from lbpstudio.models.splits import related_sets
@@ -30,7 +31,7 @@ def teaches_a_map(references: Sequence[LabelledImage]) -> bool:
 
 def map_score(dataset: Dataset, settings: Settings, window: int | None) -> str:
     """In a sentence. The images of one file or specimen stay in one fold, and only their marked pixels count."""
-    from lbpstudio.models.maps.examples import mark_of
+    from lbpstudio.models.maps.examples import marks_of
 
     references = dataset.references
     samples, labels = unzip(references)
@@ -48,11 +49,13 @@ def map_score(dataset: Dataset, settings: Settings, window: int | None) -> str:
         numbers = np.array([*map(classes.index, model.classes), -1])
         for regions in list(images.values())[:_MOST_TESTED]:
             whole = replace(regions[0].entry.sample, mask=None)
-            mapped, (top, left), tested = model.texture_map(whole).labels, whole.load().origin, tested + 1
+            image = slide_image(whole)
+            top, left = (image.box.top, image.box.left) if image else whole.load().origin
+            mapped, tested = model.texture_map(whole).labels, tested + 1
             for entry, label in regions:
-                mark = mark_of(entry.sample, 0)
-                given = numbers[mapped[mark.box.moved(-top, -left).slices][mark.inside]]
-                counts[classes.index(label)] += np.bincount(given[given >= 0], minlength=len(classes))
+                for mark in marks_of(entry.sample, 0):
+                    given = numbers[mapped[mark.box.moved(-top, -left).slices][mark.inside]]
+                    counts[classes.index(label)] += np.bincount(given[given >= 0], minlength=len(classes))
     scores = Agreement(classes, counts)
     return (
         f"On {counted(tested, 'image')} that it had not learned from, in folds, the map has a mean IoU of "

@@ -12,8 +12,9 @@ import numpy as np
 from lbpstudio.features.extractor import Extractor
 from lbpstudio.features.objects import Objects, Rows
 from lbpstudio.images.masks import read_labels
+from lbpstudio.images.narrowing import check_mask_shape
 from lbpstudio.images.regions import Region
-from lbpstudio.images.sample import Sample
+from lbpstudio.images.sample import Sample, slide_image
 from lbpstudio.images.volume import Volume, resized_labels
 from lbpstudio.runtime.arrays import Array, Box
 from lbpstudio.runtime.tasks import parallel_map
@@ -97,6 +98,11 @@ def measure_objects(
     pixels = bare.load()
     stored = replace(bare, resample_to=None).load() if sample.resample_to else pixels
     top, bottom, left, right = sample.crop or (0, 0, 0, 0)
+    if image := slide_image(bare):
+        check_mask_shape(labels, image.level.slide.shape)
+        labels = image.level.sampled(labels, image.level.whole)
+        top, left = image.box.top, image.box.left
+        bottom, right = labels.shape[0] - image.box.bottom, labels.shape[1] - image.box.right
     shape = top + stored.grey.shape[0] + bottom, left + stored.grey.shape[1] + right
     if labels.shape != shape:
         raise ValueError(f"The mask's shape is {labels.shape}, but the image's is {shape}.")

@@ -175,17 +175,17 @@ class Exporter(QObject):
             self._write("Export the label map", "labels", _LABELS, write)
 
     def texture_map(self, view: TextureView, colors: Sequence[str], region: Region | None) -> None:
-        project, entry = self._workspace.project, view.image.entry
+        project, entry = self._workspace.project, view.image.entry.amended(resolution=view.entry.sample.resolution)
 
         def write(dataset: Dataset, path: Path) -> None:
             if view.likeness is not None:
-                save_likeness(path, entry, view.likeness, dataset)
+                save_likeness(path, view.entry, view.likeness, dataset)
             elif view.texture_map is not None:
                 details = {"window": project.window, "smallest": project.smallest}
                 save_map(
                     path,
                     entry,
-                    view.texture_map,
+                    view.whole() if view.whole else view.texture_map,
                     colors,
                     region,
                     geojson=True,

@@ -15,7 +15,7 @@ from lbpstudio.images.background import is_blank
 from lbpstudio.images.channels import Channel
 from lbpstudio.images.readers.formats import is_scan
 from lbpstudio.images.reading import Pixels
-from lbpstudio.images.sample import SAME_SIZE, Sample
+from lbpstudio.images.sample import SAME_SIZE, Sample, slide_image
 from lbpstudio.images.units import GreyUnits
 from lbpstudio.images.volume import Volume
 from lbpstudio.models.settings import Settings
@@ -97,6 +97,8 @@ class InputSpec:
         return self.resampled(skipping_background(replace(sample, **changes) if changes else sample))
 
     def resampled(self, sample: Sample) -> Sample:
+        if self.pixel_size and sample.resolution not in (None, self.pixel_size) and slide_image(sample):
+            sample = replace(sample, resolution=self.pixel_size) if sample.known_pixel_size else sample
         size = self.pixel_size and not sample.resample_to and sample.known_pixel_size
         differs = size and self.pixel_size and abs(size / self.pixel_size - 1) > SAME_SIZE
         return replace(sample, resample_to=self.pixel_size) if differs else sample

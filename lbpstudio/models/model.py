@@ -10,7 +10,7 @@ import numpy as np
 from lbpstudio.features.extractor import Extractor
 from lbpstudio.features.scaled import as_histogram
 from lbpstudio.images.regions import Rectangle
-from lbpstudio.images.sample import Sample
+from lbpstudio.images.sample import Sample, slide_image
 from lbpstudio.models.calibration import Calibration, calibrate
 from lbpstudio.models.input_spec import InputSpec, suited
 from lbpstudio.models.neighbors.adaptive import AdaptiveMatcher, at_base_radius
@@ -18,7 +18,7 @@ from lbpstudio.models.neighbors.matching import Comparison, Matcher
 from lbpstudio.models.neighbors.voting import nearest, nearest_by_class
 from lbpstudio.models.settings import Settings
 from lbpstudio.models.splits import related_sets
-from lbpstudio.runtime.arrays import Array
+from lbpstudio.runtime.arrays import Array, Box
 from lbpstudio.runtime.checks import whole_in
 
 if TYPE_CHECKING:
@@ -161,11 +161,13 @@ def _fit_matcher(settings: Settings, samples: list[Sample], numbers: Array, clas
 
 def _widened(sample: Sample, extractor: Extractor) -> Sample:
     """A stroke along the image's edge serves a map but holds no whole neighborhood, so its surroundings stand in."""
-    from lbpstudio.models.maps.examples import mark_of
+    from lbpstudio.models.maps.examples import marks_of
 
     if sample.mask is None:
         return sample
-    box = mark_of(sample, 0).box.grown(extractor.margin + 2)
+    box = marks_of(sample, 0)[0].box.grown(extractor.margin + 2)
+    if image := slide_image(sample):
+        box = Box(*(round(edge * image.level.downsample) for edge in box))
     try:
         extractor.check(sample.load(extractor.margin))
     except ValueError:

@@ -36,6 +36,7 @@ from lbpstudio.project.layout import read_layout
 from lbpstudio.project.masks import pair_masks
 from lbpstudio.project.notes import describe
 from lbpstudio.project.project import PROJECT_FORMAT, PROJECT_SUFFIX, Project
+from lbpstudio.project.resolution import with_resolution
 from lbpstudio.project.scans import add_patients, in_slice_order
 from lbpstudio.project.splitter import Splitter
 from lbpstudio.project.words import is_missing, split_role
@@ -229,7 +230,7 @@ def read_files(
     used = {*map(Path.absolute, sources), *(facts.mask for facts in gathered.values() if facts.mask)}
     remarks += unused_files(file for file in others if file not in used)
     unpaired_masks = [file for file in unpaired_masks if file not in used]
-    images = make_entries(gathered, paired_masks, preparation, remarks)
+    images = with_resolution(make_entries(gathered, paired_masks, preparation, remarks), known)
     images = noting_unpaired(images if volumes == NONE else as_volumes(images, unpaired_masks, volumes), unpaired_masks)
     if choices.masks or (volumes != NONE and choices.mask_column != NONE):
         images = [LabelledImage(e.with_paired_mask() if choices.masks or _is_volume(e) else e, c) for e, c in images]

@@ -20,7 +20,7 @@ from lbpstudio.runtime.storage import replacing
 Metadata = Mapping[str, Any]
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
-_PREPARATION = ("channel", "stains", "crop", "skip_background", "perturbation")
+_PREPARATION = ("channel", "stains", "crop", "resolution", "skip_background", "perturbation")
 
 
 class Table(NamedTuple):

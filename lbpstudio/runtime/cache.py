@@ -82,6 +82,16 @@ def cached(key: Callable[[], Hashable], compute: Callable[[], Result], pixels: b
 
 
 @contextmanager
+def uncached() -> Iterator[None]:
+    """Keep nothing that is computed inside the block."""
+    token = _active.set(None)
+    try:
+        yield
+    finally:
+        _active.reset(token)
+
+
+@contextmanager
 def caching() -> Iterator[None]:
     """Use the active cache inside the block, or a new one if there is none."""
     with (_active.get() or ResultCache()).active():

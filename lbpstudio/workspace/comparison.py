@@ -9,7 +9,7 @@ from lbpstudio.models.settings import DISTANCES, Settings
 from lbpstudio.project.entries import LabelledImage
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.workspace.state import Side
-from lbpstudio.workspace.views import ImageView, MapView, histogram_view, image_view, map_view
+from lbpstudio.workspace.views import ImageView, MapView, histogram_view, map_view, zoomable_view
 
 
 class SideView(NamedTuple):
@@ -33,7 +33,7 @@ def compare(sides: Sequence[Side], references: Sequence[LabelledImage]) -> Compa
     views = [
         SideView(
             side,
-            image_view(side.entry, False),
+            zoomable_view(side.entry, False),
             map_view(side.entry, side.descriptor, side.part, references),
             histogram.of_part(side.part),
         )

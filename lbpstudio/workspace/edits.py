@@ -100,15 +100,6 @@ def _tidied(project: Project) -> Project:
     return replace(project, classes={entry.identity: project.class_of(entry) for entry in project.entries})
 
 
-def split_into_pages(workspace: Workspace, stack: Entry, pages: Sequence[int]) -> None:
-    project, label = workspace.project, workspace.class_of(stack)
-    added = [entry for entry, _ in _adopted(project, [LabelledImage(stack.on_page(page), label) for page in pages])]
-    listed = [page for entry in project.images for page in (added if entry.identity == stack.identity else [entry])]
-    images = tuple({entry.identity: entry for entry in (*listed, *added)}.values())
-    classes = {entry.identity: label for entry in added} | {**project.classes}
-    workspace.commit(Step.OPEN_PAGES, replace(project, images=images, classes=classes), added[0])
-
-
 def _relabelled(project: Project, labelled: Iterable[LabelledImage]) -> Project:
     labels = {entry.identity: label for entry, label in _in_known_spelling(project, labelled)}
     references = (LabelledImage(entry, labels.get(entry.identity, label)) for entry, label in project.references)

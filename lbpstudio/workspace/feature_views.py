@@ -14,7 +14,8 @@ from lbpstudio.project.project import Project
 from lbpstudio.reports.exports import make_metadata, write_labels
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.workspace.measurements import measured_by
-from lbpstudio.workspace.views import ImageView, finite_range, image_view, to_shades
+from lbpstudio.workspace.shading import finite_range, to_shades
+from lbpstudio.workspace.views import ImageView, image_view
 
 _PIXELS_SHOWN = 1 << 21  # of a larger image, only every nth row and column is mapped on the screen
 

@@ -6,12 +6,13 @@ from itertools import count
 from pathlib import Path
 
 from lbpstudio.images.regions import Brush, Labelled, Region, Stroke
+from lbpstudio.images.slide_levels import INTERACTIVE, downsample_to_fit, shrunk
 from lbpstudio.models.labels import one_spelling
 from lbpstudio.project.dataset import Dataset
 from lbpstudio.project.entries import Entry, LabelledImage
 from lbpstudio.project.project import Project
 from lbpstudio.reports.colors import unused_color
-from lbpstudio.runtime.arrays import Box
+from lbpstudio.runtime.arrays import Array, Box
 from lbpstudio.workspace import edits
 from lbpstudio.workspace.state import Step, Workspace
 
@@ -89,13 +90,19 @@ def paint(workspace: Workspace, image: Entry, label: str, stroke: Stroke) -> Non
             continue
         erased = Brush((*shape.strokes, stroke._replace(erases=True)))
         near = reach.within(shape.bounds)
-        if all(near.shape) and (shape.paint(near) != erased.paint(near)).any():
-            is_left = erased.paint(near).any() or erased.paint(shape.bounds).any()
+        if all(near.shape) and (_glance(shape, near) != _glance(erased, near)).any():
+            is_left = _glance(erased, near).any() or _glance(erased, shape.bounds).any()
             changed = region.amended(mask=erased)
             project = edits.with_region(project, changed) if is_left else edits.without_regions(project, [region])
     if not placed:
         project = edits.with_regions(project, [edits.region_of(image, Brush((stroke,)), label)])
     workspace.commit(Step.PAINT, project if stroke.erases else _on_top(project, image, label, reach))
+
+
+def _glance(shape: Brush, box: Box) -> Array:
+    """Paint may span a whole slide, and is then looked at smaller."""
+    factor = downsample_to_fit(box.shape, INTERACTIVE)
+    return shrunk(shape, factor).paint(Box(*(edge // factor for edge in box)).grown(int(factor > 1)))
 
 
 def _on_top(project: Project, image: Entry, label: str, reach: Box) -> Project:

@@ -26,6 +26,7 @@ class Step(Enum):
 
     OPEN = "opening"
     OPEN_PAGES = "opening pages"
+    TURN_PAGE = "change of page"
     CLOSE = "closing images"
     RELINK = "relinking"
     CLASSES = "classes"
@@ -207,6 +208,10 @@ class Workspace:
             self._install(project, show)
         elif show is not None:
             self.show(show)
+
+    def complete(self, project: Project, show: Entry) -> None:
+        """Add to the last step what it had to leave open."""
+        self._install(project, show)
 
     def undo(self) -> None:
         self._travel(self.past, self.future)

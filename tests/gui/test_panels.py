@@ -132,7 +132,7 @@ def test_references_from_a_dropped_folder_can_be_corrected(app, tmp_path, textur
 def test_a_stack_opens_as_pages(app, tmp_path, texture):
     tifffile.imwrite(tmp_path / "stack.tif", np.stack([texture, ~texture]))
     app.drop(tmp_path / "stack.tif")
-    app.click(app.viewer.image.pages_button)
+    app.click(app.viewer.stack.all_pages)
     assert [entry.name for entry in app.workspace.images] == ["stack.tif [0]", "stack.tif [1]"]
     assert np.array_equal(app.viewer.image.result.pixels.grey, texture)
 

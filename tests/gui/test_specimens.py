@@ -107,10 +107,10 @@ def test_known_pixel_sizes_reach_areas_and_comparisons(app, tmp_path, photograph
     assert [side.labels.shape for side in app.comparison.result.sides] == [(256, 256), (512, 512)]
 
 
-def test_a_file_of_unrelated_channels_asks_which(app, tmp_path, texture):
+def test_a_file_of_unrelated_channels_shows_them_all_and_analyzes_one(app, tmp_path, texture):
     tifffile.imwrite(tmp_path / "a.tif", np.stack([texture, ~texture]), imagej=True, metadata={"axes": "CYX"})
     app.drop(tmp_path / "a.tif")
-    assert app.viewer.image.message.startswith("This file holds 2 channels")
-    app.viewer.image.page.setValue(1)
-    app.click(app.viewer.image.page_button)
+    assert app.viewer.image.result.shades.shape == (*texture.shape, 3)
+    assert np.array_equal(app.viewer.image.result.pixels.grey, texture)
+    app.choose(app.viewer.stack.channel, "1")
     assert np.array_equal(app.viewer.image.result.pixels.grey, ~texture)

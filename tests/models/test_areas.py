@@ -26,6 +26,7 @@ class Map:
     step: float = 1
     pixel_size: float | None = 0.5
     classes: tuple = tuple(NAMES)
+    downsample: float = 1
 
 
 def named(texture_map, classes):

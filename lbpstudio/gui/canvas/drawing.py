@@ -205,11 +205,13 @@ class RegionEditor(QObject):
         same = region is not None and (erasing or self._tools.label in ("", self._workspace.class_of(region)))
         earlier, points = shape.strokes if isinstance(shape, Brush) and same else (), list[Point]()
 
+        radius = self._canvas.brush_radius(self._tools.radius)
+
         def extend(to: Point) -> Region | None:
-            if points and max(abs(to[0] - points[-1][0]), abs(to[1] - points[-1][1])) < self._tools.radius / 3:
+            if points and max(abs(to[0] - points[-1][0]), abs(to[1] - points[-1][1])) < radius / 3:
                 return None
             points.append(to)
-            return Brush((*earlier, Stroke(tuple(points), self._tools.radius, erasing)))
+            return Brush((*earlier, Stroke(tuple(points), radius, erasing)))
 
         if earlier or not erasing:
             self._drag, self._is_new = extend, not earlier
@@ -234,7 +236,7 @@ class RegionEditor(QObject):
         if self._drag is not None:
             self._apply(self._drag(at))
         if self._tools.tool in ("polygon", BRUSH, ERASER):
-            brush = Brush((Stroke((at,), self._tools.radius),))
+            brush = Brush((Stroke((at,), self._canvas.brush_radius(self._tools.radius)),))
             self._draft.setPath(outline(Polygon((*self._corners, at)) if self._tools.tool == "polygon" else brush))
             self._draft.setPos(-self._origin)
 
@@ -270,7 +272,10 @@ class RegionEditor(QObject):
         if not self._usable:
             return False
         if key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and tool in ("rectangle", "ellipse"):
-            (row, column), half = self._canvas.cursor_at or [length // 2 for length in self._canvas.shape], 32
+            (row, column), half = (
+                self._canvas.cursor_at or [length // 2 for length in self._canvas.shape],
+                self._canvas.brush_radius(32),
+            )
             first, second = (self._in_file(QPointF(column + by, row + by)) for by in (-half, half))
             self._gesture, self._is_new = object(), True
             self._apply(_spanning(Ellipse if tool == "ellipse" else Rectangle, first, second))

@@ -13,8 +13,9 @@ from lbpstudio.images.sample import Sample
 from lbpstudio.patterns.opponent import OpponentPatterns
 from lbpstudio.project.entries import Entry
 from lbpstudio.runtime.arrays import Array
+from lbpstudio.workspace.shading import finite_range, to_shades
 from lbpstudio.workspace.state import Change
-from lbpstudio.workspace.views import finite_range, image_view, to_shades
+from lbpstudio.workspace.views import image_view
 
 _CHROMA_BINS, _CELL = 7, 48
 _MEANINGS = {

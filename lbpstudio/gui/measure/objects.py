@@ -16,8 +16,8 @@ from lbpstudio.gui.views.base import LiveView, Services, Work
 from lbpstudio.gui.widgets import Chooser, Notice, caption, row
 from lbpstudio.workspace.feature_views import heat_shades
 from lbpstudio.workspace.measurements import Field, ObjectsView, objects_view
+from lbpstudio.workspace.shading import finite_range
 from lbpstudio.workspace.state import Change
-from lbpstudio.workspace.views import finite_range
 
 _NO_COLUMN = "\0"  # no heading is this
 _FEW = 200  # among more rows, the extremes do not set the colors

@@ -49,7 +49,7 @@ class SideCard(Card):
         self.notice.say(shown.side.entry.caption + changed, bool(sample.perturbation))
         self.part.offer(parts, str(shown.side.part), parts)
         self.part.setVisible(len(parts) > 1)
-        self.image.show_shades(shown.image.shades)
+        self.image.show_shades(shown.image.shades, frame=shown.image.frame)
         show_labels(self.map, shown.labels)
 
 

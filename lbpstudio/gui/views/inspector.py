@@ -97,7 +97,8 @@ class Inspector(LiveView):
             )
         )
         top, _, left, _ = view.entry.sample.crop or (0, 0, 0, 0)
-        self._place = f"x {column + left}, y {row + top}" + (", pinned" if pointer.pinned else "; click to pin")
+        y, x = map(int, view.frame.to_canvas(row + 0.5, column + 0.5)) if view.frame else (row, column)
+        self._place = f"x {x + left}, y {y + top}" + (", pinned" if pointer.pinned else "; click to pin")
         return partial(_inspect, view, row, column)
 
     def _mark(self, stale: bool) -> None:

@@ -23,7 +23,7 @@ from lbpstudio.gui.theme.palettes import BLUE, ORANGE, ink_on
 from lbpstudio.gui.theme.tokens import DARK
 from lbpstudio.gui.views.working import shade_range, usual_decimals, written
 from lbpstudio.gui.widgets import ARROWS, configured
-from lbpstudio.workspace.views import to_shades
+from lbpstudio.workspace.shading import to_shades
 
 if TYPE_CHECKING:
     from lbpstudio.patterns.inspection import Inspection
