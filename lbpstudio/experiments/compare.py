@@ -13,6 +13,7 @@ from lbpstudio.experiments.specimens import GRAIN, Described, describe_specimens
 from lbpstudio.features.extractor import Extractor
 from lbpstudio.images.reading import Pixels
 from lbpstudio.images.sample import ImageLike, as_sample
+from lbpstudio.images.volume import VIEWS
 from lbpstudio.models.labels import class_order, one_spelling
 from lbpstudio.models.screening import a_few
 from lbpstudio.models.settings import Settings
@@ -119,7 +120,8 @@ class Comparison(Result):
         """
         if pattern.bin is None:
             raise ValueError(f"The feature {pattern.name} belongs to a whole image, so it lies at no single pixels.")
-        sample = as_sample(image)
+        if (sample := as_sample(image)).dimensions == 3 or self.described.spec.volumes:
+            raise ValueError("Patterns are located only in 2-D images, and not in volumes.")
         with caching():
             places, shape = pattern.bin.locate(self.described.spec.convert(sample)), sample.load().grey.shape
         nearest = ((2 * np.arange(new) + 1) * old // (2 * new) for new, old in zip(shape, places.shape, strict=True))
@@ -309,6 +311,8 @@ def compare(
     sentences = [findings.verdict(test), *findings.comparison_sentences(test, patterns), *described.object_sentences]
     caveats, preparation = [described.unit] if described.unit else [], described.preparation
     caveats += findings.comparison_limits(test, "" if imaged_alike else described.ways)
+    if volumes := described.spec.volumes:
+        preparation += f" Each image was a volume, and was described {VIEWS[volumes.view]}."
     if described.ways and not imaged_alike:
         preparation += " Specimens were compared only with those of the same pixel size, bit depth and compression."
     elif described.ways:

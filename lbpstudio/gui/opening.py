@@ -20,7 +20,7 @@ from lbpstudio.images.readers.formats import IMAGE_SUFFIXES
 from lbpstudio.images.sample import Sample
 from lbpstudio.models.settings import MODEL_SUFFIX
 from lbpstudio.project.bundled import bundled
-from lbpstudio.project.choices import GUESSES, Ambiguous, Choices
+from lbpstudio.project.choices import GUESSES, NONE, Ambiguous, Choices
 from lbpstudio.project.class_lists import LIST_SUFFIXES
 from lbpstudio.project.dataset import Dataset
 from lbpstudio.project.entries import Entry, LabelledImage
@@ -126,6 +126,13 @@ class Opener(QObject):
         if (image := self._workspace.current) is not None:
             self._queue.add("Reading the regions", partial(read_region_file, path, image, label), add)
 
+    def read_scans(self, volumes: str) -> None:
+        """Open all images again: each scan or stack as a volume with this view, or for "none" slice by slice."""
+        workspace = self._workspace
+        masks = (entry.paired_mask for entry in workspace.images)
+        files = dict.fromkeys(filter(None, (*(entry.sample.path for entry in workspace.images), *masks)))
+        self._list(list(workspace.project.sources or files), partial(edits.read_again, workspace), volumes=volumes)
+
     def open_references(self, paths: Sequence[Path]) -> None:
         def offer(dataset: Dataset) -> None:
             self._report(dataset)
@@ -196,10 +203,11 @@ class Opener(QObject):
         """Say how the images were read, and offer the masks that lie beside them."""
         has_masks = any(entry.paired_mask and entry.sample.mask is None for entry, _ in dataset.images)
         remedy = ("Apply the masks", partial(edits.apply_paired_masks, self._workspace)) if has_masks else None
-        lines = filter(
-            None, [first_problems(dataset.problems), *(_OPTION_HINT.sub("", note) for note in dataset.notes)]
-        )
-        lines = [*lines, "Measure uses the masks anyway."] if has_masks else lines
+        notes = [_OPTION_HINT.sub("", note) for note in dataset.notes]
+        notes += ["Measure uses the masks anyway."] if has_masks else []
+        if any(entry.sample.dimensions == 3 for entry, _ in dataset.images):
+            remedy = "Show slice by slice", partial(self.read_scans, NONE)
+        lines = filter(None, [first_problems(dataset.problems), *notes])
         self.problem.emit("\n".join(lines), bool(dataset.problems), remedy)
 
     def _list(
@@ -209,14 +217,26 @@ class Opener(QObject):
         known: Project | None = None,
         as_references: bool = False,
         choices: Choices = GUESSES,
+        volumes: str | None = None,
     ) -> None:
-        """Read the paths in the background, asking where they can be read in several ways."""
+        """Read the paths in the background, asking where they can be read in several ways.
+
+        Unless `volumes` says otherwise, scans are volumes, but a lone one without a mask opens by slices.
+        """
         preparation = self._workspace.project.preparation
+        model_file, first = self._workspace.model_file, self._workspace.images[:1]
+        joins_volumes = bool(model_file and model_file.model.spec.volumes) or any(
+            e.sample.dimensions == 3 for e in first
+        )
 
         def gather() -> Dataset | Ambiguous:
             joined = [*known.labelled, *known.references] if known else []
+            read = partial(read_files, paths, preparation, choices, joined, as_references=as_references)
             try:
-                dataset = read_files(paths, preparation, choices, joined, as_references=as_references)
+                dataset = read(volumes=volumes or "auto")
+                lone = dataset.images[0].entry.sample if len(dataset.images) == 1 else None
+                if lone and lone.dimensions == 3 and lone.mask is None and not (volumes or joins_volumes):
+                    dataset = read(volumes=NONE)
             except Ambiguous as doubt:
                 return doubt
             for entry, _ in dataset.images:
@@ -231,7 +251,7 @@ class Opener(QObject):
                 return
 
             def answered(answer: Any) -> None:
-                self._list(paths, use, known, as_references, replace(choices, **{outcome.option: answer}))
+                self._list(paths, use, known, as_references, replace(choices, **{outcome.option: answer}), volumes)
 
             ReadingDialog(self._window, outcome, answered).open()
 

@@ -111,7 +111,7 @@ def typical_pictures(outcome: Outcome, pattern: Pattern | None) -> list[Picture]
         entry = outcome.described.images[examples[name]].entry
         image, lit = image_view(entry, stretch=False), None
         shades = image.shades
-        if pattern is not None and pattern.bin and isinstance(outcome, Comparison):
+        if pattern is not None and pattern.bin and isinstance(outcome, Comparison) and entry.sample.dimensions == 2:
             view = middle_of(image.pixels, _LIT_SIDE).slices
             shades, lit = shades[view], outcome.locate(pattern, entry.sample)[view]
         pictures.append(Picture(captions[name], entry.caption, shades, lit))

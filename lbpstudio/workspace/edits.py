@@ -54,6 +54,22 @@ def add_images(workspace: Workspace, dataset: Dataset) -> None:
         workspace.commit(Step.OPEN, with_images(workspace.project, dataset), dataset.images[0].entry)
 
 
+def read_again(workspace: Workspace, dataset: Dataset) -> None:
+    """In place of the open images, which keep their classes and groups, but not their regions and references."""
+    old, project = workspace.project, replace(workspace.project, images=(), regions=(), references=(), classes={})
+    known = {entry.sample.path: entry for entry in old.images}
+    known |= {path.parent: entry for path, entry in known.items() if path and path.parent not in known}
+
+    def kept(image: LabelledImage) -> LabelledImage:
+        path = image.entry.sample.path
+        before = known.get(path) or known.get(path.parent if path else None)
+        return LabelledImage(image.entry.amended(group=before.sample.group), old.class_of(before)) if before else image
+
+    if dataset.images:
+        dataset = replace(dataset, images=tuple(map(kept, dataset.images)))
+        workspace.commit(Step.OPEN, with_images(project, dataset), dataset.images[0].entry)
+
+
 def with_images(project: Project, dataset: Dataset) -> Project:
     """Only a class list overrules what is known of an image. The training part of a split becomes references."""
     regions = [image for image in dataset.images if image.entry.region]

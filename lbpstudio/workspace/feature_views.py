@@ -15,6 +15,7 @@ from lbpstudio.reports.exports import make_metadata, write_labels
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.workspace.measurements import measured_by
 from lbpstudio.workspace.shading import finite_range, to_shades
+from lbpstudio.workspace.slices import shown_slice
 from lbpstudio.workspace.views import ImageView, image_view
 
 _PIXELS_SHOWN = 1 << 21  # of a larger image, only every nth row and column is mapped on the screen
@@ -43,6 +44,7 @@ def heat_shades(values: Array, low: float, high: float) -> Array:
 
 
 def _map(project: Project, entry: Entry, step: int) -> tuple[Array, Settings, Dataset]:
+    entry = shown_slice(entry)
     dataset = Dataset((LabelledImage(entry, ""),), project.references)
     extractor, spec, dataset = fit_for_table(dataset, measured_by(project))
     sample = replace(spec, pixel_size=None).convert(entry.sample)

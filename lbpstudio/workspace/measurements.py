@@ -14,6 +14,7 @@ from lbpstudio.features.extractor import Extractor, terms_of
 from lbpstudio.features.glcm import GLCM
 from lbpstudio.features.labelled import has_label_image, label_image
 from lbpstudio.features.measures import Measures
+from lbpstudio.images.volume import Volume
 from lbpstudio.models.labels import class_order
 from lbpstudio.models.statistics.patterns import Bin, bin_of
 from lbpstudio.project.columns import is_image
@@ -31,8 +32,11 @@ _FACTS = {
     "reason": "Why it has no features",
     "area_px": "Area (px)",
     "area_um2": "Area (µm²)",
+    "voxels": "Size (voxels)",
+    "volume_um3": "Size (µm³)",
     "x": "x (px)",
     "y": "y (px)",
+    "z": "z (slices)",
 }
 _GRAIN = {
     "scale": "Grain size σ (px)",
@@ -105,10 +109,10 @@ def table_view(project: Project, path: Path | None) -> TableView:
     )
     names = _field("Image", "file", [entry.name for entry, _ in result.images])
     fields = [names._replace(values=names.values[numbers])]
-    fields += [_field(title, name, cells[name]) for name, title in _FACTS.items()]
+    fields += [_field(title, name, cells[name]) for name, title in _FACTS.items() if name in cells]
     if not has_label_image(result.images[0].entry.sample) and not any(cells["region"]):
-        fields = [field for field in fields if field.name not in ("x", "y")]
-    listed = result.table.header[result.table.header.index("reason") + 1 :]
+        fields = [field for field in fields if field.name not in ("x", "y", "z")]
+    listed = [name for name in result.table.header[result.table.header.index("reason") + 1 :] if name not in _FACTS]
     # The classes and the groups go by the headings that the user gave them.
     renamed = {fact: name for name in listed for fact in ("class", "group") if cells[name] == cells[fact]}
     fields = [field._replace(title=renamed.get(field.name, field.title)) for field in fields]
@@ -118,7 +122,8 @@ def table_view(project: Project, path: Path | None) -> TableView:
     fields += [field._replace(values=field.values[numbers]) for field in _grain_fields(grain, result)]
     fields = [field for field in fields if not np.isnan(field.values).all()]
     assert result.settings is not None
-    titles, channels = feature_titles(extractor), result.images[0].entry.sample.channels
+    titles, first = feature_titles(extractor), result.images[0].entry.sample
+    channels = first.planes if isinstance(first, Volume) else first.channels
     for position, name in enumerate(result.feature_names[:MAX_FEATURES]):
         source = bin_of(result.settings.descriptor, position, channels)
         fields.append(
@@ -159,6 +164,8 @@ def objects_view(table: TableView, number: int) -> ObjectsView:
     result = table.measurements
     entry, rows = result.images[number].entry, np.flatnonzero(result.image_numbers == number)
     sample, objects = entry.sample, result.details["objects"]
+    if sample.dimensions == 3:
+        return ObjectsView(table, number, image_view(entry, stretch=False), rows, None, None)
     image = image_view(entry if sample.mask is None else entry.amended(mask=None), stretch=False)
     if sample.mask is None:
         return ObjectsView(table, number, image, rows, None, None)

@@ -166,7 +166,7 @@ def evidence(image: LabelledImage, scoring: Scoring | None, window: int | None, 
         study, folds = scoring.study, scoring.study.evaluation.folds
         references = [study.images[n] for n in np.flatnonzero(folds != folds[outcome.position])]
         nearest = _nearest(study, outcome, references)
-        if decided and outcome.right is False and len(nearest) == 2:
+        if decided and image.entry.sample.dimensions == 2 and outcome.right is False and len(nearest) == 2:
             areas = _decided(image.entry, study.evaluation.settings, nearest, references, window)
     elif scoring and scoring.classification and outcome.prediction:
         references = list(scoring.classification.dataset.references)

@@ -130,7 +130,7 @@ class Workspace:
         if change & Change.SHOWN:
             change |= Change.SUBJECT
             self.shown = self.current
-            if self.current and self.perturbation:
+            if self.current and self.perturbation and self.current.sample.dimensions == 2:
                 self.shown = self.current.amended(perturbation=self.perturbation)
         for changes, listener in list(self._listeners):
             if change & changes:

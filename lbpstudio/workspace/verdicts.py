@@ -11,6 +11,7 @@ from lbpstudio.project.dataset import Dataset
 from lbpstudio.project.entries import Entry, LabelledImage
 from lbpstudio.runtime.tasks import parallel_map
 from lbpstudio.scale.estimate import ScaleEstimate, estimate_sample
+from lbpstudio.workspace.slices import shown_slice
 
 _NEAREST_SHOWN = 12
 _OVERLAID = 8
@@ -79,11 +80,11 @@ def scale_view(
 
     def overlay(other: Entry) -> tuple[str, ScaleEstimate] | None:
         try:
-            return other.caption, estimate_sample(other.sample, settings.scale_method)
+            return other.caption, estimate_sample(shown_slice(other).sample, settings.scale_method)
         except (ValueError, OSError):  # the list marks a file that cannot be read
             return None
 
-    estimate, bases = estimate_sample(entry.sample, settings.scale_method), {}
+    estimate, bases = estimate_sample(shown_slice(entry).sample, settings.scale_method), {}
     if settings.scale == "adaptive" and references:
         model, *_ = fit_model(Dataset((), tuple(references)), settings)
         assert isinstance(model.matcher, AdaptiveMatcher)

@@ -13,6 +13,7 @@ from lbpstudio.images.pages import Undecided
 from lbpstudio.images.reading import Pixels
 from lbpstudio.images.sample import Sample
 from lbpstudio.images.units import levels_per_unit
+from lbpstudio.images.volume import Volume
 from lbpstudio.models.settings import Settings
 from lbpstudio.patterns.extractor import PatternExtractor
 from lbpstudio.patterns.plan import CONTRAST, Part, Stage
@@ -23,6 +24,7 @@ from lbpstudio.runtime.arrays import Array, Box
 from lbpstudio.runtime.cache import cached
 from lbpstudio.scale.levels import SIGMAS
 from lbpstudio.workspace.shading import finite_range, in_color, shading, to_shades
+from lbpstudio.workspace.slices import shown_slice
 from lbpstudio.workspace.slide_views import Frame, analyzed_part, at_downsample, cut_to, frame_of, reduced
 
 if TYPE_CHECKING:
@@ -93,7 +95,7 @@ class HistogramView(NamedTuple):
 
 def image_view(entry: Entry, stretch: bool, with_color: bool = True) -> ImageView:
     """In the pixels that are analyzed."""
-    return _shaded(entry, entry.sample, stretch, with_color)[0]
+    return _shaded(entry, shown_slice(entry).sample, stretch, with_color)[0]
 
 
 def zoomable_view(entry: Entry, stretch: bool, with_color: bool = True) -> ImageView:
@@ -126,13 +128,14 @@ def _shaded(
 
 def grey_units(entry: Entry) -> tuple[float, float]:
     """The image's span of values, and its 8-bit levels per unit."""
-    pixels = reduced(entry.sample, _OVERVIEW).load()
+    pixels = reduced(shown_slice(entry).sample, _OVERVIEW).load()
     low, high = finite_range(pixels.grey)
     return high - low, levels_per_unit(pixels)
 
 
 def thumbnail(sample: Sample, side: int, whole: bool = False) -> Array:
     """The central square or the whole image, in its own colors, at no more than four times `side`."""
+    sample = sample.middle_slice if isinstance(sample, Volume) else sample
     try:
         small = reduced(sample, 16 * side**2)
         colored = in_color(small)
@@ -182,7 +185,7 @@ def map_view(
     in_view: Box | None = None,
 ) -> MapView:
     """A contrast is shown in its learned bins, or as the raw measure while there is nothing to learn them from."""
-    sample = analyzed_part(entry, in_view).sample
+    sample = analyzed_part(shown_slice(entry), in_view).sample
     frame = frame_of(sample, entry.sample)
     stage, part = descriptor.find_part(position)
     raw = part.name == CONTRAST and not references
@@ -240,7 +243,7 @@ def histogram_view(entry: Entry, settings: Settings, references: Sequence[Labell
     from lbpstudio.models.neighbors.distances import distances
 
     settings.patterns.plan.check_size()
-    descriptor, sample = fitted(settings.patterns, references, entry.sample)
+    descriptor, sample = fitted(settings.patterns, references, shown_slice(entry).sample)
     shares = cached_features(descriptor, sample)
     if not sample.perturbation:
         mask = sample.load(0).mask if entry.region else None

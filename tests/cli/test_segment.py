@@ -112,7 +112,7 @@ def test_trained_images_are_pooled_apart(run, steel):
     assert "also trained on" in run("segment", "new", "old", "-r", "old", *options, "-o", "maps")
     pooled = [row for row in rows("maps/agreement.csv") if row["file"][0] == row["class"][0] == "("]
     assert [(row["trained_on"], int(row["labelled_pixels"])) for row in pooled] == [("False", 24576), ("True", 49152)]
-    assert min(float(row["iou"]) for row in pooled) > 0.6
+    assert all(0.6 < float(row["iou"]) < 1 for row in pooled)
 
 
 def test_an_exported_map_brings_its_classes(run, steel):

@@ -109,7 +109,10 @@ class RegionEditor(QObject):
 
     @property
     def _usable(self) -> bool:
-        return self._workspace.current is not None and all(self._canvas.shape) and not self._disturbed
+        current = self._workspace.current
+        return (
+            current is not None and current.sample.dimensions == 2 and all(self._canvas.shape) and not self._disturbed
+        )
 
     @property
     def _selected(self) -> Region | None:

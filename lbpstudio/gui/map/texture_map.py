@@ -25,6 +25,7 @@ from lbpstudio.images.pages import Undecided
 from lbpstudio.runtime.arrays import Array, Box
 from lbpstudio.workspace import maps
 from lbpstudio.workspace.edits import class_colors
+from lbpstudio.workspace.slices import NOT_FOR_VOLUMES
 from lbpstudio.workspace.slide_views import part_to_analyze
 from lbpstudio.workspace.state import Change
 
@@ -119,6 +120,8 @@ class TextureMap(LiveView):
         self.title.setText(entry.name if entry else "Texture map")
         if entry is None:
             return "Open an image to map its textures."
+        if entry.sample.dimensions == 3:
+            return NOT_FOR_VOLUMES
         is_new = self.result is None or self.result.image.entry.image != entry.image
         if (
             is_new and not self.analyzed.isChecked() and (entry.sample.resolution or entry.sample.page is not None)

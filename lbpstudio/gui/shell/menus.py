@@ -16,7 +16,9 @@ from lbpstudio.gui.reproduce_dialog import ReproduceDialog
 from lbpstudio.gui.shell.commands import Command, Menu
 from lbpstudio.gui.shell.shell import Shell
 from lbpstudio.gui.theme import THEMES, set_theme
+from lbpstudio.images.readers.formats import is_scan
 from lbpstudio.project.bundled import bundled_lessons
+from lbpstudio.project.choices import NONE
 from lbpstudio.project.project import Project
 from lbpstudio.reports.scripts import as_command, as_python
 from lbpstudio.workspace import edits
@@ -52,6 +54,15 @@ def _file(window: Shell) -> Menu:
 
     def has_images() -> bool:
         return bool(workspace.images)
+
+    def has_volumes() -> bool:
+        return workspace.current is not None and workspace.current.sample.dimensions == 3
+
+    def has_stacks() -> bool:
+        """Regions and references would be lost."""
+        sample = workspace.current.sample if workspace.current else None
+        is_page = sample is not None and sample.path is not None and (sample.page is not None or is_scan(sample.path))
+        return is_page and not has_volumes() and not (workspace.project.regions or workspace.references)
 
     def recent() -> list[Command]:
         return [
@@ -89,6 +100,12 @@ def _file(window: Shell) -> Menu:
             None,
             Menu("&Export", exports),
             None,
+            Command(
+                "scans.volumes", "Treat scans as vol&umes", partial(opener.read_scans, "planes"), enabled=has_stacks
+            ),
+            Command(
+                "scans.slices", "Show scans slice &by slice", partial(opener.read_scans, NONE), enabled=has_volumes
+            ),
             Command("reload", "Reload from &disk", window.reload, "F5"),
             Command(
                 "images.close",

@@ -8,6 +8,7 @@ import numpy as np
 
 from lbpstudio.images import resampling
 from lbpstudio.images.reading import Pixels
+from lbpstudio.images.regions import Labelled
 from lbpstudio.images.sample import SAME_SIZE, Sample, slide_image
 from lbpstudio.images.slide_images import SlideImage
 from lbpstudio.images.slide_levels import INTERACTIVE, grid_over
@@ -115,7 +116,13 @@ def _of_image(references: list[Sample], numbers: list[int], budget: int) -> Exam
     marks = [mark._replace(box=mark.box.moved(-pixels.origin[0], -pixels.origin[1])) for mark in marks]
     whole, seen = Box.of(pixels.grey.shape), pixels.grey.size if pixels.mask is None else pixels.mask.sum()
     labelled = len(set(numbers)) > 1 and sum(np.count_nonzero(mark.inside) for mark in marks) >= _COVERED * seen
-    paintings = [] if first.mask is None else [Painting(pixels.grey.shape, image_key(pixels), marks)]
+    # An image that is labelled throughout would only get its labels back, and score as perfect.
+    paint = [
+        mark
+        for mark, sample in zip(marks, references, strict=True)
+        if not (labelled and isinstance(sample.mask, Labelled))
+    ]
+    paintings = [] if first.mask is None else [Painting(pixels.grey.shape, image_key(pixels), paint)]
     mask = pixels.mask
     outside = [] if mask is None else [mark for mark in marks if mask[mark.box.slices][mark.inside].mean() < 0.5]
     if mask is not None and outside:  # a region on the background makes that part specimen
