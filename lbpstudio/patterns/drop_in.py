@@ -60,7 +60,7 @@ def local_binary_pattern(image: "ImageLike | ArrayLike", P: int, R: float, metho
         if method == "var":
             kernels.variance(tile.ring(probe)._replace(direct=False), 1.0, out)
             return out
-        kernels.at_least(tile.ring(probe), 0.0, out)
+        tile.compare(kernels.at_least, probe, 0.0, 0.0, out)
         if method == "ror":
             rotate_to_smallest(out, points)
         apply_mapping(_MAPPINGS[method], out, points)

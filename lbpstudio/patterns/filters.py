@@ -53,19 +53,6 @@ def _normalized(taps: list[float]) -> Separable:
     return Separable(tuple(tap / total for tap in taps))
 
 
-@lru_cache(maxsize=1024)
-def paired_taps(taps: tuple[float, ...], step: int) -> tuple[Array, Array]:
-    """The offsets of the taps that mirror each other, and their weight. A middle tap pairs with itself."""
-    last, anchor = len(taps) - 1, len(taps) // 2
-    firsts = range((len(taps) + 1) // 2)
-    offsets = [((tap - anchor) * step, (last - tap - anchor) * step) for tap in firsts]
-    weights = [taps[tap] / 2 if 2 * tap == last else taps[tap] for tap in firsts]
-    if len(weights) % 2:  # the kernel takes two pairs at a time
-        offsets.append(offsets[-1])
-        weights.append(0.0)
-    return np.array(offsets, np.int64), np.array(weights)
-
-
 @lru_cache(maxsize=64)
 def median_network(count: int) -> Array:
     """The compare-and-swap steps that bring the median of `count` values to position count // 2.

@@ -75,5 +75,5 @@ def inspect_patch(
 
 def _sample(ring: kernels.Ring) -> tuple[float, Array]:
     kernels.sample_first(ring._replace(direct=False))
-    center = float(ring.work[kernels.CENTER, 0])
-    return center, center + ring.work[kernels.SAMPLES : kernels.SAMPLES + len(ring.corners), 0]
+    center = float(ring.plane[ring.origin])
+    return center, center + ring.work[: len(ring.corners), 0]

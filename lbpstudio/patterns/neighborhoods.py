@@ -61,7 +61,7 @@ def window(radius: int) -> Offsets:
 
 
 @lru_cache(maxsize=1024)
-def bilinear_taps(offsets: Offsets, stride: int) -> tuple[Array, Array]:
+def bilinear_taps(offsets: Offsets, stride: int, dtype: type = np.float64) -> tuple[Array, Array]:
     """Each neighbor's four corners, as offsets in a flattened image, and their weights.
 
     The corners run from the one nearest the center to the farthest, so the order turns with the neighbor. A corner
@@ -78,4 +78,4 @@ def bilinear_taps(offsets: Offsets, stride: int) -> tuple[Array, Array]:
         )
         corners.append([row * stride + column for row, _ in rows for column, _ in columns])
         weights.append([row_weight * column_weight for _, row_weight in rows for _, column_weight in columns])
-    return np.array(corners, np.int64), np.array(weights, np.float64)
+    return np.array(corners, np.int64), np.array(weights, dtype)

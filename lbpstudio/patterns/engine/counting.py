@@ -1,14 +1,27 @@
 """The loops that bin, join, average and count a tile's values."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from lbpstudio.patterns.engine.kernels import CHUNK
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.runtime.jit import inline, kernel
+from lbpstudio.runtime.lanes import WIDTH, convert, load, raw_bits, store, where
 
 COPIES = 4  # neighboring pixels often share a bin; separate tallies keep their increments from waiting on each other
 SOFT_CHUNK, LANES = 128, 16
 _at = np.uint64
+
+
+class Grid(NamedTuple):
+    """Where a tile's centers lie among its flat values. A layer is one image of a stack."""
+
+    layers: int
+    layer_stride: int
+    rows: int
+    stride: int
+    columns: int
 
 
 @kernel
@@ -29,35 +42,51 @@ def count(keys: Array, stride: int, counted: Array, first: int, tallies: Array) 
 
 
 @kernel
-def count_all(keys: Array, stride: int, rows: int, columns: int, first: int, tallies: Array) -> None:
-    last_copy = len(tallies) - 1
-    for row in range(rows):
-        line = keys[row * stride : row * stride + columns]
-        for group in range(columns // COPIES):
-            for copy in range(COPIES):
-                tallies[_at(copy & last_copy), _at(first + line[_at(COPIES * group + copy)])] += 1
-        for column in range(columns - columns % COPIES, columns):
-            tallies[0, _at(first + line[_at(column)])] += 1
+def count_all(keys: Array, grid: Grid, first: int, tallies: Array) -> None:
+    """`tallies` has COPIES rows for each layer, or one."""
+    copies, columns = len(tallies) // grid.layers, grid.columns
+    for layer in range(grid.layers):
+        counts = tallies[layer * copies :, first:]
+        for row in range(grid.rows):
+            line = keys[layer * grid.layer_stride + row * grid.stride :]
+            for group in range(columns // COPIES):
+                for copy in range(COPIES):
+                    counts[_at(copy & copies - 1), _at(line[_at(COPIES * group + copy)])] += 1
+            for column in range(columns - columns % COPIES, columns):
+                counts[0, _at(line[_at(column)])] += 1
 
 
 @kernel
-def mean_of(values: Array, stride: int, counted: Array, count: int, sums: Array) -> float:
-    """The mean of the counted values. Summing differences from the first keeps the mean of equal values exact.
+def mean_of(values: Array, grid: Grid, counted: Array, count: int, sums: Array, means: Array) -> None:
+    """The mean of each layer's counted values. Summing differences from the first keeps that of equal values exact.
 
     `sums` is scratch for each column: a sum along a row would not vectorize without reordering it.
     """
-    rows, columns = counted.shape
-    first = 0
+    columns, first = grid.columns, 0
     while first < counted.size - 1 and not counted[first // columns, first % columns]:
         first += 1
-    pivot, total = values[first // columns * stride + first % columns], 0.0
-    sums[:] = 0
-    for row in range(rows):
+    for layer in range(grid.layers):
+        plane = values[layer * grid.layer_stride :]
+        pivot, total = plane[first // columns * grid.stride + first % columns], 0.0
         for column in range(columns):
-            sums[column] += (values[_at(row * stride + column)] - pivot) * counted[row, column]
-    for column in range(columns):
-        total += sums[column]
-    return float(pivot + total / max(count, 1))
+            sums[column] = 0
+        for row in range(grid.rows):
+            for column in range(columns):
+                sums[column] += (plane[_at(row * grid.stride + column)] - pivot) * counted[row, column]
+        for column in range(columns):
+            total += sums[column]
+        means[layer] = pivot + total / max(count, 1)
+
+
+@kernel
+def count_edges_reached(values: Array, edges: Array, labels: Array) -> None:
+    """What `digitize` gives, and quicker for few edges."""
+    for start in range(0, len(labels), WIDTH):
+        value = load(values, start)
+        reached = raw_bits(convert(0, value))
+        for edge in range(len(edges) - 1):
+            reached = where(value >= edges[_at(edge)], reached + 1, reached)
+        store(labels, start, reached)
 
 
 @kernel

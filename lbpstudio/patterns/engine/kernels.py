@@ -1,25 +1,41 @@
-"""The loops that sample a tile: filters, the variants' comparisons and the contrast measures.
+"""The loops that sample a tile: the variants' comparisons and the contrast measures.
 
-A tile is flattened, border and all, so a neighbor is the same offset from every pixel and each loop is one run over
-shifted slices, which LLVM vectorizes. The run is cut into chunks that stay in the first-level cache while all P
-neighbors visit them. Outputs are a whole number of chunks long; what is computed for border columns is never read.
+A tile is flattened, border and all, so a neighbor is the same offset from every pixel. A kernel takes a block of WIDTH
+centers at a time, as `Lanes`. Outputs are a whole number of chunks long; what is computed for border columns is never
+read.
+
+The kernels that call `_is_due` also run on float32, which is twice as fast, as a draft. They then leave marked as due
+each block that float32 cannot decide, and a second call on float64 computes only those. See `Rounding.in_draft`.
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from lbpstudio.patterns.engine.filter_kernels import run_network
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.runtime.jit import inline, kernel
+from lbpstudio.runtime.lanes import (
+    WIDTH,
+    Lanes,
+    any_lane,
+    convert,
+    is_narrow,
+    lesser,
+    load,
+    magnitude,
+    multiply_add,
+    push_bit,
+    raw_bits,
+    store,
+    where,
+)
 
 CHUNK = 256
+_RETRY = 32  # blocks between the draft's attempts, where ties are everywhere
 
-# Rows of Ring.work. Those from SAMPLES on hold one neighbor each.
-CENTER, BASE, SLACK, LEVEL, TALLY, SAMPLES = range(6)
-ROW = CHUNK + 8  # at a power of two, the processor would confuse a store to one row with a load from another
-
-_at = np.uint64  # an unsigned index skips the test for negative ones, which would stop vectorization
-Tap = tuple[Any, ...]
+_at = np.uint64  # an unsigned index skips the test for negative ones
+Code = tuple[Lanes, Lanes]  # the bits so far and, in a draft, the least excess by which one was set
 
 
 class Ring(NamedTuple):
@@ -33,249 +49,246 @@ class Ring(NamedTuple):
     relative: float
     cap: float
     direct: bool  # whether that allowance also covers interpolating the values themselves, which is quicker
-    work: Array
+    work: Array  # a row of WIDTH for each neighbor, and one more
+    certain: int = 0  # a bit for each neighbor that a draft always compares rightly with the center plus the threshold
 
 
 @inline
-def _slack(ring: Ring, center: Any) -> Any:
-    return ring.floor + min(ring.relative * abs(center), ring.cap)
+def _center(ring: Ring, start: int) -> Lanes:
+    return load(ring.plane, ring.origin + start)
 
 
 @inline
-def _begin(ring: Ring, start: int) -> None:
-    for i in range(CHUNK):
-        center = ring.plane[_at(ring.origin + start + i)]
-        ring.work[CENTER, i] = center
-        ring.work[BASE, i] = center if ring.direct else 0.0
-        ring.work[SLACK, i] = _slack(ring, center)
+def _slack(ring: Ring, center: Lanes) -> Lanes:
+    if is_narrow(center) or ring.relative == 0:
+        return convert(ring.floor, center)
+    return ring.floor + lesser(ring.relative * magnitude(center), convert(ring.cap, center))
 
 
 @inline
-def _tap(ring: Ring, p: int, start: int) -> Tap:
-    first, at, weight = ring.origin + start, ring.corners[p], ring.weights[p]
-    return first + at[0], first + at[1], first + at[2], first + at[3], weight[0], weight[1], weight[2], weight[3]
+def _base(ring: Ring, center: Lanes) -> Lanes:
+    """What `_sample` gives for a neighbor that equals the center."""
+    return center if is_narrow(center) or ring.direct else convert(0, center)
 
 
 @inline
-def _blend(plane: Array, tap: Tap, i: int, less: Any) -> Any:
-    near, one = plane[_at(tap[0] + i)] - less, plane[_at(tap[1] + i)] - less
-    other, far = plane[_at(tap[2] + i)] - less, plane[_at(tap[3] + i)] - less
-    return (tap[4] * near + tap[7] * far) + (tap[5] * one + tap[6] * other)
+def _corner(ring: Ring, p: int, corner: int, start: int) -> Lanes:
+    return load(ring.plane, ring.origin + start + ring.corners[_at(p), corner])
 
 
 @inline
-def _sample(ring: Ring, tap: Tap, i: int) -> Any:
-    """gₚ − c + row BASE. Unless the ring is direct, differences are interpolated, so equal pixels give exactly 0."""
-    if not ring.direct:
-        return _blend(ring.plane, tap, i, ring.work[CENTER, i])
-    return ring.plane[_at(tap[0] + i)] if tap[4] == 1.0 else _blend(ring.plane, tap, i, 0.0)
+def _is_on_pixel(ring: Ring, p: int) -> Any:
+    return ring.corners[_at(p), 0] == ring.corners[_at(p), 3]
 
 
 @inline
-def _difference(ring: Ring, tap: Tap, i: int) -> Any:
-    return _sample(ring, tap, i) - ring.work[BASE, i]
+def _blend(ring: Ring, p: int, start: int, less: Lanes) -> Lanes:
+    """The order of the sums turns with the neighbor, so that a turned image rounds alike."""
+    weight = ring.weights[_at(p)]
+    ends = weight[0] * (_corner(ring, p, 0, start) - less) + weight[3] * (_corner(ring, p, 3, start) - less)
+    return ends + (weight[1] * (_corner(ring, p, 1, start) - less) + weight[2] * (_corner(ring, p, 2, start) - less))
 
 
 @inline
-def _sample_all(ring: Ring, start: int) -> None:
-    """Put gₚ − c in row SAMPLES + p, and their sum in row LEVEL."""
-    _begin(ring, start)
-    _clear(ring.work[LEVEL], 0)
+def _sample(ring: Ring, p: int, start: int, center: Lanes, less: Lanes) -> Lanes:
+    """gₚ − c + base − less. Unless the ring is direct, differences are interpolated, so equal pixels give exactly 0."""
+    if not (is_narrow(center) or ring.direct):
+        on_pixel = _is_on_pixel(ring, p)
+        return (_corner(ring, p, 3, start) - center if on_pixel else _blend(ring, p, start, center)) - less
+    if _is_on_pixel(ring, p):
+        return _corner(ring, p, 0, start) - less
+    if is_narrow(center):
+        total = 0 - less
+        for corner in range(4):
+            total = multiply_add(ring.weights[_at(p), corner], _corner(ring, p, corner, start), total)
+        return total
+    return _blend(ring, p, start, convert(0, center)) - less
+
+
+@inline
+def _difference(ring: Ring, p: int, start: int, center: Lanes) -> Lanes:
+    return _sample(ring, p, start, center, _base(ring, center))
+
+
+@inline
+def _sample_all(ring: Ring, start: int, center: Lanes) -> Lanes:
+    """Put gₚ − c in row p of `work`, and return their sum."""
+    total = convert(0, center)
     for p in range(len(ring.corners)):
-        tap = _tap(ring, p, start)
-        for i in range(CHUNK):
-            difference = _difference(ring, tap, i)
-            ring.work[SAMPLES + p, i] = difference
-            ring.work[LEVEL, i] += difference
+        difference = _difference(ring, p, start, center)
+        store(ring.work, p * WIDTH, difference)
+        total += difference
+    return total
 
 
 @inline
-def _compare_with_level(ring: Ring, start: int, codes: Array) -> None:
-    """Set bit p where the sample reaches row LEVEL. The bits gather in lanes as wide as the samples' own."""
-    bits = ring.work[TALLY].view(np.int64)
-    _clear(bits, 0)
-    plane, level, half = ring.plane, ring.work[LEVEL], len(ring.corners) // 2
-    paired = ring.direct and 2 * half == len(ring.corners)  # opposite neighbors in one pass, to store less often
-    for p in range(half if paired else len(ring.corners)):
-        tap, bit, other_bit = _tap(ring, p, start), 1 << p, 1 << p + half
-        opposite = _tap(ring, p + half if paired else p, start)
-        if not paired:
-            for i in range(CHUNK):
-                bits[i] |= bit if _sample(ring, tap, i) >= level[i] else 0
-        elif tap[4] == opposite[4] == 1.0:
-            for i in range(CHUNK):
-                one, other = plane[_at(tap[0] + i)], plane[_at(opposite[0] + i)]
-                bits[i] |= (bit if one >= level[i] else 0) | (other_bit if other >= level[i] else 0)
-        else:
-            for i in range(CHUNK):
-                one, other = _blend(plane, tap, i, 0.0), _blend(plane, opposite, i, 0.0)
-                bits[i] |= (bit if one >= level[i] else 0) | (other_bit if other >= level[i] else 0)
-    for i in range(CHUNK):
-        codes[_at(start + i)] = bits[i]
+def _row(ring: Ring, p: int) -> Lanes:
+    return load(ring.work, p * WIDTH)
 
 
 @inline
-def _clear(values: Array, start: int) -> None:
-    for i in range(CHUNK):
-        values[_at(start + i)] = 0
+def _no_bits(like: Lanes) -> Code:
+    return raw_bits(convert(0, like)), raw_bits(convert(np.inf, like))
 
 
 @inline
-def _set_bit(codes: Array, position: int, p: int, condition: Any) -> None:
-    codes[_at(position)] |= np.uint32(1 << p) if condition else np.uint32(0)
+def _push(code: Code, value: Lanes, level: Lanes, certain: int) -> Code:
+    """Append the bit [value ≥ level]. As unsigned bits, floats that are not negative keep their order and come first."""
+    bits, least = code
+    if not is_narrow(value):
+        return push_bit(bits, value >= level), least
+    excess = raw_bits(value - level)
+    return push_bit(bits, excess >= 0), least if certain & 1 else lesser(least, excess)
 
 
 @inline
-def _run_network(rows: Array, network: Array, length: int) -> None:
-    zero = rows.dtype.type(0)  # adding it stops LLVM from storing only what changed, which is slow with AVX2
-    for step in range(len(network)):
-        low, high = rows[_at(network[step, 0])], rows[_at(network[step, 1])]
-        for i in range(length):
-            a, b = low[i], high[i]
-            low[i] = (a if a < b else b) + zero
-            high[i] = (a if a > b else b) + zero
+def _downward(ring: Ring) -> range:
+    return range(len(ring.corners) - 1, -1, -1)
+
+
+@inline
+def _is_due(ring: Ring, due: Array, start: int) -> Any:
+    """A draft gives up after three undecided blocks in a row, and tries again further on."""
+    block = _at(start) // _at(WIDTH)
+    if is_narrow(ring.plane) and block % _at(_RETRY) != 0:
+        return not (block > 2 and due[block - _at(1)] & due[block - _at(2)] & due[block - _at(3)])
+    return due[block]
+
+
+@inline
+def _note_doubt(ring: Ring, due: Array, start: int, least: Lanes) -> None:
+    if is_narrow(ring.plane):
+        due[_at(start) // _at(WIDTH)] = any_lane(raw_bits(convert(2 * ring.floor, ring.plane)) >= least)
 
 
 # Variants
 
 
 @kernel
-def at_least(ring: Ring, threshold: float, codes: Array) -> None:
-    for start in range(0, len(codes), CHUNK):
-        if not ring.direct:
-            _begin(ring, start)
-        for i in range(CHUNK):
-            center = ring.plane[_at(ring.origin + start + i)]
-            ring.work[LEVEL, i] = (center if ring.direct else 0.0) + (threshold - _slack(ring, center))
-        _compare_with_level(ring, start, codes)
+def at_least(ring: Ring, due: Array, threshold: float, codes: Array) -> None:
+    for start in range(0, len(codes), WIDTH):
+        if _is_due(ring, due, start):
+            center = _center(ring, start)
+            level, code, zero = _base(ring, center) + (threshold - _slack(ring, center)), _no_bits(center), convert(0, center)
+            less, level = (level, zero) if is_narrow(center) else (zero, level)  # a draft subtracts for free
+            for p in _downward(ring):
+                code = _push(code, _sample(ring, p, start, center, less), level, ring.certain >> p)
+            store(codes, start, code[0])
+            _note_doubt(ring, due, start, code[1])
+
+
+@kernel
+def ternary(ring: Ring, due: Array, threshold: float, upper: Array, lower: Array) -> None:
+    every_bit = (1 << len(ring.corners)) - 1
+    for start in range(0, len(upper), WIDTH):
+        if _is_due(ring, due, start):
+            center = _center(ring, start)
+            base, limit = _base(ring, center), threshold + _slack(ring, center)
+            not_above = not_below = _no_bits(center)
+            for p in _downward(ring):
+                sample = _sample(ring, p, start, center, convert(0, center))
+                not_above = _push(not_above, base + limit, sample, ring.certain >> p)
+                not_below = _push(not_below, sample, base - limit, ring.certain >> p)
+            store(upper, start, every_bit - not_above[0])
+            store(lower, start, every_bit - not_below[0])
+            _note_doubt(ring, due, start, lesser(not_above[1], not_below[1]))
 
 
 @inline
-def _unpack(bits: Array, start: int, low: Array, high: Array) -> None:
-    """Two codes have gathered in the halves of one number."""
-    for i in range(CHUNK):
-        low[_at(start + i)], high[_at(start + i)] = bits[i], bits[i] >> 32
+def _mean_at(means: Array, start: int) -> Lanes:
+    """`means` has a value for each center, or for one block if they are all the same."""
+    return load(means, start if len(means) > WIDTH else 0)
 
 
 @kernel
-def ternary(ring: Ring, threshold: float, upper: Array, lower: Array) -> None:
-    work, bits = ring.work, ring.work[TALLY].view(np.int64)
-    for start in range(0, len(upper), CHUNK):
-        _begin(ring, start)
-        _clear(bits, 0)
-        for i in range(CHUNK):
-            limit = threshold + work[SLACK, i]
-            work[LEVEL, i], work[SAMPLES, i] = work[BASE, i] + limit, work[BASE, i] - limit
-        for p in range(len(ring.corners)):
-            tap = _tap(ring, p, start)
-            for i in range(CHUNK):
-                sample = _sample(ring, tap, i)
-                bits[i] |= (1 << p if sample > work[LEVEL, i] else 0) | (
-                    1 << p + 32 if sample < work[SAMPLES, i] else 0
-                )
-        _unpack(bits, start, upper, lower)
-
-
-@kernel
-def sign_and_magnitude(ring: Ring, means: Array, sign: Array, magnitude: Array) -> None:
-    """`means` has a value for each center, or for one chunk if they are all the same."""
-    work, bits = ring.work, ring.work[TALLY].view(np.int64)
-    for start in range(0, len(sign), CHUNK):
-        mean = means[start % len(means) :]
-        _begin(ring, start)
-        _clear(bits, 0)
-        for i in range(CHUNK):
-            work[LEVEL, i], work[SAMPLES, i] = -work[SLACK, i], mean[i] - work[SLACK, i]
-        for p in range(len(ring.corners)):
-            tap = _tap(ring, p, start)
-            for i in range(CHUNK):
-                rise = _difference(ring, tap, i)
-                bits[i] |= (1 << p if rise >= work[LEVEL, i] else 0) | (
-                    1 << p + 32 if abs(rise) >= work[SAMPLES, i] else 0
-                )
-        _unpack(bits, start, sign, magnitude)
+def sign_and_magnitude(ring: Ring, due: Array, means: Array, signs: Array, magnitudes: Array) -> None:
+    for start in range(0, len(signs), WIDTH):
+        if _is_due(ring, due, start):
+            center = _center(ring, start)
+            slack = _slack(ring, center)
+            level = convert(_mean_at(means, start), center) - slack
+            sign = large = _no_bits(center)
+            for p in _downward(ring):
+                rise = _difference(ring, p, start, center)
+                sign, large = _push(sign, rise, 0 - slack, ring.certain >> p), _push(large, magnitude(rise), level, 0)
+            store(signs, start, sign[0])
+            store(magnitudes, start, large[0])
+            _note_doubt(ring, due, start, lesser(sign[1], large[1]))
 
 
 @kernel
 def center_at_least(ring: Ring, means: Array, codes: Array) -> None:
-    for start in range(0, len(codes), CHUNK):
-        mean = means[start % len(means) :]
-        for i in range(CHUNK):
-            center = ring.plane[_at(ring.origin + start + i)]
-            codes[_at(start + i)] = center >= mean[i] - _slack(ring, center)
+    for start in range(0, len(codes), WIDTH):
+        center = _center(ring, start)
+        store(codes, start, center >= _mean_at(means, start) - _slack(ring, center))
+
+
+@inline
+def _rows_at_least(ring: Ring, level: Lanes) -> Code:
+    code = _no_bits(level)
+    for p in _downward(ring):
+        code = _push(code, _row(ring, p), level, 0)
+    return code
 
 
 @kernel
-def at_least_mean(ring: Ring, codes: Array) -> None:
-    points, work = len(ring.corners), ring.work
-    for start in range(0, len(codes), CHUNK):
-        _sample_all(ring, start)
-        _clear(codes, start)
-        for i in range(CHUNK):
-            work[LEVEL, i] = work[LEVEL, i] / points - work[SLACK, i]
-        for p in range(points):
-            for i in range(CHUNK):
-                _set_bit(codes, start + i, p, work[SAMPLES + p, i] >= work[LEVEL, i])
+def at_least_mean(ring: Ring, due: Array, codes: Array) -> None:
+    for start in range(0, len(codes), WIDTH):
+        if _is_due(ring, due, start):
+            center = _center(ring, start)
+            code = _rows_at_least(ring, _sample_all(ring, start, center) / len(ring.corners) - _slack(ring, center))
+            store(codes, start, code[0])
+            _note_doubt(ring, due, start, code[1])
 
 
 @kernel
-def at_least_median(ring: Ring, network: Array, codes: Array) -> None:
+def at_least_median(ring: Ring, network: Array, ordered: Array, codes: Array) -> None:
     """With an even count the median lies between two samples, and only the upper one and those above reach it."""
-    points, work = len(ring.corners), ring.work
-    median = SAMPLES + (points + 1) // 2
-    for start in range(0, len(codes), CHUNK):
-        _begin(ring, start)
+    points = len(ring.corners)
+    for start in range(0, len(codes), WIDTH):
+        center = _center(ring, start)
         for p in range(points):
-            tap = _tap(ring, p, start)
-            for i in range(CHUNK):
-                work[SAMPLES + p, i] = _sample(ring, tap, i)
-        for i in range(CHUNK):
-            work[SAMPLES + points, i] = work[BASE, i]  # the center
-        _run_network(work[SAMPLES:], network, CHUNK)
-        for i in range(CHUNK):
-            work[LEVEL, i] = work[median, i] - work[SLACK, i]
-        _compare_with_level(ring, start, codes)
+            sample = _sample(ring, p, start, center, convert(0, center))
+            store(ring.work, p * WIDTH, sample)
+            store(ordered, p * WIDTH, sample)
+        store(ordered, points * WIDTH, _base(ring, center))
+        run_network(ordered, network, WIDTH)
+        store(codes, start, _rows_at_least(ring, load(ordered, (points + 1) // 2 * WIDTH) - _slack(ring, center))[0])
 
 
 @kernel
 def opposites_differ(ring: Ring, threshold: float, codes: Array) -> None:
-    points, work = len(ring.corners), ring.work
+    points = len(ring.corners)
     half = points // 2
-    for start in range(0, len(codes), CHUNK):
-        _sample_all(ring, start)
-        _clear(codes, start)
-        for p in range(half):
-            for i in range(CHUNK):
-                across = work[SAMPLES + p, i] - work[SAMPLES + half + p, i]
-                _set_bit(codes, start + i, p, abs(across) >= threshold - work[SLACK, i])
-        for i in range(CHUNK):
-            _set_bit(codes, start + i, half, abs(work[LEVEL, i]) / (points + 1) >= threshold - work[SLACK, i])
+    for start in range(0, len(codes), WIDTH):
+        center = _center(ring, start)
+        level = threshold - _slack(ring, center)
+        code = _push(_no_bits(center), magnitude(_sample_all(ring, start, center)) / (points + 1), level, 0)
+        for p in range(half - 1, -1, -1):
+            code = _push(code, magnitude(_row(ring, p) - _row(ring, half + p)), level, 0)
+        store(codes, start, code[0])
 
 
 @kernel
 def at_least_inner(outer: Ring, inner: Ring, codes: Array) -> None:
-    for start in range(0, len(codes), CHUNK):
-        _begin(outer, start)
-        _sample_all(inner, start)
-        _clear(codes, start)
-        for i in range(CHUNK):
-            inner.work[LEVEL, i] = inner.work[CENTER, i] - outer.work[CENTER, i] - outer.work[SLACK, i]
-        for p in range(len(outer.corners)):
-            tap = _tap(outer, p, start)
-            for i in range(CHUNK):
-                rise = _difference(outer, tap, i) - inner.work[SAMPLES + p, i]
-                _set_bit(codes, start + i, p, rise >= inner.work[LEVEL, i])
+    for start in range(0, len(codes), WIDTH):
+        center, inner_center = _center(outer, start), _center(inner, start)
+        level, code = inner_center - center - _slack(outer, center), _no_bits(center)
+        for p in _downward(outer):
+            rise = _difference(outer, p, start, center) - _difference(inner, p, start, inner_center)
+            code = _push(code, rise, level, 0)
+        store(codes, start, code[0])
 
 
 @kernel
 def memberships(ring: Ring, threshold: float, out: Array) -> None:
-    slope = 0.5 / threshold
-    for start in range(0, out.shape[1], CHUNK):
-        _begin(ring, start)
+    slope, length = 0.5 / threshold, out.shape[1]
+    for start in range(0, length, WIDTH):
+        center = _center(ring, start)
         for p in range(len(ring.corners)):
-            tap = _tap(ring, p, start)
-            for i in range(CHUNK):
-                out[p, _at(start + i)] = min(max(0.5 + slope * _difference(ring, tap, i), 0.0), 1.0)
+            share = 0.5 + slope * _difference(ring, p, start, center)
+            share = where(share < 0, 0, share)
+            store(out, p * length + start, where(share > 1, 1, share))
 
 
 # Measures
@@ -283,95 +296,48 @@ def memberships(ring: Ring, threshold: float, out: Array) -> None:
 
 @kernel
 def sample_first(ring: Ring) -> None:
-    """Leave the first center and its neighbors' differences from it in column 0 of `work`."""
-    _sample_all(ring, 0)
+    """Leave the differences of the first center's neighbors from it in column 0 of `work`."""
+    _sample_all(ring, 0, _center(ring, 0))
 
 
 @kernel
 def mean_magnitude(ring: Ring, out: Array) -> None:
-    total, share = ring.work[LEVEL], 1 / len(ring.corners)
-    for start in range(0, len(out), CHUNK):
-        _begin(ring, start)
-        _clear(total, 0)
+    share = 1 / len(ring.corners)
+    for start in range(0, len(out), WIDTH):
+        center = _center(ring, start)
+        total = convert(0, center)
         for p in range(len(ring.corners)):
-            tap = _tap(ring, p, start)
-            for i in range(CHUNK):
-                total[i] += abs(_difference(ring, tap, i))
-        for i in range(CHUNK):
-            out[_at(start + i)] = total[i] * share
+            total += magnitude(_difference(ring, p, start, center))
+        store(out, start, total * share)
 
 
 @kernel
 def variance(ring: Ring, gain: float, out: Array) -> None:
-    points, work = len(ring.corners), ring.work
-    for start in range(0, len(out), CHUNK):
-        _sample_all(ring, start)
-        _clear(out, start)
-        for i in range(CHUNK):
-            work[LEVEL, i] /= points
+    points = len(ring.corners)
+    for start in range(0, len(out), WIDTH):
+        center = _center(ring, start)
+        mean, total = _sample_all(ring, start, center) / points, convert(0, center)
         for p in range(points):
-            for i in range(CHUNK):
-                deviation = work[SAMPLES + p, i] - work[LEVEL, i]
-                out[_at(start + i)] += deviation * deviation
-        for i in range(CHUNK):
-            out[_at(start + i)] *= gain * gain / points
+            deviation = _row(ring, p) - mean
+            total += deviation * deviation
+        store(out, start, total * (gain * gain / points))
 
 
 @kernel
 def brighter_less_darker(ring: Ring, use_means: bool, gain: float, offset: float, out: Array) -> None:
     """The neighbors ≥ c less the others, as sums or as means, in grey units of gain·value + offset."""
-    points, work = len(ring.corners), ring.work
-    for start in range(0, len(out), CHUNK):
-        _sample_all(ring, start)
-        _clear(out, start)
-        _clear(work[TALLY], 0)
+    points = len(ring.corners)
+    for start in range(0, len(out), WIDTH):
+        center = _center(ring, start)
+        level, zero = 0 - _slack(ring, center), convert(0, center)
+        total, above, above_count = _sample_all(ring, start, center), zero, zero
         for p in range(points):
-            for i in range(CHUNK):
-                brighter = work[SAMPLES + p, i] >= -work[SLACK, i]
-                out[_at(start + i)] += work[SAMPLES + p, i] if brighter else 0.0
-                work[TALLY, i] += 1.0 if brighter else 0.0
-        for i in range(CHUNK):
-            above, above_count = out[_at(start + i)], work[TALLY, i]
-            below, below_count = work[LEVEL, i] - above, points - above_count
-            sums = gain * (above - below) + (above_count - below_count) * (gain * work[CENTER, i] + offset)
-            means = gain * (above / above_count - below / below_count) if above_count * below_count > 0 else 0.0
-            out[_at(start + i)] = means if use_means else sums
-
-
-# Filters. They fill out[first:stop] and may run on for less than a chunk.
-
-
-@kernel
-def weighted_pairs(
-    plane: Array, pairs: Array, weights: Array, divisor: float, first: int, stop: int, out: Array
-) -> None:
-    for start in range(first, stop, CHUNK):
-        _clear(out, start)
-        for pair in range(0, len(weights), 2):  # two at a time, to store less often
-            a, b, c, d = (
-                start + pairs[pair, 0],
-                start + pairs[pair, 1],
-                start + pairs[pair + 1, 0],
-                start + pairs[pair + 1, 1],
-            )
-            outer, inner = weights[pair], weights[pair + 1]
-            for i in range(CHUNK):
-                out[_at(start + i)] += outer * (plane[_at(a + i)] + plane[_at(b + i)]) + inner * (
-                    plane[_at(c + i)] + plane[_at(d + i)]
-                )
-        if divisor != 1.0:
-            for i in range(CHUNK):
-                out[_at(start + i)] /= divisor
-
-
-@kernel
-def median_filter(plane: Array, window: Array, network: Array, rows: Array, first: int, stop: int, out: Array) -> None:
-    length = rows.shape[1]
-    for start in range(first, stop, length):
-        for pixel in range(len(window)):
-            source = start + window[pixel]
-            for i in range(length):
-                rows[pixel, i] = plane[_at(source + i)]
-        _run_network(rows, network, length)
-        for i in range(length):
-            out[_at(start + i)] = rows[len(window) // 2, i]
+            brighter = _row(ring, p) >= level
+            above += where(brighter, _row(ring, p), 0)
+            above_count += where(brighter, 1, zero)
+        below, below_count = total - above, points - above_count
+        if use_means:
+            means = gain * (above / above_count - below / below_count)
+            store(out, start, where(above_count * below_count > 0, means, 0))
+        else:
+            store(out, start, gain * (above - below) + (above_count - below_count) * (gain * center + offset))

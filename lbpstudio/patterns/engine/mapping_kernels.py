@@ -36,7 +36,10 @@ def _turn(code: Any, bits: int) -> Any:
 
 @inline
 def _is_uniform(code: Any, bits: int) -> Any:
-    return _count_ones(_u32(code ^ _turn(code, bits))) <= _u32(2)
+    """Changes around a circle come in pairs, so the one between the last bit and the first need not be counted."""
+    changes = _u32(_u32(code ^ _u32(code >> _u32(1))) & _u32(_all_ones(bits) >> _u32(1)))
+    changes = _u32(changes & _u32(changes - _u32(1)))
+    return _u32(changes & _u32(changes - _u32(1))) == _u32(0)
 
 
 @kernel

@@ -1,10 +1,12 @@
 """The tolerance of a comparison, so that a tie in exact arithmetic stays a tie."""
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
+from lbpstudio.patterns.neighborhoods import Offsets, bilinear_taps
 from lbpstudio.runtime.arrays import Array
 
 # float64 keeps 53 bits. These leave room for the few operations of a sample and for the rounding of its weights.
@@ -12,6 +14,8 @@ _PER_UNIT_OF_RANGE = 2.0**-48
 _PER_UNIT_OF_VALUE = 2.0**-46
 _FLOAT32_STEP = 2.0**-23
 _ELEMENTS_AT_ONCE = 1 << 16
+_DRAFT_SPANS = 2.0**-60, 2.0**60  # far from float32's underflow and overflow
+_TIE = 1e-11  # well above float64's error in an 8-bit sample, and well below the tolerance for one
 
 
 class Rounding(NamedTuple):
@@ -21,6 +25,7 @@ class Rounding(NamedTuple):
     relative: float = 0.0
     cap: float = math.inf
     direct: bool = True  # whether that covers the error of interpolating values, and not only their differences
+    span: float = math.inf  # no value, and no difference of two, is larger
 
     def after(self, threshold: float, averaged: bool) -> "Rounding":
         """Allow also for the threshold's own rounding, and for a filter's, which grows with the values."""
@@ -28,6 +33,46 @@ class Rounding(NamedTuple):
         return self._replace(
             floor=self.floor + relative * abs(threshold), relative=relative if averaged else self.relative
         )
+
+    def in_draft(self, threshold: float, steps: int) -> "Rounding | None":
+        """The tolerance F of a float32 draft whose comparisons take so many rounded steps; None if there can be none.
+
+        Every partial result is at most B = span + |threshold|, so a step is off by at most 2⁻²⁴·B and the excess of a
+        sample over its level by E = steps·2⁻²⁴·B. A sample takes 6 steps: the weights, the products (both sum to one
+        step, as the weights sum to 1) and four additions. Rounding the pixels to float32 adds 2, and the level 3.
+        F is E plus the exact tolerance, with a hundredth to spare for float64's error and second-order terms. With F
+        allowed, a negative excess is negative with the exact tolerance too, and one over 2F is positive with none.
+        Anything from 0 to 2F, as every tie is, is left to float64.
+        """
+        bound = self.span + abs(threshold)
+        if not _DRAFT_SPANS[0] < bound < _DRAFT_SPANS[1]:
+            return None
+        return Rounding(1.01 * (steps * _FLOAT32_STEP / 2 * bound + self.floor + self.relative * self.span))
+
+
+@lru_cache(maxsize=1024)
+def certain_neighbors(offsets: Offsets, span: float, tolerance: float) -> int:
+    """A bit for each neighbor whose sample of whole numbers is either whole, or over 2·tolerance from a whole number.
+
+    Against a whole level, all that a draft would leave to float64 is then a tie, which it has decided rightly.
+    """
+    weights = bilinear_taps(offsets, 0)[1].tolist()
+    gaps = (_least_gap(one, other, far, span) for _, one, other, far in weights)
+    return sum(1 << p for p, gap in enumerate(gaps) if gap > 2 * tolerance)
+
+
+@lru_cache(maxsize=64)
+def _least_gap(one: float, other: float, far: float, span: float) -> float:
+    """Try all differences of three corners from the fourth, if they are 8-bit and have at most two distinct weights."""
+    if one == other == 0:
+        return 1.0
+    if span > 255 or (far and one != other):
+        return 0.0
+    sides = np.arange(-2 * span, 2 * span + 1) * max(one, other) % 1
+    sides = np.sort(np.concatenate([sides - 1, sides, sides + 1, [2]]))
+    corners = np.arange(span + 1) * far % 1
+    above, below = sides[sides.searchsorted(corners + _TIE)], sides[sides.searchsorted(corners - _TIE) - 1]
+    return float(min((above - corners).min(), (corners - below).min()))
 
 
 def _for_whole_numbers(span: float, largest: float) -> Rounding:
@@ -37,13 +82,16 @@ def _for_whole_numbers(span: float, largest: float) -> Rounding:
     value such as -3.4e38 does not turn every comparison into a tie.
     """
     bound = min(max(span, 2.0**16), 2.0**32)
-    return Rounding(_PER_UNIT_OF_RANGE * bound, direct=largest <= bound)
+    return Rounding(_PER_UNIT_OF_RANGE * bound, direct=largest <= bound, span=max(span, largest))
+
+
+_SHORT_INTEGERS = {size: _for_whole_numbers(256.0**size - 1, 0) for size in (1, 2)}
 
 
 def survey(grey: Array) -> tuple[bool, Rounding]:
     """Whether all pixels are finite, and the allowance for this image."""
     if grey.dtype.kind != "f" and grey.itemsize <= 2:
-        return True, _for_whole_numbers(0, 0)
+        return True, _SHORT_INTEGERS[grey.itemsize]
     low, high = float(grey.min()), float(grey.max())
     finite = math.isfinite(low) and math.isfinite(high)
     if not finite:
@@ -53,11 +101,13 @@ def survey(grey: Array) -> tuple[bool, Rounding]:
         raise ValueError("Whole numbers beyond ±2^53 cannot be compared exactly. Subtract the image's minimum first.")
     if grey.dtype.kind != "f" or _is_whole(grey):
         return finite, _for_whole_numbers(high - low, max(-low, high))
+    span = max(high, 0) - min(low, 0)
     if grey.itemsize >= 8:
-        return finite, Rounding(0.0, _PER_UNIT_OF_VALUE, direct=low >= 0)
+        return finite, Rounding(0.0, _PER_UNIT_OF_VALUE, direct=low >= 0, span=span)
     # Each value of v/255 is itself off by half a float32 step. The cap keeps faint detail on a large offset.
     cap = 256 * _FLOAT32_STEP * (high - low)
-    return finite, Rounding(0.0, _FLOAT32_STEP, cap, direct=low >= 0 and cap >= _PER_UNIT_OF_VALUE * high)
+    direct, binds = low >= 0 and cap >= _PER_UNIT_OF_VALUE * high, cap < 2 * _FLOAT32_STEP * span
+    return finite, Rounding(0.0, _FLOAT32_STEP, cap if binds else math.inf, direct, span)
 
 
 def _is_whole(grey: Array) -> bool:

@@ -7,10 +7,11 @@ import numpy as np
 from lbpstudio.patterns.engine import kernels
 from lbpstudio.patterns.engine.kernels import Ring
 from lbpstudio.patterns.engine.mapping_kernels import count_set_bits
-from lbpstudio.patterns.engine.tiles import Tile
+from lbpstudio.patterns.engine.tiles import STEPS, Tile
 from lbpstudio.patterns.filters import median_network
 from lbpstudio.patterns.plan import Stage
 from lbpstudio.runtime.arrays import Array
+from lbpstudio.runtime.lanes import WIDTH
 
 
 class View:
@@ -40,7 +41,7 @@ class View:
 
     def mean(self, name: str) -> Array:
         mean = self.means[name]
-        return np.full(kernels.CHUNK, mean) if isinstance(mean, float) else mean
+        return np.full(WIDTH, mean) if isinstance(mean, float) else mean
 
     def run(self, kernel: Callable[..., None], *arguments: object, dtype: type = np.uint32) -> Array:
         """Call a kernel whose last argument is its output."""
@@ -48,35 +49,46 @@ class View:
         kernel(*arguments, out)
         return out
 
+    def compare(self, kernel: Callable[..., None], *arguments: object, steps: int = STEPS) -> Array:
+        """Call a kernel that can draft. Its last argument is its output."""
+        codes = self.tile.new(np.uint32)
+        self.tile.compare(kernel, self.stage.probe, self.threshold, *arguments, codes, steps=steps)
+        return codes
+
 
 Parts = dict[str, Array]
 BITS = "bits"  # the key of the code whose set bits `rank` counts
 
 
 def _lbp(view: View) -> Parts:
-    return {"pattern": view.run(kernels.at_least, view.ring, view.threshold)}
+    return {"pattern": view.compare(kernels.at_least, view.threshold)}
 
 
 def _ltp(view: View) -> Parts:
     upper = view.tile.new(np.uint32)
-    return {"upper": upper, "lower": view.run(kernels.ternary, view.ring, view.threshold, upper)}
+    return {"upper": upper, "lower": view.compare(kernels.ternary, view.threshold, upper)}
 
 
 def _clbp(view: View) -> Parts:
     sign = view.tile.new(np.uint32)
-    return {
-        "sign": sign,
-        "magnitude": view.run(kernels.sign_and_magnitude, view.ring, view.mean("magnitude"), sign),
-        "center": view.run(kernels.center_at_least, view.center, view.mean("center")),
-    }
+    parts = {"sign": sign, "magnitude": view.compare(kernels.sign_and_magnitude, view.mean("magnitude"), sign)}
+    return parts | _center(view)
+
+
+def _center(view: View) -> Parts:
+    if "center" not in view.stage.parts:
+        return {}
+    return {"center": view.run(kernels.center_at_least, view.center, view.mean("center"))}
 
 
 def _ni(view: View) -> Parts:
-    return {"pattern": view.run(kernels.at_least_mean, view.ring)}
+    steps = 2 * STEPS + len(view.stage.probe.offsets)  # the level is a sum of samples
+    return {"pattern": view.compare(kernels.at_least_mean, steps=steps)}
 
 
 def _median(view: View) -> Parts:
-    return {"pattern": view.run(kernels.at_least_median, view.ring, median_network(len(view.stage.probe.offsets) + 1))}
+    count = len(view.stage.probe.offsets) + 1
+    return {"pattern": view.run(kernels.at_least_median, view.ring, median_network(count), view.tile.work(count, WIDTH))}
 
 
 def _centralized(view: View) -> Parts:
@@ -84,20 +96,19 @@ def _centralized(view: View) -> Parts:
 
 
 def _fuzzy(view: View) -> Parts:
-    return {"pattern": view.run(kernels.at_least, view.ring, 0.0)}
+    return {"pattern": view.compare(kernels.at_least, 0.0)}
 
 
 def _mrelbp(view: View) -> Parts:
     assert view.stage.inner is not None
-    return {
-        "center": view.run(kernels.center_at_least, view.center, view.mean("center")),
-        "neighbor": view.run(kernels.at_least_mean, view.ring),
+    return _center(view) | {
+        "neighbor": _ni(view)["pattern"],
         "radial": view.run(kernels.at_least_inner, view.ring, view.tile.ring(view.stage.inner)),
     }
 
 
 def _census(view: View) -> Parts:
-    codes = view.run(kernels.at_least, view.ring, 0.0)
+    codes = view.compare(kernels.at_least, 0.0)
     codes ^= (1 << len(view.stage.probe.offsets)) - 1
     return {"pattern": codes}
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -77,22 +78,26 @@ class Run:
 
     def counts(self, means: Sequence[Means] | None = None) -> Array:
         """How many pixels fall in each bin, as in the plan's `layout`. `means` are the image's own by default."""
-        plan, boxes = self.plan, self.scene.counted_boxes()
+        return np.asarray(self.count_layers(self.scene.counted_boxes(), means)[0])
+
+    def count_layers(self, boxes: list[Box], means: Sequence[Means] | None = None) -> Array:
+        """The counts in these tiles, as a row for each of the scene's layers."""
+        plan, layers = self.plan, self.scene.layers
         edges, firsts = plan.layout.edges, plan.layout.firsts
         # A single tile is the whole image, so its planes are filtered once and serve both passes.
         if means is None and len(boxes) != 1:
             means = self.first_pass(plan)[1]
-        copies = counting.COPIES if edges[-1] <= _SMALL_HISTOGRAM else 1
+        copies = counting.COPIES if layers * edges[-1] <= _SMALL_HISTOGRAM else 1
         dtype = np.float64 if any(VARIANTS[stage.variant].soft for stage in plan.stages) else np.int64
 
         def count_batch(tiles: Iterator[Tile]) -> Array:
-            tallies = np.zeros((copies, edges[-1]), dtype)
+            tallies = np.zeros((layers * copies, edges[-1]), dtype)
             for tile in tiles:
                 counted = self.counted(tile)
                 for position, view in views(tile, plan):
                     view.means = _measure(view, counted) if means is None else means[position]
                     tally(view, counted, edges[firsts[position] :], tallies)
-            return np.asarray(tallies.sum(axis=0))
+            return np.asarray(tallies.reshape(layers, copies, -1).sum(axis=1))
 
         first, *others = self.scene.visit(boxes, count_batch) or [np.zeros(1)]
         counts: Array = sum(others, first)
@@ -140,9 +145,9 @@ def views(tile: Tile, plan: Plan) -> Iterator[tuple[int, View]]:
         if len(plan.stages) == 1 or any(stage.inner for stage in stages):  # an outer ring reuses this one's plane
             yield from ((position, View(tile, stage)) for position, stage in zip(positions, stages, strict=True))
             continue
-        with tile.temporarily():
+        with tile.temporarily(() if stages[0].probe.filters else None):  # later filters start from the same plane
             for position, stage in zip(positions, stages, strict=True):
-                with tile.temporarily(stage.probe.filters):
+                with tile.temporarily(stage.probe.filters or None):
                     yield position, View(tile, stage)
 
 
@@ -164,18 +169,15 @@ def paint(
 
 
 def _count_of(tile: Tile, counted: Array | None) -> int:
-    return tile.rows * tile.columns if counted is None else int(np.count_nonzero(counted))
+    return tile.grid.rows * tile.columns if counted is None else int(np.count_nonzero(counted))
 
 
-def _measure(view: View, counted: Array | None) -> Means:
-    """The means, over the tile's counted pixels, that the variant compares with."""
-    if view.stage.variant not in MEASURES:
-        return {}
-    tile = view.tile
-    count, counted, sums = (
-        _count_of(tile, counted),
-        tile.everywhere if counted is None else counted,
-        np.empty(tile.columns),
-    )
-    measures = MEASURES[view.stage.variant].items()
-    return {name: counting.mean_of(measure(view), tile.stride, counted, count, sums) for name, measure in measures}
+def _measure(view: View, counted: Array | None) -> dict[str, Any]:
+    """The means, over the tile's counted pixels, that the variant compares with. A stack has them at each center."""
+    tile, means = view.tile, {}
+    for name, measure in MEASURES.get(view.stage.variant, {}).items():
+        by_layer, sums = np.empty(tile.grid.layers), np.empty(tile.columns)
+        chosen = tile.everywhere if counted is None else counted
+        counting.mean_of(measure(view), tile.grid, chosen, _count_of(tile, counted), sums, by_layer)
+        means[name] = float(by_layer[0]) if len(by_layer) == 1 else tile.spread(by_layer)
+    return means

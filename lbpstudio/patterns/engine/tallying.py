@@ -16,6 +16,8 @@ from lbpstudio.patterns.plan import CONTRAST, Part, Plan
 from lbpstudio.patterns.variants import VARIANTS
 from lbpstudio.runtime.arrays import Array
 
+_FEW_EDGES = 32
+
 
 def part_labels(view: View, parts: list[Part]) -> dict[str, Array]:
     labels = RULES[view.stage.variant](view) if any(part.name != CONTRAST for part in parts) else {}
@@ -25,7 +27,8 @@ def part_labels(view: View, parts: list[Part]) -> dict[str, Array]:
         elif part.name == CONTRAST:
             assert view.stage.learned is not None
             edges = _search_table(view.stage.learned.contrast_edges)
-            labels[CONTRAST] = view.run(counting.digitize, rules.contrast(view), edges)
+            digitize = counting.count_edges_reached if len(edges) <= _FEW_EDGES else counting.digitize
+            labels[CONTRAST] = view.run(digitize, rules.contrast(view), edges)
     return labels
 
 
@@ -60,7 +63,7 @@ def tally(view: View, counted: Array | None, edges: list[int], tallies: Array) -
             continue
         assert keys is not None
         if counted is None:
-            counting.count_all(keys, tile.stride, tile.rows, tile.columns, first, tallies)
+            counting.count_all(keys, tile.grid, first, tallies)
         else:
             counting.count(keys, tile.stride, counted, first, tallies)
 

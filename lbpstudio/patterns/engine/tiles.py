@@ -11,21 +11,27 @@ import numpy as np
 
 from lbpstudio.images.reading import Pixels
 from lbpstudio.images.units import levels_per_unit
-from lbpstudio.patterns.engine import kernels
+from lbpstudio.patterns.engine import filter_kernels, kernels
+from lbpstudio.patterns.engine.counting import Grid
 from lbpstudio.patterns.engine.kernels import CHUNK, Ring
-from lbpstudio.patterns.engine.rounding import Rounding, survey
+from lbpstudio.patterns.engine.rounding import Rounding, certain_neighbors, survey
 from lbpstudio.patterns.errors import TooSmall
-from lbpstudio.patterns.filters import Filter, Median, Separable, box, median_network, paired_taps
+from lbpstudio.patterns.filters import Filter, Median, Separable, box, median_network
 from lbpstudio.patterns.neighborhoods import bilinear_taps
 from lbpstudio.patterns.plan import Probe
 from lbpstudio.runtime.arrays import Array, Box, Scratch
 from lbpstudio.runtime.jit import inline, kernel
+from lbpstudio.runtime.lanes import WIDTH
 from lbpstudio.runtime.tasks import check_cancelled, parallel_map
 
 Result = TypeVar("Result")
 
 _TILE_ROWS, _TILE_COLUMNS = 256, 576
+TILE_PIXELS = _TILE_ROWS * _TILE_COLUMNS
 _MAX_BATCHES = 32
+DRAFT_SAMPLES = 1 << 17  # in a tile with fewer, a draft saves less time than its call takes
+_PAUSE = 7  # tiles that go without a draft after one that it could not help with
+STEPS = 11  # that round, in comparing a sample with a level; see Rounding.in_draft
 _MEDIAN_ROW_BYTES = 512  # the 81 rows of a 9×9 median then fit the first-level cache
 NORMAL_MEAN, NORMAL_DEVIATION = 128, 20
 _scratch = Scratch()
@@ -45,6 +51,8 @@ class Scene:
         self.selected = self.mask  # the centers that may count
         self.margin, self.zero_border = margin, zero_border
         self.finite, self.rounding = survey(self.grey)
+        self.draft_pauses: dict[object, int] = {}  # threads may race on these, which affects only the speed
+        self.layers = 1  # more if `grey` is a stack of small images, one below the other, that fits one tile
         self.whole = Box.of(self.grey.shape)
         self.interior = self.whole.grown(-margin)
         self.normalization = normalization(*self.grey_statistics()) if normalize else (1.0, 0.0)
@@ -124,7 +132,9 @@ class Tile:
         self.length = -(-self.rows * self.stride // CHUNK) * CHUNK
         self.origin = scene.margin * (self.stride + 1)
         self._extent = self.length + 2 * self.origin
-        self._planes: dict[tuple[Filter, ...], Array] = {}
+        layer = (self.rows + 2 * scene.margin) // scene.layers
+        self.grid = Grid(scene.layers, layer * self.stride, layer - 2 * scene.margin, self.stride, self.columns)
+        self._planes: dict[tuple[tuple[Filter, ...], type], Array] = {}
 
     @cached_property
     def everywhere(self) -> Array:
@@ -134,6 +144,12 @@ class Tile:
         """A value for each center, flat."""
         return _scratch.take(rows * self.length, dtype)
 
+    def spread(self, by_layer: Array) -> Array:
+        """Each layer's value at all of its centers."""
+        flat = _scratch.take(len(by_layer) * self.grid.layer_stride + CHUNK, np.float64)
+        flat[:-CHUNK].reshape(len(by_layer), -1)[...] = by_layer[:, None]
+        return flat[: self.length]
+
     def work(self, rows: int, columns: int) -> Array:
         return _scratch.take(rows * columns, np.float64).reshape(rows, columns)
 
@@ -141,9 +157,10 @@ class Tile:
         return flat[: self.rows * self.stride].reshape(self.rows, self.stride)[:, : self.columns]
 
     @contextmanager
-    def temporarily(self, kept: tuple[Filter, ...] = ()) -> Iterator[None]:
+    def temporarily(self, kept: tuple[Filter, ...] | None = None) -> Iterator[None]:
         """Release the buffers taken inside the block, so that the next radius reuses them while they are in cache."""
-        self._plane(kept)
+        if kept is not None:
+            self._plane(kept)
         taken, planes = _scratch.taken, dict(self._planes)
         yield
         _scratch.taken, self._planes = taken, planes
@@ -152,12 +169,38 @@ class Tile:
         rounding = self.scene.rounding.after(threshold, _averages(probe.filters))
         return self._ring(self._plane(probe.filters), probe, rounding)
 
-    def _ring(self, plane: Array, probe: Probe, rounding: Rounding) -> Ring:
-        work = self.work(kernels.SAMPLES + len(probe.offsets) + 1, kernels.ROW)
-        corners, weights = bilinear_taps(probe.offsets, self.stride)
-        return Ring(
-            plane, self.origin, corners, weights, rounding.floor, rounding.relative, rounding.cap, rounding.direct, work
-        )
+    def compare(
+        self, kernel: Callable[..., None], probe: Probe, threshold: float, *arguments: object, steps: int = STEPS
+    ) -> None:
+        """Run a kernel as a draft in float32, and then in float64 on the blocks that the draft leaves undecided."""
+        due = _scratch.take(self.length // WIDTH, np.bool_)
+        due.fill(True)
+        if pause := self.scene.draft_pauses.get((kernel, probe)):
+            self.scene.draft_pauses[kernel, probe] = pause - 1
+        elif draft := self._draft(probe, threshold, steps):
+            kernel(draft, due, *arguments)
+            undecided = np.count_nonzero(due)
+            if not undecided:
+                return
+            if 2 * undecided > len(due):
+                self.scene.draft_pauses[kernel, probe] = _PAUSE
+        kernel(self.ring(probe, threshold), due, *arguments)
+
+    def _draft(self, probe: Probe, threshold: float, steps: int) -> Ring | None:
+        if self.length * len(probe.offsets) < DRAFT_SAMPLES:
+            return None
+        grey, averaged = self.scene.grey, _averages(probe.filters)
+        whole = grey.dtype.kind != "f" and grey.itemsize <= 2 and not averaged  # float32 holds these exactly
+        exact = self.scene.rounding.after(threshold, averaged)
+        if (rounding := exact.in_draft(threshold, steps - 2 * whole)) is None:
+            return None
+        certain = certain_neighbors(probe.offsets, exact.span, rounding.floor) if whole and threshold % 1 == 0 else 0
+        return self._ring(self._plane(probe.filters, np.float32), probe, rounding, certain)
+
+    def _ring(self, plane: Array, probe: Probe, rounding: Rounding, certain: int = 0) -> Ring:
+        dtype = plane.dtype.type
+        work = _scratch.take((len(probe.offsets) + 1) * WIDTH, dtype).reshape(-1, WIDTH)
+        return Ring(plane, self.origin, *bilinear_taps(probe.offsets, self.stride, dtype), *rounding[:4], work, certain)
 
     def counted(self, probes: list[Probe], strict_mask: bool) -> Array | None:
         """Which centers count, leaving the image's margin aside; None if all do."""
@@ -180,26 +223,28 @@ class Tile:
             counted &= self.as_grid(reached) == 0
         return counted
 
-    def _plane(self, filters: tuple[Filter, ...]) -> Array:
-        plane = self._planes.get(filters)
+    def _plane(self, filters: tuple[Filter, ...], dtype: type = np.float64) -> Array:
+        plane = self._planes.get((filters, dtype))
         if plane is None:
-            if filters:
-                earlier, dtype = filters[:-1], self.scene.grey.dtype
-                holders = [] if _averages(earlier) else [t for t in (np.uint16, np.float32) if np.can_cast(dtype, t)]
+            if filters and dtype is not np.float64:
+                plane = _narrowed(self._plane(filters), dtype)
+            elif filters:
+                earlier, grey = filters[:-1], self.scene.grey.dtype
+                holders = [] if _averages(earlier) else [t for t in (np.uint16, np.float32) if np.can_cast(grey, t)]
                 spent = sum(step.size // 2 for step in earlier)
                 plane = self._filter(self._plane(earlier), filters[-1], spent, *holders[:1])
             else:
-                plane = self._load(self.scene.grey)
+                plane = self._load(self.scene.grey, dtype)
                 if not self.scene.finite:
                     plane[~np.isfinite(plane)] = 0
-            self._planes[filters] = plane
+            self._planes[filters, dtype] = plane
         return plane
 
-    def _new_plane(self) -> Array:
-        return _scratch.take(self._extent + CHUNK, np.float64)
+    def _new_plane(self, dtype: type = np.float64) -> Array:
+        return _scratch.take(self._extent + CHUNK, dtype)
 
-    def _load(self, image: Array) -> Array:
-        margin, plane = self.scene.margin, self._new_plane()
+    def _load(self, image: Array, dtype: type = np.float64) -> Array:
+        margin, plane = self.scene.margin, self._new_plane(dtype)
         bordered = plane[: (self.rows + 2 * margin) * self.stride].reshape(-1, self.stride)
         top, left = self.centers.top - margin, self.centers.left - margin
         source = image[max(top, 0) : top + len(bordered), max(left, 0) : left + self.stride]
@@ -217,22 +262,26 @@ class Tile:
         """
         reach, out = step.size // 2, self._new_plane()
         first, taken = (spent + reach) * (self.stride + 1), _scratch.taken
+        stop = self._extent - first
         if isinstance(step, Median):
             span = np.arange(-reach, reach + 1)
             window = np.add.outer(span * self.stride, span).ravel()
-            narrow = _scratch.take(len(plane), exact_type)
-            with np.errstate(invalid="ignore", over="ignore"):  # the plane's unused tail may hold anything
-                np.copyto(narrow, plane, "unsafe")
+            narrow = _narrowed(plane, exact_type)
             rows = _scratch.take(len(window) * _MEDIAN_ROW_BYTES // narrow.itemsize, exact_type)
-            network, stop = median_network(len(window)), self._extent - first
-            kernels.median_filter(narrow, window, network, rows.reshape(len(window), -1), first, stop, out)
+            network = median_network(len(window))
+            filter_kernels.median_filter(narrow, window, network, rows.reshape(len(window), -1), first, stop, out)
         else:
-            across, early = self._new_plane(), first - reach * self.stride
-            kernels.weighted_pairs(plane, *paired_taps(step.taps, 1), 1.0, early, self._extent - early, across)
-            down = paired_taps(step.taps, self.stride)
-            kernels.weighted_pairs(across, *down, float(step.divisor), first, self._extent - first, out)
+            taps, divisor = np.array(step.taps), float(step.divisor)
+            filter_kernels.separable(plane, taps, divisor, self.stride, first, stop, self._new_plane(), out)
         _scratch.taken = taken
         return out
+
+
+def _narrowed(plane: Array, dtype: type) -> Array:
+    narrow = _scratch.take(len(plane), dtype)
+    with np.errstate(invalid="ignore", over="ignore"):  # the plane's unused tail may hold anything
+        np.copyto(narrow, plane, "unsafe")
+    return narrow
 
 
 def _averages(filters: tuple[Filter, ...]) -> bool:
