@@ -15,22 +15,27 @@ from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
-WIDTH = 16
+BYTES = 128  # in one load: four registers with AVX2, which leaves enough of the sixteen for the arithmetic
 
 Lanes: TypeAlias = Any
 _INDEX = ir.IntType(32)
 
 
 class _LanesType(types.Type):  # type: ignore[misc]
-    def __init__(self, dtype: Any) -> None:
-        self.dtype = dtype
-        super().__init__(f"Lanes({dtype}, {WIDTH})")
+    def __init__(self, dtype: Any, count: int) -> None:
+        self.dtype, self.count = dtype, count
+        super().__init__(f"Lanes({dtype}, {count})")
 
 
 @register_model(_LanesType)
 class _Model(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, lanes: _LanesType) -> None:
-        super().__init__(manager, lanes, ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), WIDTH))
+        super().__init__(manager, lanes, ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), lanes.count))
+
+
+def _lanes_of(like: Any) -> _LanesType:
+    """The type of these lanes, or of those that are loaded from this array."""
+    return like if isinstance(like, _LanesType) else _LanesType(like.dtype, 8 * BYTES // like.dtype.bitwidth)
 
 
 def _as_lanes(context: Any, builder: Any, value: Any, source: Any, target: _LanesType) -> Any:
@@ -38,14 +43,14 @@ def _as_lanes(context: Any, builder: Any, value: Any, source: Any, target: _Lane
     vector = context.get_value_type(target)
     if not isinstance(source, _LanesType):
         first = builder.insert_element(vector(None), context.cast(builder, value, source, target.dtype), _INDEX(0))
-        return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, WIDTH)(None))
+        return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, target.count)(None))
     if value.type == vector:
         return value
     old, new = source.dtype, target.dtype
     widens = old == types.boolean or old.bitwidth < new.bitwidth
-    if isinstance(old, types.Float):
-        name = ("fpext" if widens else "fptrunc") if isinstance(new, types.Float) else "fptosi"
-    elif isinstance(new, types.Float):
+    if old in types.real_domain:
+        name = ("fpext" if widens else "fptrunc") if new in types.real_domain else "fptosi"
+    elif new in types.real_domain:
         name = "sitofp" if old in types.signed_domain else "uitofp"
     else:
         name = ("sext" if old in types.signed_domain else "zext") if widens else "trunc"
@@ -57,41 +62,59 @@ def _operation(result: Any, operands: list[Any], emit: Callable[..., Any]) -> An
     return result(*operands), lambda context, builder, _, values: emit(context, builder, *values)
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, position: Any) -> Any:
+def _call(builder: Any, name: str, result: Any, *values: Any, flags: tuple[str, ...] = ()) -> Any:
+    """Call one of LLVM's built-in functions."""
+    vector, kind = values[0].type, ir.FunctionType(result, [value.type for value in values])
+    name = f"llvm.{name}.v{vector.count}{vector.element.intrinsic_name}"
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values, fastmath=flags)
+
+
+def _address(context: Any, builder: Any, kind: Any, array: Any, position: Any, lanes: _LanesType) -> Any:
     first = builder.gep(context.make_array(kind)(context, builder, array).data, [position])
-    return builder.bitcast(first, context.get_value_type(_LanesType(kind.dtype)).as_pointer())
+    return builder.bitcast(first, context.get_value_type(lanes).as_pointer())
+
+
+def _loading(array: Any, *like: Any) -> Any:
+    lanes = _LanesType(array.dtype, _lanes_of(like[0] if like else array).count)
+
+    def emit(context: Any, builder: Any, values: Any, at: Any, *_: Any) -> Any:
+        address = _address(context, builder, array, values, at, lanes)
+        return builder.load(address, align=1, typ=context.get_value_type(lanes))
+
+    return _operation(lanes, [array, types.intp, *like], emit) if array.layout == "C" else None
 
 
 def _load(_: Any, array: Any, position: Any) -> Any:
-    def emit(context: Any, builder: Any, values: Any, at: Any) -> Any:
-        lanes = _LanesType(array.dtype)
-        return builder.load(_address(context, builder, array, values, at), align=1, typ=context.get_value_type(lanes))
+    return _loading(array)
 
-    return _operation(_LanesType(array.dtype), [array, types.intp], emit) if array.layout == "C" else None
+
+def _load_like(_: Any, array: Any, position: Any, like: Any) -> Any:
+    return _loading(array, like)
 
 
 def _store(_: Any, array: Any, position: Any, lanes: Any) -> Any:
-    def emit(context: Any, builder: Any, values: Any, at: Any, stored: Any) -> Any:
-        stored = _as_lanes(context, builder, stored, lanes, _LanesType(array.dtype))
-        builder.store(stored, _address(context, builder, array, values, at), align=1)
+    stored = _LanesType(array.dtype, lanes.count)
+
+    def emit(context: Any, builder: Any, values: Any, at: Any, value: Any) -> Any:
+        address = _address(context, builder, array, values, at, stored)
+        builder.store(_as_lanes(context, builder, value, lanes, stored), address, align=1)
         return context.get_dummy_value()
 
     return _operation(types.none, [array, types.intp, lanes], emit) if array.layout == "C" else None
 
 
+def _width(_: Any, like: Any) -> Any:
+    return _operation(types.intp, [like], lambda context, *_: context.get_constant(types.intp, _lanes_of(like).count))
+
+
 def _convert(_: Any, value: Any, like: Any) -> Any:
-    lanes = _LanesType(like.dtype)
+    lanes = _lanes_of(like)
     return _operation(lanes, [value, like], lambda context, builder, x, _: _as_lanes(context, builder, x, value, lanes))
 
 
 def _raw_bits(_: Any, lanes: Any) -> Any:
-    whole = _LanesType(types.Integer.from_bitwidth(lanes.dtype.bitwidth))
+    whole = _LanesType(types.Integer.from_bitwidth(lanes.dtype.bitwidth), lanes.count)
     return _operation(whole, [lanes], lambda context, builder, x: builder.bitcast(x, context.get_value_type(whole)))
-
-
-def _is_narrow(_: Any, like: Any) -> Any:
-    answer = like.dtype.bitwidth < 64
-    return _operation(types.boolean, [like], lambda context, builder, _: context.get_constant(types.boolean, answer))
 
 
 def _where(_: Any, condition: Any, chosen: Any, other: Any) -> Any:
@@ -104,23 +127,14 @@ def _where(_: Any, condition: Any, chosen: Any, other: Any) -> Any:
     return _operation(lanes, [condition, chosen, other], emit)
 
 
-def _call(builder: Any, name: str, lanes: Any, result: Any, *values: Any, flags: tuple[str, ...] = ()) -> Any:
-    """Call one of LLVM's built-in functions."""
-    dtype = lanes.dtype
-    element = "i1" if dtype == types.boolean else f"{'f' if dtype in types.real_domain else 'i'}{dtype.bitwidth}"
-    kind = ir.FunctionType(result, [value.type for value in values])
-    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{WIDTH}{element}")
-    return builder.call(function, values, fastmath=flags)
-
-
 def _magnitude(_: Any, lanes: Any) -> Any:
-    return _operation(lanes, [lanes], lambda _, builder, x: _call(builder, "fabs", lanes, x.type, x))
+    return _operation(lanes, [lanes], lambda _, builder, x: _call(builder, "fabs", x.type, x))
 
 
 def _extreme(end: str, lanes: Any) -> Any:
-    """Of two lanes. The result for NaN is left open, which saves testing for it."""
+    """The result for NaN is left open, which saves testing for it."""
     name, flags = (f"{end}num", ("nnan", "nsz")) if lanes.dtype in types.real_domain else (f"u{end}", ())
-    return _operation(lanes, [lanes] * 2, lambda _, builder, x, y: _call(builder, name, lanes, x.type, x, y, flags=flags))
+    return _operation(lanes, [lanes] * 2, lambda _, builder, x, y: _call(builder, name, x.type, x, y, flags=flags))
 
 
 def _lesser(_: Any, lanes: Any, other: Any) -> Any:
@@ -140,23 +154,24 @@ def _push_bit(_: Any, bits: Any, condition: Any) -> Any:
 
 def _multiply_add(_: Any, factor: Any, lanes: Any, term: Any) -> Any:
     def emit(context: Any, builder: Any, x: Any, y: Any, z: Any) -> Any:
-        return _call(builder, "fmuladd", lanes, y.type, _as_lanes(context, builder, x, factor, lanes), y, z)
+        return _call(builder, "fmuladd", y.type, _as_lanes(context, builder, x, factor, lanes), y, z)
 
     return _operation(lanes, [factor, lanes, lanes], emit)
 
 
-def _any_lane(_: Any, lanes: Any) -> Any:
+def _any_lane(_: Any, condition: Any) -> Any:
     return _operation(
-        types.boolean, [lanes], lambda _, builder, x: _call(builder, "vector.reduce.or", lanes, x.type.element, x)
+        types.boolean, [condition], lambda _, builder, x: _call(builder, "vector.reduce.or", x.type.element, x)
     )
 
 
-# These two count positions through the whole of a contiguous array, whatever its shape.
-load: Callable[[Any, Any], Lanes] = intrinsic(_load)
-store: Callable[[Any, Any, Lanes], None] = intrinsic(_store)
-convert: Callable[[Any, Any], Lanes] = intrinsic(_convert)  # a number or lanes, to the type of other lanes or an array
-raw_bits: Callable[[Lanes], Lanes] = intrinsic(_raw_bits)  # as signed whole numbers of the same width
-is_narrow: Callable[[Any], bool] = intrinsic(_is_narrow)  # under 64 bits; the branch not taken is compiled away
+# `like` is lanes, or an array that stands for BYTES of its values. Positions count through a whole contiguous array.
+load: Callable[[Any, Any], Lanes] = intrinsic(_load)  # (array, position)
+load_like: Callable[[Any, Any, Any], Lanes] = intrinsic(_load_like)  # (array, position, like): as many as `like` has
+store: Callable[[Any, Any, Lanes], None] = intrinsic(_store)  # (array, position, lanes), in the array's type
+width: Callable[[Any], int] = intrinsic(_width)  # (like); a constant, so a branch on it is compiled away
+convert: Callable[[Any, Any], Lanes] = intrinsic(_convert)  # (number or lanes, like)
+raw_bits: Callable[[Lanes], Lanes] = intrinsic(_raw_bits)  # as signed whole numbers of the same size
 where: Callable[[Lanes, Any, Any], Lanes] = intrinsic(_where)
 magnitude: Callable[[Lanes], Lanes] = intrinsic(_magnitude)
 lesser: Callable[[Lanes, Lanes], Lanes] = intrinsic(_lesser)  # these two take whole numbers as unsigned
@@ -172,7 +187,7 @@ def _define(function: Any, emit: Callable[[Any, Any, Any, Any], Any], compares: 
     class Template(AbstractTemplate):  # type: ignore[misc]
         def generic(self, operands: Any, keywords: Any) -> Any:
             lanes = next((operand for operand in operands if isinstance(operand, _LanesType)), None)
-            return lanes and (_LanesType(types.boolean) if compares else lanes)(*operands)
+            return lanes and (_LanesType(types.boolean, lanes.count) if compares else lanes)(*operands)
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         lanes = next(operand for operand in signature.args if isinstance(operand, _LanesType))

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lbpstudio.patterns.engine.kernels import CHUNK
+from lbpstudio.patterns.engine.kernels import CHUNK, WIDTH
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.runtime.jit import inline, kernel
-from lbpstudio.runtime.lanes import WIDTH, convert, load, raw_bits, store, where
+from lbpstudio.runtime.lanes import convert, load, raw_bits, store, where
 
 COPIES = 4  # neighboring pixels often share a bin; separate tallies keep their increments from waiting on each other
 SOFT_CHUNK, LANES = 128, 16

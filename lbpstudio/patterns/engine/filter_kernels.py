@@ -4,9 +4,9 @@ import numpy as np
 
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.runtime.jit import inline, kernel
-from lbpstudio.runtime.lanes import WIDTH, Lanes, greater, lesser, load, store
+from lbpstudio.runtime.lanes import Lanes, greater, lesser, load, store, width
 
-_STRETCH = 32 * WIDTH
+_STRETCH = 512
 _at = np.uint64
 
 
@@ -32,8 +32,8 @@ def separable(
         end = min(row + _STRETCH, stop)
         while ahead < end + reach:
             store(across, ahead, _weighted(plane, ahead, taps, 1))
-            ahead += WIDTH
-        for start in range(row, end, WIDTH):
+            ahead += width(plane)
+        for start in range(row, end, width(plane)):
             total = _weighted(across, start, taps, stride)
             store(out, start, total if divisor == 1.0 else total / divisor)
 
@@ -42,7 +42,7 @@ def separable(
 def run_network(rows: Array, network: Array, length: int) -> None:
     for step in range(len(network)):
         low, high = network[step, 0] * length, network[step, 1] * length
-        for i in range(0, length, WIDTH):
+        for i in range(0, length, width(rows)):
             a, b = load(rows, low + i), load(rows, high + i)
             store(rows, low + i, lesser(a, b))
             store(rows, high + i, greater(a, b))
@@ -53,8 +53,8 @@ def median_filter(plane: Array, window: Array, network: Array, rows: Array, firs
     length = rows.shape[1]
     for start in range(first, stop, length):
         for pixel in range(len(window)):
-            for i in range(0, length, WIDTH):
+            for i in range(0, length, width(rows)):
                 store(rows, pixel * length + i, load(plane, start + window[pixel] + i))
         run_network(rows, network, length)
-        for i in range(0, length, WIDTH):
+        for i in range(0, length, width(rows)):
             store(out, start + i, load(rows, len(window) // 2 * length + i))

@@ -5,7 +5,7 @@ centers at a time, as `Lanes`. Outputs are a whole number of chunks long; what i
 read.
 
 The kernels that call `_is_due` also run on float32, which is twice as fast, as a draft. They then leave marked as due
-each block that float32 cannot decide, and a second call on float64 computes only those. See `Rounding.in_draft`.
+each center that float32 cannot decide, and a second call on float64 computes only their blocks. See `Rounding.in_draft`.
 """
 
 from typing import Any, NamedTuple
@@ -16,23 +16,25 @@ from lbpstudio.patterns.engine.filter_kernels import run_network
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.runtime.jit import inline, kernel
 from lbpstudio.runtime.lanes import (
-    WIDTH,
+    BYTES,
     Lanes,
     any_lane,
     convert,
-    is_narrow,
     lesser,
     load,
+    load_like,
     magnitude,
     multiply_add,
     push_bit,
     raw_bits,
     store,
     where,
+    width,
 )
 
 CHUNK = 256
-_RETRY = 32  # blocks between the draft's attempts, where ties are everywhere
+WIDTH = BYTES // 8  # centers in a block; a draft has twice as many
+_RETRY = 1024  # centers between the draft's attempts, where ties are everywhere
 
 _at = np.uint64  # an unsigned index skips the test for negative ones
 Code = tuple[Lanes, Lanes]  # the bits so far and, in a draft, the least excess by which one was set
@@ -49,8 +51,13 @@ class Ring(NamedTuple):
     relative: float
     cap: float
     direct: bool  # whether that allowance also covers interpolating the values themselves, which is quicker
-    work: Array  # a row of WIDTH for each neighbor, and one more
+    work: Array  # a row of one block for each neighbor
     certain: int = 0  # a bit for each neighbor that a draft always compares rightly with the center plus the threshold
+
+
+@inline
+def _is_draft(ring: Ring) -> bool:
+    return width(ring.plane) > WIDTH
 
 
 @inline
@@ -60,7 +67,7 @@ def _center(ring: Ring, start: int) -> Lanes:
 
 @inline
 def _slack(ring: Ring, center: Lanes) -> Lanes:
-    if is_narrow(center) or ring.relative == 0:
+    if _is_draft(ring) or ring.relative == 0:
         return convert(ring.floor, center)
     return ring.floor + lesser(ring.relative * magnitude(center), convert(ring.cap, center))
 
@@ -68,7 +75,7 @@ def _slack(ring: Ring, center: Lanes) -> Lanes:
 @inline
 def _base(ring: Ring, center: Lanes) -> Lanes:
     """What `_sample` gives for a neighbor that equals the center."""
-    return center if is_narrow(center) or ring.direct else convert(0, center)
+    return center if _is_draft(ring) or ring.direct else convert(0, center)
 
 
 @inline
@@ -92,12 +99,12 @@ def _blend(ring: Ring, p: int, start: int, less: Lanes) -> Lanes:
 @inline
 def _sample(ring: Ring, p: int, start: int, center: Lanes, less: Lanes) -> Lanes:
     """gₚ − c + base − less. Unless the ring is direct, differences are interpolated, so equal pixels give exactly 0."""
-    if not (is_narrow(center) or ring.direct):
+    if not (_is_draft(ring) or ring.direct):
         on_pixel = _is_on_pixel(ring, p)
         return (_corner(ring, p, 3, start) - center if on_pixel else _blend(ring, p, start, center)) - less
     if _is_on_pixel(ring, p):
         return _corner(ring, p, 0, start) - less
-    if is_narrow(center):
+    if _is_draft(ring):
         total = 0 - less
         for corner in range(4):
             total = multiply_add(ring.weights[_at(p), corner], _corner(ring, p, corner, start), total)
@@ -116,14 +123,14 @@ def _sample_all(ring: Ring, start: int, center: Lanes) -> Lanes:
     total = convert(0, center)
     for p in range(len(ring.corners)):
         difference = _difference(ring, p, start, center)
-        store(ring.work, p * WIDTH, difference)
+        store(ring.work, p * width(center), difference)
         total += difference
     return total
 
 
 @inline
 def _row(ring: Ring, p: int) -> Lanes:
-    return load(ring.work, p * WIDTH)
+    return load(ring.work, p * width(ring.work))
 
 
 @inline
@@ -135,7 +142,7 @@ def _no_bits(like: Lanes) -> Code:
 def _push(code: Code, value: Lanes, level: Lanes, certain: int) -> Code:
     """Append the bit [value ≥ level]. As unsigned bits, floats that are not negative keep their order and come first."""
     bits, least = code
-    if not is_narrow(value):
+    if width(value) == WIDTH:
         return push_bit(bits, value >= level), least
     excess = raw_bits(value - level)
     return push_bit(bits, excess >= 0), least if certain & 1 else lesser(least, excess)
@@ -147,18 +154,21 @@ def _downward(ring: Ring) -> range:
 
 
 @inline
-def _is_due(ring: Ring, due: Array, start: int) -> Any:
+def _is_due(ring: Ring, due: Array, start: int, failures: int) -> Any:
     """A draft gives up after three undecided blocks in a row, and tries again further on."""
-    block = _at(start) // _at(WIDTH)
-    if is_narrow(ring.plane) and block % _at(_RETRY) != 0:
-        return not (block > 2 and due[block - _at(1)] & due[block - _at(2)] & due[block - _at(3)])
-    return due[block]
+    if _is_draft(ring):
+        return failures < 3 or start & _RETRY - 1 == 0
+    return any_lane(load_like(due, start, ring.plane) > 0)
 
 
 @inline
-def _note_doubt(ring: Ring, due: Array, start: int, least: Lanes) -> None:
-    if is_narrow(ring.plane):
-        due[_at(start) // _at(WIDTH)] = any_lane(raw_bits(convert(2 * ring.floor, ring.plane)) >= least)
+def _note_doubt(ring: Ring, due: Array, start: int, least: Lanes, failures: int) -> int:
+    """Mark the centers that a draft cannot decide, and count the blocks in a row that have any."""
+    if not _is_draft(ring):
+        return 0
+    doubt = raw_bits(convert(2 * ring.floor, ring.plane)) >= least
+    store(due, start, doubt)
+    return failures + 1 if any_lane(doubt) else 0
 
 
 # Variants
@@ -166,22 +176,24 @@ def _note_doubt(ring: Ring, due: Array, start: int, least: Lanes) -> None:
 
 @kernel
 def at_least(ring: Ring, due: Array, threshold: float, codes: Array) -> None:
-    for start in range(0, len(codes), WIDTH):
-        if _is_due(ring, due, start):
+    failures = 0
+    for start in range(0, len(codes), width(ring.plane)):
+        if _is_due(ring, due, start, failures):
             center = _center(ring, start)
             level, code, zero = _base(ring, center) + (threshold - _slack(ring, center)), _no_bits(center), convert(0, center)
-            less, level = (level, zero) if is_narrow(center) else (zero, level)  # a draft subtracts for free
+            less, level = (level, zero) if _is_draft(ring) else (zero, level)  # a draft subtracts for free
             for p in _downward(ring):
                 code = _push(code, _sample(ring, p, start, center, less), level, ring.certain >> p)
             store(codes, start, code[0])
-            _note_doubt(ring, due, start, code[1])
+            failures = _note_doubt(ring, due, start, code[1], failures)
 
 
 @kernel
 def ternary(ring: Ring, due: Array, threshold: float, upper: Array, lower: Array) -> None:
     every_bit = (1 << len(ring.corners)) - 1
-    for start in range(0, len(upper), WIDTH):
-        if _is_due(ring, due, start):
+    failures = 0
+    for start in range(0, len(upper), width(ring.plane)):
+        if _is_due(ring, due, start, failures):
             center = _center(ring, start)
             base, limit = _base(ring, center), threshold + _slack(ring, center)
             not_above = not_below = _no_bits(center)
@@ -191,36 +203,37 @@ def ternary(ring: Ring, due: Array, threshold: float, upper: Array, lower: Array
                 not_below = _push(not_below, sample, base - limit, ring.certain >> p)
             store(upper, start, every_bit - not_above[0])
             store(lower, start, every_bit - not_below[0])
-            _note_doubt(ring, due, start, lesser(not_above[1], not_below[1]))
+            failures = _note_doubt(ring, due, start, lesser(not_above[1], not_below[1]), failures)
 
 
 @inline
-def _mean_at(means: Array, start: int) -> Lanes:
-    """`means` has a value for each center, or for one block if they are all the same."""
-    return load(means, start if len(means) > WIDTH else 0)
+def _mean_at(means: Array, start: int, center: Lanes) -> Lanes:
+    """`means` has a value for each center, or for one chunk if they are all the same."""
+    return convert(load_like(means, start if len(means) > CHUNK else start & CHUNK - 1, center), center)
 
 
 @kernel
 def sign_and_magnitude(ring: Ring, due: Array, means: Array, signs: Array, magnitudes: Array) -> None:
-    for start in range(0, len(signs), WIDTH):
-        if _is_due(ring, due, start):
+    failures = 0
+    for start in range(0, len(signs), width(ring.plane)):
+        if _is_due(ring, due, start, failures):
             center = _center(ring, start)
             slack = _slack(ring, center)
-            level = convert(_mean_at(means, start), center) - slack
+            level = _mean_at(means, start, center) - slack
             sign = large = _no_bits(center)
             for p in _downward(ring):
                 rise = _difference(ring, p, start, center)
                 sign, large = _push(sign, rise, 0 - slack, ring.certain >> p), _push(large, magnitude(rise), level, 0)
             store(signs, start, sign[0])
             store(magnitudes, start, large[0])
-            _note_doubt(ring, due, start, lesser(sign[1], large[1]))
+            failures = _note_doubt(ring, due, start, lesser(sign[1], large[1]), failures)
 
 
 @kernel
 def center_at_least(ring: Ring, means: Array, codes: Array) -> None:
     for start in range(0, len(codes), WIDTH):
         center = _center(ring, start)
-        store(codes, start, center >= _mean_at(means, start) - _slack(ring, center))
+        store(codes, start, center >= _mean_at(means, start, center) - _slack(ring, center))
 
 
 @inline
@@ -233,12 +246,13 @@ def _rows_at_least(ring: Ring, level: Lanes) -> Code:
 
 @kernel
 def at_least_mean(ring: Ring, due: Array, codes: Array) -> None:
-    for start in range(0, len(codes), WIDTH):
-        if _is_due(ring, due, start):
+    failures = 0
+    for start in range(0, len(codes), width(ring.plane)):
+        if _is_due(ring, due, start, failures):
             center = _center(ring, start)
             code = _rows_at_least(ring, _sample_all(ring, start, center) / len(ring.corners) - _slack(ring, center))
             store(codes, start, code[0])
-            _note_doubt(ring, due, start, code[1])
+            failures = _note_doubt(ring, due, start, code[1], failures)
 
 
 @kernel

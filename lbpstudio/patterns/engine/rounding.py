@@ -56,23 +56,22 @@ def certain_neighbors(offsets: Offsets, span: float, tolerance: float) -> int:
 
     Against a whole level, all that a draft would leave to float64 is then a tie, which it has decided rightly.
     """
-    weights = bilinear_taps(offsets, 0)[1].tolist()
-    gaps = (_least_gap(one, other, far, span) for _, one, other, far in weights)
+    gaps = (_least_gap(tuple(sorted(weights)), span) for weights in bilinear_taps(offsets, 0)[1][:, 1:].tolist())
     return sum(1 << p for p, gap in enumerate(gaps) if gap > 2 * tolerance)
 
 
 @lru_cache(maxsize=64)
-def _least_gap(one: float, other: float, far: float, span: float) -> float:
+def _least_gap(weights: tuple[float, ...], span: float) -> float:
     """Try all differences of three corners from the fourth, if they are 8-bit and have at most two distinct weights."""
-    if one == other == 0:
+    distinct = set(weights) - {0}
+    if not distinct:
         return 1.0
-    if span > 255 or (far and one != other):
+    if span > 255 or len(distinct) > 2:
         return 0.0
-    sides = np.arange(-2 * span, 2 * span + 1) * max(one, other) % 1
-    sides = np.sort(np.concatenate([sides - 1, sides, sides + 1, [2]]))
-    corners = np.arange(span + 1) * far % 1
-    above, below = sides[sides.searchsorted(corners + _TIE)], sides[sides.searchsorted(corners - _TIE) - 1]
-    return float(min((above - corners).min(), (corners - below).min()))
+    first, *others = (np.arange(-span * weights.count(w), span * weights.count(w) + 1) * w % 1 for w in distinct)
+    first, second = np.sort(np.concatenate([first - 1, first, first + 1, [2]])), others[0] if others else np.zeros(1)
+    above, below = first[first.searchsorted(second + _TIE)], first[first.searchsorted(second - _TIE) - 1]
+    return float(min((above - second).min(), (second - below).min()))
 
 
 def _for_whole_numbers(span: float, largest: float) -> Rounding:

@@ -11,7 +11,6 @@ from lbpstudio.patterns.engine.tiles import STEPS, Tile
 from lbpstudio.patterns.filters import median_network
 from lbpstudio.patterns.plan import Stage
 from lbpstudio.runtime.arrays import Array
-from lbpstudio.runtime.lanes import WIDTH
 
 
 class View:
@@ -41,7 +40,7 @@ class View:
 
     def mean(self, name: str) -> Array:
         mean = self.means[name]
-        return np.full(WIDTH, mean) if isinstance(mean, float) else mean
+        return np.full(kernels.CHUNK, mean) if isinstance(mean, float) else mean
 
     def run(self, kernel: Callable[..., None], *arguments: object, dtype: type = np.uint32) -> Array:
         """Call a kernel whose last argument is its output."""
@@ -88,7 +87,7 @@ def _ni(view: View) -> Parts:
 
 def _median(view: View) -> Parts:
     count = len(view.stage.probe.offsets) + 1
-    return {"pattern": view.run(kernels.at_least_median, view.ring, median_network(count), view.tile.work(count, WIDTH))}
+    return {"pattern": view.run(kernels.at_least_median, view.ring, median_network(count), view.tile.work(count, kernels.WIDTH))}
 
 
 def _centralized(view: View) -> Parts:

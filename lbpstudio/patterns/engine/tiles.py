@@ -21,7 +21,7 @@ from lbpstudio.patterns.neighborhoods import bilinear_taps
 from lbpstudio.patterns.plan import Probe
 from lbpstudio.runtime.arrays import Array, Box, Scratch
 from lbpstudio.runtime.jit import inline, kernel
-from lbpstudio.runtime.lanes import WIDTH
+from lbpstudio.runtime.lanes import BYTES
 from lbpstudio.runtime.tasks import check_cancelled, parallel_map
 
 Result = TypeVar("Result")
@@ -136,9 +136,10 @@ class Tile:
         self.grid = Grid(scene.layers, layer * self.stride, layer - 2 * scene.margin, self.stride, self.columns)
         self._planes: dict[tuple[tuple[Filter, ...], type], Array] = {}
 
-    @cached_property
+    @property
     def everywhere(self) -> Array:
-        return np.ones((self.rows, self.columns), bool)
+        """Shared between tiles, so never to be changed."""
+        return _ones(self.rows, self.columns)
 
     def new(self, dtype: type, rows: int = 1) -> Array:
         """A value for each center, flat."""
@@ -173,8 +174,8 @@ class Tile:
         self, kernel: Callable[..., None], probe: Probe, threshold: float, *arguments: object, steps: int = STEPS
     ) -> None:
         """Run a kernel as a draft in float32, and then in float64 on the blocks that the draft leaves undecided."""
-        due = _scratch.take(self.length // WIDTH, np.bool_)
-        due.fill(True)
+        due = _scratch.take(self.length, np.uint8)
+        due.fill(1)
         if pause := self.scene.draft_pauses.get((kernel, probe)):
             self.scene.draft_pauses[kernel, probe] = pause - 1
         elif draft := self._draft(probe, threshold, steps):
@@ -182,7 +183,7 @@ class Tile:
             undecided = np.count_nonzero(due)
             if not undecided:
                 return
-            if 2 * undecided > len(due):
+            if 3 * undecided > len(due):
                 self.scene.draft_pauses[kernel, probe] = _PAUSE
         kernel(self.ring(probe, threshold), due, *arguments)
 
@@ -199,7 +200,7 @@ class Tile:
 
     def _ring(self, plane: Array, probe: Probe, rounding: Rounding, certain: int = 0) -> Ring:
         dtype = plane.dtype.type
-        work = _scratch.take((len(probe.offsets) + 1) * WIDTH, dtype).reshape(-1, WIDTH)
+        work = _scratch.take(len(probe.offsets) * BYTES // plane.itemsize, dtype).reshape(len(probe.offsets), -1)
         return Ring(plane, self.origin, *bilinear_taps(probe.offsets, self.stride, dtype), *rounding[:4], work, certain)
 
     def counted(self, probes: list[Probe], strict_mask: bool) -> Array | None:
@@ -275,6 +276,11 @@ class Tile:
             filter_kernels.separable(plane, taps, divisor, self.stride, first, stop, self._new_plane(), out)
         _scratch.taken = taken
         return out
+
+
+@lru_cache(maxsize=8)
+def _ones(rows: int, columns: int) -> Array:
+    return np.ones((rows, columns), bool)
 
 
 def _narrowed(plane: Array, dtype: type) -> Array:
