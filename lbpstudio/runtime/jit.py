@@ -15,6 +15,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
@@ -93,8 +94,10 @@ class _KernelCache(FunctionCache):  # type: ignore[misc]
         return super()._index_key(signature, codegen), digest
 
     def load_overload(self, signature: object, context: object) -> object:
+        """numba's own method first readies the whole compiler, which takes a third of a second and loads SciPy."""
+        rtsys.initialize(context)
         try:
-            return super().load_overload(signature, context)
+            return self._load_overload(signature, context)
         except Exception:  # The data file is a pickle too.
             return None
 

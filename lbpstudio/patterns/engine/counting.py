@@ -6,11 +6,10 @@ import numpy as np
 
 from lbpstudio.patterns.engine.kernels import CHUNK, WIDTH
 from lbpstudio.runtime.arrays import Array
-from lbpstudio.runtime.jit import inline, kernel
+from lbpstudio.runtime.jit import kernel
 from lbpstudio.runtime.lanes import convert, load, raw_bits, store, where
 
 COPIES = 4  # neighboring pixels often share a bin; separate tallies keep their increments from waiting on each other
-SOFT_CHUNK, LANES = 128, 16
 _at = np.uint64
 
 
@@ -102,52 +101,3 @@ def digitize(values: Array, edges: Array, labels: Array) -> None:
                 reached = edges[np.uint32(label + step - np.uint32(1))] <= values[_at(start + i)]
                 labels[_at(start + i)] = label + step * np.uint32(reached)
             step = np.uint32(step // 2)
-
-
-@inline
-def _code_weights(memberships: Array, positions: Array, weights: Array) -> None:
-    """For each code over these bits, the product of its bits' memberships at each of the pixels."""
-    for i in range(SOFT_CHUNK):
-        weights[0, i] = i < len(positions)
-    for bit in range(len(memberships)):
-        newest = weights[(2 << bit) - 1]
-        for i in range(len(positions)):
-            newest[i] = memberships[bit, _at(positions[i])]
-        for i in range(len(positions), SOFT_CHUNK):
-            newest[i] = 0.0
-        for code in range(1 << bit):
-            without, with_bit = weights[code], weights[code + (1 << bit)]
-            for i in range(SOFT_CHUNK):
-                share = without[i] * newest[i]
-                without[i] -= share
-                with_bit[i] = share
-
-
-@kernel
-def count_softly(memberships: Array, positions: Array, low: Array, high: Array, sums: Array) -> None:
-    """Add each pixel's weight for every code to `sums`: high pairs × low pairs × (2 × 2 × LANES).
-
-    A code's weight is that of its low bits times that of its high bits, so each half is expanded only once.
-    """
-    split = len(memberships) // 2
-    for start in range(0, len(positions), SOFT_CHUNK):
-        _code_weights(memberships[:split], positions[start : start + SOFT_CHUNK], low)
-        _code_weights(memberships[split:], positions[start : start + SOFT_CHUNK], high)
-        for upper in range(0, len(high), 2):  # two by two codes at a time, which halves the loads
-            for lower in range(0, len(low), 2):
-                a, b, c, d, total = (
-                    high[upper],
-                    high[upper + 1],
-                    low[lower],
-                    low[lower + 1],
-                    sums[upper // 2, lower // 2],
-                )
-                for lane in range(LANES):
-                    ac, ad, bc, bd = 0.0, 0.0, 0.0, 0.0
-                    for run in range(SOFT_CHUNK // LANES):
-                        i = run * LANES + lane
-                        ac, ad, bc, bd = ac + a[i] * c[i], ad + a[i] * d[i], bc + b[i] * c[i], bd + b[i] * d[i]
-                    total[lane] += ac
-                    total[LANES + lane] += ad
-                    total[2 * LANES + lane] += bc
-                    total[3 * LANES + lane] += bd

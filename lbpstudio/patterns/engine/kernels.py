@@ -294,15 +294,11 @@ def at_least_inner(outer: Ring, inner: Ring, codes: Array) -> None:
         store(codes, start, code[0])
 
 
-@kernel
-def memberships(ring: Ring, threshold: float, out: Array) -> None:
-    slope, length = 0.5 / threshold, out.shape[1]
-    for start in range(0, length, WIDTH):
-        center = _center(ring, start)
-        for p in range(len(ring.corners)):
-            share = 0.5 + slope * _difference(ring, p, start, center)
-            share = where(share < 0, 0, share)
-            store(out, p * length + start, where(share > 1, 1, share))
+@inline
+def membership(ring: Ring, p: int, start: int, threshold: float) -> Lanes:
+    share = 0.5 + 0.5 / threshold * _difference(ring, p, start, _center(ring, start))
+    share = where(share > 0, share, 0)
+    return where(share > 1, 1, share)
 
 
 # Measures

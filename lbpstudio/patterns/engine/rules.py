@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from lbpstudio.patterns.engine import kernels
+from lbpstudio.patterns.engine import kernels, soft_kernels
 from lbpstudio.patterns.engine.kernels import Ring
 from lbpstudio.patterns.engine.mapping_kernels import count_set_bits
 from lbpstudio.patterns.engine.tiles import STEPS, Tile
@@ -157,5 +157,5 @@ def contrast(view: View) -> Array:
 def memberships(view: View) -> Array:
     """How far each bit of a soft pattern is set: bits × centers."""
     out = view.tile.new(np.float64, len(view.stage.probe.offsets)).reshape(-1, view.tile.length)
-    kernels.memberships(view.ring, view.threshold, out)
+    soft_kernels.memberships(view.ring, view.threshold, out)
     return out

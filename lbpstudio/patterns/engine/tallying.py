@@ -6,7 +6,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from lbpstudio.patterns.engine import counting, rules
+from lbpstudio.patterns.engine import counting, rules, soft_kernels
+from lbpstudio.patterns.engine.kernels import WIDTH
 from lbpstudio.patterns.engine.mapping_kernels import apply_mapping, mapping_table
 from lbpstudio.patterns.engine.rules import RULES, View
 from lbpstudio.patterns.errors import TooSmall
@@ -89,6 +90,8 @@ def count_softly(view: View, part: Part, keys: Array | None, key_count: int, cou
     tile = view.tile
     wanted = np.zeros(tile.length, bool)
     tile.as_grid(wanted)[...] = True if counted is None else counted
+    if keys is None and part.mapping == "riu2":
+        return _count_riu2_softly(view, part.bits, wanted)[None]
     positions = np.flatnonzero(wanted)
     ends = [len(positions)]
     if keys is not None:
@@ -97,17 +100,25 @@ def count_softly(view: View, part: Part, keys: Array | None, key_count: int, cou
         ends = np.bincount(chosen, minlength=key_count).cumsum().tolist()
     memberships, table = rules.memberships(view), mapping_table(part.mapping, part.bits)
     split = part.bits // 2
-    low, high = (tile.work(max(1 << bits, 2), counting.SOFT_CHUNK) for bits in (split, part.bits - split))
+    low, high = (tile.work(max(1 << bits, 2), soft_kernels.SOFT_CHUNK) for bits in (split, part.bits - split))
     low[1] = 0  # a single bit leaves this half with no second code
-    sums = tile.work(len(high) // 2, len(low) * 2 * counting.LANES).reshape(len(high) // 2, len(low) // 2, -1)
+    sums = tile.work(len(high) // 2, len(low) * 2 * soft_kernels.LANES).reshape(len(high) // 2, len(low) // 2, -1)
     counts = np.zeros((key_count, part.bins))
     for key, (start, end) in enumerate(zip([0, *ends], ends, strict=False)):
         if end > start:
             sums.fill(0)
-            counting.count_softly(memberships, positions[start:end], low, high, sums)
+            soft_kernels.count_softly(memberships, positions[start:end], low, high, sums)
             by_code = sums.reshape(*sums.shape[:2], 2, 2, -1).sum(axis=4).swapaxes(1, 2).reshape(len(high), -1)
             counts[key] = np.bincount(table, by_code[:, : 1 << split].ravel(), part.bins)
     return counts
+
+
+def _count_riu2_softly(view: View, points: int, wanted: Array) -> Array:
+    work, sums = view.tile.work(4, (points + 1) * WIDTH), np.zeros((2, points + 1, WIDTH))
+    soft_kernels.count_uniform_softly(view.ring, view.threshold, wanted.view(np.uint8), work, sums)
+    by_ones, by_zeros = sums.sum(axis=2)
+    uniform = by_ones + by_zeros[::-1]
+    return np.append(uniform, max(np.count_nonzero(wanted) - uniform.sum(), 0))
 
 
 def histogram(plan: Plan, counts: Array) -> Array:
