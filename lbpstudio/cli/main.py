@@ -1,5 +1,7 @@
 """The `lbpstudio` command."""
 
+import atexit
+import gc
 import sys
 from io import TextIOWrapper
 from pathlib import Path
@@ -18,6 +20,7 @@ COMMANDS = (
     "segment",
     "reproduce",
 )
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 def main() -> None:
@@ -26,6 +29,9 @@ def main() -> None:
     # A plain word that names no file is a mistyped command, which deserves that answer.
     is_command = bool(words) and (words[0] in COMMANDS or (words[0].isalpha() and not Path(words[0]).exists()))
     if is_command or any(word.startswith("-") for word in words):
+        # Loading the libraries makes many objects and no garbage. Searching them took a tenth of a short command.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)
         from lbpstudio.cli.commands import app
 
         if isinstance(sys.stdout, TextIOWrapper):  # a narrow encoding must not fail a command whose work is done

@@ -8,9 +8,10 @@ import numpy as np
 
 from lbpstudio.experiments.fitting import fit_descriptor
 from lbpstudio.experiments.result import IMAGE_COLUMNS, Result, image_cells, require_any
-from lbpstudio.features.extractor import Extractor, check_table_size
+from lbpstudio.features.extractor import Extractor, check_table_size, describe_in_batches
 from lbpstudio.features.scaled import unscaled
 from lbpstudio.images.attempts import attempt_each, problems_in
+from lbpstudio.images.reading import Pixels
 from lbpstudio.images.sample import Sample
 from lbpstudio.models.input_spec import InputSpec
 from lbpstudio.models.screening import preparation_notes
@@ -72,15 +73,22 @@ def features(dataset: Dataset, settings: Settings) -> Features:
     samples = [entry.sample for entry, _ in dataset.images]
     extractor, spec, dataset = fit_for_table(dataset, settings.descriptor)
 
-    def describe(sample: Sample) -> tuple[Sample, Array]:
-        sample = spec.convert(sample)
-        return sample, extractor.describe(sample.load(extractor.margin))
+    converted: dict[Sample, Sample] = {}
+
+    def load(sample: Sample) -> Pixels:
+        converted[sample] = spec.convert(sample)
+        return converted[sample].load(extractor.margin)
+
+    def alone(sample: Sample) -> Array | Exception:
+        return attempt_each(lambda sample: extractor.describe(load(sample)), [sample])[0]
 
     # The regions of one image must not each decode it again.
     with caching() if any(entry.region for entry, _ in dataset.images) else nullcontext():
-        results = attempt_each(describe, samples)
+        results = describe_in_batches(extractor, samples, load, alone)
     done = [
-        (image, *result) for image, result in zip(dataset.images, results, strict=True) if isinstance(result, tuple)
+        (image, converted[image.entry.sample], row)
+        for image, row in zip(dataset.images, results, strict=True)
+        if not isinstance(row, Exception)
     ]
     dataset = dataset.adding(
         preparation_notes([(sample, sample.left_out) for _, sample, _ in done]), problems_in(results)

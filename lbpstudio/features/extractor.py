@@ -1,10 +1,12 @@
 """`Extractor`: anything that turns an image into a row of numbers, and the sum of two."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import count
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 
@@ -12,9 +14,14 @@ from lbpstudio.features.objects import Objects, Rows
 from lbpstudio.images.reading import Pixels
 from lbpstudio.images.sample import ImageLike, Sample, as_samples
 from lbpstudio.runtime.arrays import Array
-from lbpstudio.runtime.tasks import parallel_map
+from lbpstudio.runtime.tasks import parallel_map, thread_count
 
 MAX_VALUES = 1 << 28  # in a table of features: 2 GB
+_PIXELS_AT_ONCE = 1 << 20
+_BATCHES_A_THREAD, _LONGEST_BATCH = 16, 72
+
+Item = TypeVar("Item")
+Alone = TypeVar("Alone")
 
 
 class Extractor(ABC):
@@ -120,6 +127,10 @@ class Extractor(ABC):
         ndarray
             The features, as a 1-D array.
         """
+
+    def _describe_several(self, images: Sequence[Pixels]) -> Iterable[Array]:
+        """For an extractor that is quicker on several small images at once."""
+        return map(self.describe, images)
 
     def describe_objects(self, pixels: Pixels, objects: Objects) -> Rows:
         """Compute the features of many objects in one loaded image, as `describe` does with each one's mask.
@@ -272,6 +283,38 @@ def loadable(extractor: Extractor, sample: Sample) -> Sample:
 
 def cached_features(extractor: Extractor, sample: Sample) -> Array:
     return loadable(extractor, sample).compute(extractor, extractor.describe, extractor.margin)
+
+
+def describe_in_batches(
+    extractor: Extractor,
+    items: Sequence[Item],
+    load: Callable[[Item], Pixels | None],
+    alone: Callable[[Item], Alone],
+) -> list[Array | Alone]:
+    """Each item's features, on all threads, with small images described together.
+
+    An item goes to `alone` if `load` gives None, or if an error arises that should be told of that item only.
+    """
+
+    def describe(batch: Sequence[Item]) -> list[Array | Alone]:
+        rows: dict[int, Array] = {}
+        loaded, size = {}, 0
+        for position, item in enumerate(batch):
+            try:
+                pixels = load(item)
+            except (ValueError, OSError):
+                pixels = None
+            if pixels is not None:
+                loaded[position], size = pixels, size + pixels.grey.size
+            if loaded and (size >= _PIXELS_AT_ONCE or position == len(batch) - 1):
+                with suppress(ValueError):
+                    rows.update(zip(loaded, extractor._describe_several(list(loaded.values())), strict=True))
+                loaded, size = {}, 0
+        return [rows[position] if position in rows else alone(item) for position, item in enumerate(batch)]
+
+    length = min(math.ceil(len(items) / (_BATCHES_A_THREAD * thread_count())), _LONGEST_BATCH) or 1
+    batches = parallel_map(describe, [items[first : first + length] for first in range(0, len(items), length)])
+    return [row for batch in batches for row in batch]
 
 
 def check_table_size(extractor: Extractor, rows: int) -> None:

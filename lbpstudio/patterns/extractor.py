@@ -9,19 +9,18 @@ from typing import TYPE_CHECKING, Any, Self, overload
 
 import numpy as np
 
-from lbpstudio.features.extractor import Extractor, Sum, cached_features
+from lbpstudio.features.extractor import Extractor, Sum, cached_features, describe_in_batches
 from lbpstudio.features.objects import Objects, Rows
 from lbpstudio.images.reading import Pixels
 from lbpstudio.images.regions import Region
-from lbpstudio.images.sample import ImageLike, Mask, Sample, as_samples, load
+from lbpstudio.images.sample import ImageLike, Mask, Sample, as_sample, as_samples, load
 from lbpstudio.images.volume import require_image
 from lbpstudio.patterns.bins import column_names
 from lbpstudio.patterns.errors import NotFitted
 from lbpstudio.patterns.plan import Part, Plan, Stage
 from lbpstudio.runtime.arrays import Array
-from lbpstudio.runtime.cache import cached
+from lbpstudio.runtime.cache import cached, is_caching
 from lbpstudio.runtime.checks import one_of, whole_in
-from lbpstudio.runtime.tasks import parallel_map
 
 if TYPE_CHECKING:
     from lbpstudio.patterns.descriptor import Descriptor
@@ -31,6 +30,15 @@ if TYPE_CHECKING:
 def join_channels(histograms: Sequence[Array]) -> Array:
     """Side by side along the last axis, with equal weight."""
     return histograms[0] if len(histograms) == 1 else np.concatenate(histograms, axis=-1) / len(histograms)
+
+
+def _listed(images: Iterable[ImageLike]) -> Sequence[ImageLike]:
+    """As `as_samples`, but grey arrays stay bare: wrapping a small one takes as long as its histogram."""
+    if not isinstance(images, list | tuple) and not (isinstance(images, np.ndarray) and np.ndim(images) == 3):
+        return as_samples(images)
+    as_samples(images[:1])  # refuses one color image
+    is_grey = all(isinstance(image, np.ndarray) and image.ndim == 2 for image in images)
+    return list(images) if is_grey else as_samples(images)
 
 
 class PatternExtractor(Extractor):
@@ -235,18 +243,30 @@ class PatternExtractor(Extractor):
         return self.transform(images)
 
     def transform(self, images: Iterable[ImageLike]) -> Array:
-        rows = parallel_map(lambda sample: cached_features(self._in_units_of(sample), sample), as_samples(images))
+        caching, margin = is_caching(), self.margin
+
+        def load_plain(image: ImageLike) -> Pixels | None:
+            return None if caching or self._in_units_of(image) is not self else load(image, None, margin)
+
+        def alone(image: ImageLike) -> Array:
+            return cached_features(self._in_units_of(image), as_sample(image))
+
+        rows = describe_in_batches(self, _listed(images), load_plain, alone)
         return np.array(rows or np.empty((0, self.length)))
 
     def describe(self, pixels: Pixels) -> Array:
-        from lbpstudio.patterns.engine.tallying import histogram
+        return self._describe_several([pixels])[0]
+
+    def _describe_several(self, images: Sequence[Pixels]) -> list[Array]:
+        from lbpstudio.patterns.engine.stacks import histograms
         from lbpstudio.patterns.planes import Planes
 
         self.plan.check_size()
         self.check_fitted()
-        if pixels.scales:
-            return Planes(self.plan, pixels).histogram()
-        return join_channels([histogram(self.plan, self.run(plane).counts()) for plane in pixels.planes])
+        if any(pixels.scales for pixels in images):
+            return [Planes(self.plan, one).histogram() if one.scales else self.describe(one) for one in images]
+        rows = iter(histograms(self.plan, [plane for pixels in images for plane in pixels.planes]))
+        return [join_channels([next(rows), *islice(rows, len(pixels.others))]) for pixels in images]
 
     def describe_objects(self, pixels: Pixels, objects: Objects) -> Rows:
         from lbpstudio.patterns.engine.objects import object_histograms
@@ -292,9 +312,10 @@ class PatternExtractor(Extractor):
 
     def _in_units_of(self, image: ImageLike) -> Self:
         """A region is loaded without the rest of its image, but must get that image's default threshold."""
-        is_region = isinstance(image, Sample) and isinstance(image.mask, Region)
+        if not (isinstance(image, Sample) and isinstance(image.mask, Region)):
+            return self
         undecided = self.plan.scales_threshold and not self.needs_fit and not any(term.learned for term in self.terms)
-        return self.fit([image]) if is_region and undecided else self
+        return self.fit([image]) if undecided else self
 
     @overload
     def __add__(self, other: "PatternExtractor") -> "DescriptorSum": ...

@@ -81,6 +81,10 @@ def cached(key: Callable[[], Hashable], compute: Callable[[], Result], pixels: b
     return compute() if cache is None else cache.fetch(key(), compute, pixels)
 
 
+def is_caching() -> bool:
+    return _active.get() is not None
+
+
 @contextmanager
 def caching() -> Iterator[None]:
     """Use the active cache inside the block, or a new one if there is none."""

@@ -10,7 +10,9 @@ from lbpstudio.patterns.variants import CONTRASTS, VARIANTS
 def warm_up() -> None:
     """In the order that a first session needs them. On a first launch this compiles; later it reads the cache."""
     image = np.random.default_rng(0).integers(0, 256, (40, 40), np.uint8)
+    large = np.tile(image, (4, 4))  # enough for a float32 draft
     Descriptor().labels(image)
+    Descriptor().labels(large)
     Descriptor().histogram(image)
 
     from lbpstudio.scale.estimate import estimate_scale
@@ -25,8 +27,12 @@ def warm_up() -> None:
         *(Descriptor(variant) for variant in VARIANTS),
         *(Descriptor(mapping=mapping) for mapping in MAPPINGS),
         *(Descriptor(contrast=contrast) for contrast in CONTRASTS),
+        Descriptor(contrast="var", contrast_bins=64),
+        Descriptor("fuzzy", mapping="u2"),
     ):
-        descriptor.fit([image]).histogram(image, mask=image > 0)
+        fitted = descriptor.fit([image])
+        fitted.histogram(image, mask=image > 0)
+        fitted.histogram(large)
     TextureClassifier().fit([image], [0]).segment(image)
     stage, part = Descriptor().find_part(0)
     inspect_patch(image[:3, :3] / 1, stage, part, None, None)

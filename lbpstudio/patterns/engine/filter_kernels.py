@@ -4,21 +4,26 @@ import numpy as np
 
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.runtime.jit import inline, kernel
-from lbpstudio.runtime.lanes import Lanes, greater, lesser, load, store, width
+from lbpstudio.runtime.lanes import Lanes, convert, greater, lesser, load, store, width
 
 _STRETCH = 512
 _at = np.uint64
 
 
 @inline
-def _weighted(plane: Array, position: int, taps: Array, step: int) -> Lanes:
+def _term(plane: Array, position: int, taps: Array, step: int, tap: int) -> Lanes:
     """Taps that mirror each other share a product."""
-    half = len(taps) // 2
-    low, high = position - half * step, position + (len(taps) - 1 - half) * step
-    total = taps[0] * (load(plane, low) + load(plane, high))
-    for tap in range(1, half):
-        total += taps[_at(tap)] * (load(plane, low + tap * step) + load(plane, high - tap * step))
-    return total + taps[_at(half)] * load(plane, position) if len(taps) % 2 else total
+    anchor, mirror = len(taps) // 2, len(taps) - 1 - tap
+    values = load(plane, position + (tap - anchor) * step)
+    return taps[_at(tap)] * (values if tap == mirror else values + load(plane, position + (mirror - anchor) * step))
+
+
+@inline
+def _weighted(plane: Array, position: int, taps: Array, step: int) -> Lanes:
+    total, terms = convert(0, plane), (len(taps) + 1) // 2
+    for pair in range(terms // 2):
+        total += _term(plane, position, taps, step, 2 * pair) + _term(plane, position, taps, step, 2 * pair + 1)
+    return total + _term(plane, position, taps, step, terms - 1) if terms % 2 else total
 
 
 @kernel

@@ -180,7 +180,11 @@ def at_least(ring: Ring, due: Array, threshold: float, codes: Array) -> None:
     for start in range(0, len(codes), width(ring.plane)):
         if _is_due(ring, due, start, failures):
             center = _center(ring, start)
-            level, code, zero = _base(ring, center) + (threshold - _slack(ring, center)), _no_bits(center), convert(0, center)
+            level, code, zero = (
+                _base(ring, center) + (threshold - _slack(ring, center)),
+                _no_bits(center),
+                convert(0, center),
+            )
             less, level = (level, zero) if _is_draft(ring) else (zero, level)  # a draft subtracts for free
             for p in _downward(ring):
                 code = _push(code, _sample(ring, p, start, center, less), level, ring.certain >> p)

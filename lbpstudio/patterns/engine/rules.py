@@ -87,7 +87,11 @@ def _ni(view: View) -> Parts:
 
 def _median(view: View) -> Parts:
     count = len(view.stage.probe.offsets) + 1
-    return {"pattern": view.run(kernels.at_least_median, view.ring, median_network(count), view.tile.work(count, kernels.WIDTH))}
+    return {
+        "pattern": view.run(
+            kernels.at_least_median, view.ring, median_network(count), view.tile.work(count, kernels.WIDTH)
+        )
+    }
 
 
 def _centralized(view: View) -> Parts:

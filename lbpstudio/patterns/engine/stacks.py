@@ -19,12 +19,13 @@ from lbpstudio.patterns.variants import VARIANTS
 from lbpstudio.runtime.arrays import Array, Box
 
 
-def histograms(plan: Plan, planes: Sequence[Pixels]) -> Array:
+def histograms(plan: Plan, planes: Sequence[Pixels]) -> list[Array]:
     """A row for each plane, the very one that it would have alone."""
-    rows = np.empty((len(planes), plan.bins))
+    rows: dict[int, Array] = {}
     for positions in _stacks(plan, planes):
-        rows[positions] = histogram(plan, _counts(plan, [planes[position] for position in positions]))
-    return rows
+        counts = _counts(plan, [planes[position] for position in positions])
+        rows.update(zip(positions, histogram(plan, counts), strict=True))
+    return [rows[position] for position in range(len(planes))]
 
 
 def _stacks(plan: Plan, planes: Sequence[Pixels]) -> list[list[int]]:
@@ -58,7 +59,7 @@ def _most_layers(plan: Plan, grey: Array) -> int:
 
 def _counts(plan: Plan, planes: list[Pixels]) -> Array:
     if len(planes) == 1:
-        return Run(plan, planes[0]).counts()
+        return Run(plan, planes[0]).counts()[None]
     first, run = planes[0], Run(plan, Pixels(np.concatenate([plane.grey for plane in planes])))
     scene = run.scene
     scene.layers, scene.rounding = len(planes), survey(first.grey)[1]._replace(span=scene.rounding.span)
