@@ -18,7 +18,7 @@ from lbpstudio.runtime.tasks import parallel_map, thread_count
 
 MAX_VALUES = 1 << 28  # in a table of features: 2 GB
 _PIXELS_AT_ONCE = 1 << 20
-_BATCHES_A_THREAD, _LONGEST_BATCH = 16, 72
+_BATCHES_A_THREAD, _LONGEST_BATCH = 8, 144
 
 Item = TypeVar("Item")
 Alone = TypeVar("Alone")

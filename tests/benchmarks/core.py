@@ -5,9 +5,10 @@ import numpy as np
 from scipy import ndimage
 
 from lbpstudio import Descriptor, estimate_scale, local_binary_pattern
+from lbpstudio.models.settings import COMPLETED
 from lbpstudio.patterns.variants import VARIANTS
 from lbpstudio.scale.levels import SIGMAS
-from tests.benchmarks.measuring import USUAL, extra_memory, peer_labels, photograph, row, seconds, threads
+from tests.benchmarks.measuring import USUAL, extra_memory, once, peer_histogram, peer_labels, peer_recipe, photograph, row, seconds, threads
 
 
 def time_labels():
@@ -30,6 +31,33 @@ def time_labels():
                 two = seconds(partial(descriptor.labels, image))
                 drop_in = seconds(partial(local_binary_pattern, image, points, radius, "uniform"))
             row(side, f"{points}, {radius}", peer / one, peer / two, peer / drop_in, counting / one)
+
+
+def time_completed():
+    """four-radius CLBP with Gaussian support on one thread, times as fast as scikit-image's three usual maps"""
+    row("side", "ratio", "ns a pixel")
+    for side in (128, 256, 512, 2048):
+        image = photograph(side)
+        with threads(1):
+            ours = seconds(partial(COMPLETED.histogram, image))
+        row(side, seconds(partial(peer_recipe, image)) / ours, ours / image.size * 1e9)
+
+
+def time_tiles():
+    """the histograms of a batch of arrays: one thread against scikit-image, and two threads against one"""
+    row("descriptor", "side", "1 thread", "2 threads / 1")
+    plain = {usual: Descriptor(points=usual[0], radius=usual[1]) for usual in USUAL}
+    for usual, descriptor in (*plain.items(), (None, COMPLETED)):
+        for side in (64, 128, 256):
+            whole = photograph(4096 if usual else 2048)
+            tiles = [tile.copy() for band in np.vsplit(whole, len(whole) // side) for tile in np.hsplit(band, len(whole) // side)]
+            some = tiles[: 512**2 // side**2]
+            peer = sum(once(partial(peer_histogram, tile, *usual) if usual else partial(peer_recipe, tile)) for tile in some)
+            with threads(1):
+                one = seconds(partial(descriptor.histograms, tiles))
+            with threads(2):
+                two = seconds(partial(descriptor.histograms, tiles))
+            row(usual or "four-radius CLBP", side, peer / len(some) * len(tiles) / one, one / two)
 
 
 def time_variants():
@@ -96,9 +124,9 @@ def time_mrelbp():
             row(
                 side,
                 *(
-                    seconds(lambda own=own: list(plain_mrelbp(own)))
-                    / seconds(partial(Descriptor("mrelbp").histogram, own))
-                    for own in images
+                    seconds(lambda image=image: list(plain_mrelbp(image)))
+                    / seconds(partial(Descriptor("mrelbp").histogram, image))
+                    for image in images
                 ),
             )
 

@@ -4,8 +4,8 @@ A tile is flattened, border and all, so a neighbor is the same offset from every
 centers at a time, as `Lanes`. Outputs are a whole number of chunks long; what is computed for border columns is never
 read.
 
-The kernels that call `_is_due` also run on float32, which is twice as fast, as a draft. They then leave marked as due
-each center that float32 cannot decide, and a second call on float64 computes only their blocks. See `Rounding.in_draft`.
+The kernels that call `_is_due` also run on float32, which is twice as fast, as a draft. A draft leaves marked as due each
+center that it cannot decide (see `Rounding.in_draft`), and a second call on float64 computes only their blocks.
 """
 
 from typing import Any, NamedTuple
@@ -140,7 +140,7 @@ def _no_bits(like: Lanes) -> Code:
 
 @inline
 def _push(code: Code, value: Lanes, level: Lanes, certain: int) -> Code:
-    """Append the bit [value ≥ level]. As unsigned bits, floats that are not negative keep their order and come first."""
+    """Append the bit [value ≥ level]. Read as unsigned, floats with no minus sign keep their order and come first."""
     bits, least = code
     if width(value) == WIDTH:
         return push_bit(bits, value >= level), least

@@ -35,19 +35,20 @@ class Rounding(NamedTuple):
         )
 
     def in_draft(self, threshold: float, steps: int) -> "Rounding | None":
-        """The tolerance F of a float32 draft whose comparisons take so many rounded steps; None if there can be none.
+        """The tolerance F of a float32 draft whose comparisons err by so many steps; None if there can be no draft.
 
-        Every partial result is at most B = span + |threshold|, so a step is off by at most 2⁻²⁴·B and the excess of a
-        sample over its level by E = steps·2⁻²⁴·B. A sample takes 6 steps: the weights, the products (both sum to one
-        step, as the weights sum to 1) and four additions. Rounding the pixels to float32 adds 2, and the level 3.
-        F is E plus the exact tolerance, with a hundredth to spare for float64's error and second-order terms. With F
-        allowed, a negative excess is negative with the exact tolerance too, and one over 2F is positive with none.
-        Anything from 0 to 2F, as every tie is, is left to float64.
+        Every partial result lies under the power of two B above span + |threshold|, so rounding it costs one step of
+        2⁻²⁵·B. A sample errs by 8: four additions, and 2 each for the weights and the products, whose relative errors
+        of 2⁻²⁴ are averaged by weights that sum to 1. Rounding its pixels and the center to float32 adds 2, and
+        forming the level 3. F is that error plus the exact tolerance, with 1% to spare for float64's own error and
+        for second-order terms. A draft lowers its level by F. A sample still below it is then below the exact level,
+        and one that exceeds it by over 2F is above. An excess from 0 to 2F, which every tie has, is left to float64.
         """
-        bound = self.span + abs(threshold)
+        bound = 1.001 * (self.span + abs(threshold))
         if not _DRAFT_SPANS[0] < bound < _DRAFT_SPANS[1]:
             return None
-        return Rounding(1.01 * (steps * _FLOAT32_STEP / 2 * bound + self.floor + self.relative * self.span))
+        step = math.ldexp(2.0**-25, math.frexp(bound)[1])
+        return Rounding(1.01 * (steps * step + self.floor + self.relative * self.span))
 
 
 @lru_cache(maxsize=1024)

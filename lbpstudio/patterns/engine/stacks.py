@@ -18,6 +18,8 @@ from lbpstudio.patterns.plan import MAX_BINS, Plan
 from lbpstudio.patterns.variants import VARIANTS
 from lbpstudio.runtime.arrays import Array, Box
 
+_MOST_TILES = 4  # a stack's size for one radius, whose kernels are so quick that Python would still show
+
 
 def histograms(plan: Plan, planes: Sequence[Pixels]) -> list[Array]:
     """A row for each plane, the very one that it would have alone."""
@@ -44,7 +46,7 @@ def _stacks(plan: Plan, planes: Sequence[Pixels]) -> list[list[int]]:
 def _kind(plan: Plan, plane: Pixels) -> Hashable:
     """All that the engine takes from a whole image; None for an image that is counted alone."""
     grey = plane.grey
-    if plane.mask is not None or 2 * grey.size > TILE_PIXELS:
+    if plane.mask is not None or grey.size > TILE_PIXELS:
         return None
     finite, rounding = survey(grey)
     return (grey.shape, grey.dtype, rounding[:4], plan.scales_threshold and levels_per_unit(plane)) if finite else None
@@ -54,7 +56,8 @@ def _most_layers(plan: Plan, grey: Array) -> int:
     interior = Box.of(grey.shape).grown(-plan.margin)
     if not all(interior.shape) or len(cut(interior, plan.margin)) > 1:
         return 1
-    return max(min(TILE_PIXELS // grey.size, MAX_BINS // plan.layout.edges[-1]), 1)
+    pixels = TILE_PIXELS * max(_MOST_TILES // len(plan.stages), 1)
+    return max(min(pixels // grey.size, MAX_BINS // plan.layout.edges[-1]), 1)
 
 
 def _counts(plan: Plan, planes: list[Pixels]) -> Array:
