@@ -112,7 +112,9 @@ class Layout(NamedTuple):
 
     edges: list[int]  # where each section's tallies start, before `dominant` sorts and cuts them
     firsts: list[int]  # each stage's first section
-    cell_lengths: Array  # these three have a value for each cell of each section
+    first_cells: Array  # each section's
+    cell_starts: Array  # these four have a value for each cell of each section
+    cell_lengths: Array
     cell_weights: Array
     cell_sections: Array
 
@@ -177,10 +179,13 @@ class Plan:
         cells, lengths, weights = (np.array(column) for column in zip(*rows, strict=True))
         edges = np.cumsum([0, *cells * lengths]).tolist()
         firsts = np.cumsum([0, *(len(stage.groups) for stage in self.stages)]).tolist()
+        cell_lengths = np.repeat([math.prod(s.shape[1:]) for s in self.sections], cells)
         return Layout(
             edges,
             firsts,
-            np.repeat([math.prod(s.shape[1:]) for s in self.sections], cells),
+            cells.cumsum() - cells,
+            cell_lengths.cumsum() - cell_lengths,
+            cell_lengths,
             np.repeat(weights, cells),
             np.repeat(range(len(rows)), cells),
         )

@@ -30,9 +30,7 @@ class Rounding(NamedTuple):
     def after(self, threshold: float, averaged: bool) -> "Rounding":
         """Allow also for the threshold's own rounding, and for a filter's, which grows with the values."""
         relative = max(self.relative, _PER_UNIT_OF_VALUE)
-        return self._replace(
-            floor=self.floor + relative * abs(threshold), relative=relative if averaged else self.relative
-        )
+        return Rounding(self.floor + relative * abs(threshold), relative if averaged else self.relative, *self[2:])
 
     def in_draft(self, threshold: float, steps: int) -> "Rounding | None":
         """The tolerance F of a float32 draft whose comparisons err by so many steps; None if there can be no draft.

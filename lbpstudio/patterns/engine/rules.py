@@ -40,7 +40,7 @@ class View:
 
     def mean(self, name: str) -> Array:
         mean = self.means[name]
-        return np.full(kernels.CHUNK, mean) if isinstance(mean, float) else mean
+        return np.array(mean).repeat(kernels.CHUNK) if isinstance(mean, float) else mean
 
     def run(self, kernel: Callable[..., None], *arguments: object, dtype: type = np.uint32) -> Array:
         """Call a kernel whose last argument is its output."""

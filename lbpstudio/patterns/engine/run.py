@@ -97,7 +97,7 @@ class Run:
                 for position, view in views(tile, plan):
                     view.means = _measure(view, counted) if means is None else means[position]
                     tally(view, counted, edges[firsts[position] :], tallies)
-            return np.asarray(tallies.reshape(layers, copies, -1).sum(axis=1))
+            return np.asarray(tallies.reshape(layers, copies, -1).sum(axis=1)) if copies > 1 else tallies
 
         first, *others = self.scene.visit(boxes, count_batch) or [np.zeros(1)]
         counts: Array = sum(others, first)
@@ -145,9 +145,9 @@ def views(tile: Tile, plan: Plan) -> Iterator[tuple[int, View]]:
         if len(plan.stages) == 1 or any(stage.inner for stage in stages):  # an outer ring reuses this one's plane
             yield from ((position, View(tile, stage)) for position, stage in zip(positions, stages, strict=True))
             continue
-        with tile.temporarily(() if stages[0].probe.filters else None):  # later filters start from the same plane
+        with tile.temporarily():
             for position, stage in zip(positions, stages, strict=True):
-                with tile.temporarily(stage.probe.filters or None):
+                with tile.temporarily(stage.probe.filters):
                     yield position, View(tile, stage)
 
 
@@ -176,6 +176,8 @@ def _measure(view: View, counted: Array | None) -> dict[str, Any]:
     """The means, over the tile's counted pixels, that the variant compares with. A stack has them at each center."""
     tile, means = view.tile, {}
     for name, measure in MEASURES.get(view.stage.variant, {}).items():
+        if name == "center" and name not in view.stage.parts:
+            continue
         by_layer, sums = np.empty(tile.grid.layers), np.empty(tile.columns)
         chosen = tile.everywhere if counted is None else counted
         counting.mean_of(measure(view), tile.grid, chosen, _count_of(tile, counted), sums, by_layer)

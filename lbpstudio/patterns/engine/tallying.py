@@ -88,7 +88,8 @@ def cell_numbers(view: View) -> Array | None:
 def count_softly(view: View, part: Part, keys: Array | None, key_count: int, counted: Array | None) -> Array:
     """The soft histogram of the pixels under each key: keys × bins."""
     tile = view.tile
-    wanted = np.zeros(tile.length, bool)
+    wanted = tile.new(np.bool_)
+    wanted.fill(False)
     tile.as_grid(wanted)[...] = True if counted is None else counted
     if keys is None and part.mapping == "riu2":
         return _count_riu2_softly(view, part.bits, wanted)[None]
@@ -114,22 +115,22 @@ def count_softly(view: View, part: Part, keys: Array | None, key_count: int, cou
 
 
 def _count_riu2_softly(view: View, points: int, wanted: Array) -> Array:
-    work, sums = view.tile.work(4, (points + 1) * WIDTH), np.zeros((2, points + 1, WIDTH))
+    work, sums = view.tile.work(4, (points + 1) * WIDTH), view.tile.work(2, (points + 1) * WIDTH)
+    sums.fill(0)
     soft_kernels.count_uniform_softly(view.ring, view.threshold, wanted.view(np.uint8), work, sums)
-    by_ones, by_zeros = sums.sum(axis=2)
+    by_ones, by_zeros = sums.reshape(2, -1, WIDTH).sum(axis=2)
     uniform = by_ones + by_zeros[::-1]
     return np.append(uniform, max(np.count_nonzero(wanted) - uniform.sum(), 0))
 
 
 def histogram(plan: Plan, counts: Array) -> Array:
     """Normalize counts along the last axis. A stage's sections, and their non-empty cells, weigh the same."""
-    layout = plan.layout
-    counts, cell_lengths = map_histograms(plan, counts), layout.cell_lengths
-    totals = np.add.reduceat(counts, cell_lengths.cumsum() - cell_lengths, axis=-1)
-    sections = layout.cell_sections
-    filled = np.add.reduceat(totals > 0, np.searchsorted(sections, range(len(plan.sections))), axis=-1, dtype=int)
-    divisors = np.where(totals > 0, totals * filled[..., sections], 1) / layout.cell_weights
-    return np.asarray(counts / np.repeat(divisors, cell_lengths, axis=-1))
+    layout, counts = plan.layout, map_histograms(plan, counts)
+    totals = np.add.reduceat(counts, layout.cell_starts, axis=-1)
+    is_filled = totals > 0
+    filled = np.add.reduceat(is_filled, layout.first_cells, axis=-1, dtype=int).take(layout.cell_sections, axis=-1)
+    divisors = np.where(is_filled, totals * filled, 1) / layout.cell_weights
+    return np.asarray(counts / divisors.repeat(layout.cell_lengths, axis=-1))
 
 
 def map_histograms(plan: Plan, counts: Array) -> Array:

@@ -139,7 +139,7 @@ class Tile:
     @property
     def everywhere(self) -> Array:
         """Shared between tiles, so never to be changed."""
-        return _ones(self.rows, self.columns)
+        return _ones((self.rows, self.columns), bool)
 
     def new(self, dtype: type, rows: int = 1) -> Array:
         """A value for each center, flat."""
@@ -158,10 +158,9 @@ class Tile:
         return flat[: self.rows * self.stride].reshape(self.rows, self.stride)[:, : self.columns]
 
     @contextmanager
-    def temporarily(self, kept: tuple[Filter, ...] | None = None) -> Iterator[None]:
+    def temporarily(self, kept: tuple[Filter, ...] = ()) -> Iterator[None]:
         """Release the buffers taken inside the block, so that the next radius reuses them while they are in cache."""
-        if kept is not None:
-            self._plane(kept)
+        self._plane(kept)
         taken, planes = _scratch.taken, dict(self._planes)
         yield
         _scratch.taken, self._planes = taken, planes
@@ -174,11 +173,10 @@ class Tile:
         self, kernel: Callable[..., None], probe: Probe, threshold: float, *arguments: object, steps: int = STEPS
     ) -> None:
         """Run a kernel as a draft in float32, and then in float64 on the blocks that the draft leaves undecided."""
-        due = _scratch.take(self.length, np.uint8)
-        due.fill(1)
-        if pause := self.scene.draft_pauses.get((kernel, probe)):
-            self.scene.draft_pauses[kernel, probe] = pause - 1
-        elif draft := self._draft(probe, threshold, steps):
+        due = _ones(self.length, np.uint8)
+        if draft := self._draft(kernel, probe, threshold, steps):
+            due = self.new(np.uint8)
+            due.fill(1)
             kernel(draft, due, *arguments)
             undecided = np.count_nonzero(due)
             if not undecided:
@@ -187,8 +185,11 @@ class Tile:
                 self.scene.draft_pauses[kernel, probe] = _PAUSE
         kernel(self.ring(probe, threshold), due, *arguments)
 
-    def _draft(self, probe: Probe, threshold: float, steps: int) -> Ring | None:
+    def _draft(self, kernel: object, probe: Probe, threshold: float, steps: int) -> Ring | None:
         if self.length * len(probe.offsets) < DRAFT_SAMPLES:
+            return None
+        if pause := self.scene.draft_pauses.get((kernel, probe)):
+            self.scene.draft_pauses[kernel, probe] = pause - 1
             return None
         grey, averaged = self.scene.grey, _averages(probe.filters)
         whole = grey.dtype.kind != "f" and grey.itemsize <= 2 and not averaged  # float32 holds these exactly
@@ -231,7 +232,7 @@ class Tile:
                 plane = _narrowed(self._plane(filters), dtype)
             elif filters:
                 earlier, grey = filters[:-1], self.scene.grey.dtype
-                holders = [] if _averages(earlier) else [t for t in (np.uint16, np.float32) if np.can_cast(grey, t)]
+                holders = [] if _averages(filters) else [t for t in (np.uint16, np.float32) if np.can_cast(grey, t)]
                 spent = sum(step.size // 2 for step in earlier)
                 plane = self._filter(self._plane(earlier), filters[-1], spent, *holders[:1])
             else:
@@ -278,9 +279,9 @@ class Tile:
         return out
 
 
-@lru_cache(maxsize=8)
-def _ones(rows: int, columns: int) -> Array:
-    return np.ones((rows, columns), bool)
+@lru_cache(maxsize=16)
+def _ones(shape: int | tuple[int, int], dtype: type) -> Array:
+    return np.ones(shape, dtype)
 
 
 def _narrowed(plane: Array, dtype: type) -> Array:
@@ -291,7 +292,7 @@ def _narrowed(plane: Array, dtype: type) -> Array:
 
 
 def _averages(filters: tuple[Filter, ...]) -> bool:
-    return any(isinstance(step, Separable) for step in filters)
+    return Separable in map(type, filters)
 
 
 @inline
