@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from lbpstudio.runtime.arrays import Array
 
@@ -61,7 +62,7 @@ def window(radius: int) -> Offsets:
 
 
 @lru_cache(maxsize=1024)
-def bilinear_taps(offsets: Offsets, stride: int, dtype: type = np.float64) -> tuple[Array, Array]:
+def bilinear_taps(offsets: Offsets, stride: int, dtype: DTypeLike = np.float64) -> tuple[Array, Array]:
     """Each neighbor's four corners, as offsets in a flattened image, and their weights.
 
     The corners run from the one nearest the center to the farthest, so the order turns with the neighbor. A corner

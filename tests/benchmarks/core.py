@@ -8,7 +8,18 @@ from lbpstudio import Descriptor, estimate_scale, local_binary_pattern
 from lbpstudio.models.settings import COMPLETED
 from lbpstudio.patterns.variants import VARIANTS
 from lbpstudio.scale.levels import SIGMAS
-from tests.benchmarks.measuring import USUAL, extra_memory, once, peer_histogram, peer_labels, peer_recipe, photograph, row, seconds, threads
+from tests.benchmarks.measuring import (
+    USUAL,
+    extra_memory,
+    once,
+    peer_histogram,
+    peer_labels,
+    peer_recipe,
+    photograph,
+    row,
+    seconds,
+    threads,
+)
 
 
 def time_labels():
@@ -50,9 +61,15 @@ def time_tiles():
     for usual, descriptor in (*plain.items(), (None, COMPLETED)):
         for side in (64, 128, 256):
             whole = photograph(4096 if usual else 2048)
-            tiles = [tile.copy() for band in np.vsplit(whole, len(whole) // side) for tile in np.hsplit(band, len(whole) // side)]
+            tiles = [
+                tile.copy()
+                for band in np.vsplit(whole, len(whole) // side)
+                for tile in np.hsplit(band, len(whole) // side)
+            ]
             some = tiles[: 512**2 // side**2]
-            peer = sum(once(partial(peer_histogram, tile, *usual) if usual else partial(peer_recipe, tile)) for tile in some)
+            peer = sum(
+                once(partial(peer_histogram, tile, *usual) if usual else partial(peer_recipe, tile)) for tile in some
+            )
             with threads(1):
                 one = seconds(partial(descriptor.histograms, tiles))
             with threads(2):

@@ -127,3 +127,12 @@ def test_an_image_has_the_same_histogram_alone_and_among_others(descriptor):
     images += [np.ma.masked_less(images[0], 99), images[0] / 1, images[0] / 7] * 2
     descriptor = descriptor.fit(images[:1])
     assert_array_equal(descriptor.histograms(images * 3), [descriptor.histogram(image) for image in images] * 3)
+
+
+def test_a_bad_image_among_stacked_ones_is_named(tmp_path):
+    images = [awkward_images()[0]] * 99
+    np.save(file := tmp_path / "tiny.npy", np.zeros((2, 2)))
+    with pytest.raises(ValueError, match=r"tiny\.npy: The image is 2×2"):
+        Descriptor().histograms([*images, file, *images])
+    with pytest.raises(ValueError, match="not one image"):
+        Descriptor().histograms(np.zeros((9, 9, 3)))

@@ -74,3 +74,28 @@ with event.install_recorder("numba:compile") as compiled:
 print(len(compiled.buffer))"""
     launches = [subprocess.check_output([sys.executable, "-c", script], text=True) for _ in range(2)]
     assert int(launches[1]) == 0
+
+
+def test_no_setting_waits_for_a_kernel_after_the_warm_up():
+    script = """
+import gc, numba, numpy as np
+from lbpstudio import Descriptor
+from lbpstudio.patterns.variants import VARIANTS
+from lbpstudio.workspace.warm_up import warm_up
+
+def kernels():
+    compiled = (item for item in gc.get_objects() if isinstance(item, numba.core.dispatcher.Dispatcher))
+    return {(kernel.__name__, signature) for kernel in compiled for signature in kernel.signatures}
+
+warm_up()
+before, noise = kernels(), np.random.default_rng(0).integers(0, 256, (200, 200), np.uint8)
+for image in (noise, noise // 128, noise / 255 - 0.5):
+    for descriptor in (
+        *(Descriptor(variant).replace(denoise=blur) for variant in VARIANTS for blur in (None, "gaussian")),
+        Descriptor("ltp", 23, 2.7, threshold=3),
+        *(Descriptor(contrast="var", contrast_bins=bins) for bins in (2, 64)),
+    ):
+        descriptor.labels(image)
+        descriptor.fit([image]).histogram(image)
+print(kernels() - before)"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

@@ -4,7 +4,7 @@ A tile is flattened, border and all, so a neighbor is the same offset from every
 centers at a time, as `Lanes`. Outputs are a whole number of chunks long; what is computed for border columns is never
 read.
 
-The kernels that call `_is_due` also run on float32, which is twice as fast, as a draft. A draft leaves marked as due each
+The kernels that call `_is_due` also run on float32, which is twice as fast, as a draft. A draft leaves due each
 center that it cannot decide (see `Rounding.in_draft`), and a second call on float64 computes only their blocks.
 """
 
@@ -301,8 +301,7 @@ def at_least_inner(outer: Ring, inner: Ring, codes: Array) -> None:
 @inline
 def membership(ring: Ring, p: int, start: int, threshold: float) -> Lanes:
     share = 0.5 + 0.5 / threshold * _difference(ring, p, start, _center(ring, start))
-    share = where(share > 0, share, 0)
-    return where(share > 1, 1, share)
+    return lesser(where(share > 0, share, 0), convert(1, share))  # NaN from beyond the tile becomes 0
 
 
 # Measures

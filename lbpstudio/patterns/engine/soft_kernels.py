@@ -68,42 +68,39 @@ def count_softly(memberships: Array, positions: Array, low: Array, high: Array, 
 
 
 @inline
-def _running_products(shares: Array, points: int, weight: Lanes, before: Array, after: Array) -> None:
-    """For each p: the weight times the product of the shares before p, and the product of those from p on."""
-    rest = convert(1, weight)
-    store(before, 0, weight)
-    store(after, points * WIDTH, rest)
-    for p in range(points):
-        weight, rest = weight * load(shares, p * WIDTH), rest * load(shares, (points - 1 - p) * WIDTH)
-        store(before, (p + 1) * WIDTH, weight)
-        store(after, (points - 1 - p) * WIDTH, rest)
+def _add_runs(shares: Array, others: Array, points: int, inset: int, weight: Lanes, after: Array, sums: Array) -> Lanes:
+    """By its length, add the weight of each run of one bit amid the other, `inset` or more from both ends.
 
-
-@inline
-def _add_runs(shares: Array, before: Array, after: Array, low: int, high: int, sums: Array) -> None:
-    """By its length, add the weight of every run of one bit between `low` and `high`, with the other bit around it."""
-    for first in range(low, high):
-        run = load(before, first * WIDTH)
-        for end in range(first + 1, high + 1):
-            run, at = run * load(shares, (end - 1) * WIDTH), (end - first) * WIDTH
-            store(sums, at, load(sums, at) + run * load(after, end * WIDTH))
+    Returns the product of all `others`.
+    """
+    rest, stop = convert(1, weight), (points - inset) * WIDTH
+    for end in range(points * WIDTH, 0, -WIDTH):
+        store(after, end, rest)
+        rest *= load(others, end - WIDTH)
+    before = weight * load(others, 0) if inset else weight
+    for first in range(inset * WIDTH, stop, WIDTH):
+        run, length = before, 0
+        while first + length < stop:
+            run, length = run * load(shares, first + length), length + WIDTH
+            store(sums, length, load(sums, length) + run * load(after, first + length))
+        before *= load(others, first)
+    return rest
 
 
 @kernel
 def count_uniform_softly(ring: Ring, threshold: float, wanted: Array, work: Array, sums: Array) -> None:
     """Add the wanted pixels' weights for the uniform codes only, which takes P² steps in place of 2ᴾ.
 
-    Such a code is a run of ones, or a run of zeros that touches neither end. `sums` is those 2 × run lengths × WIDTH.
+    Such a code is a run of ones, or a run of zeros that touches neither end. `sums` has a row for each kind, with
+    WIDTH values for each length of the run.
     """
-    points, ones, zeros, before, after = len(ring.corners), work[0], work[1], work[2], work[3]
+    points, ones, zeros, after = len(ring.corners), work[0], work[1], work[2]
     for start in range(0, len(wanted), WIDTH):
         weight = convert(load_like(wanted, start, ring.plane), ring.plane)
         for p in range(points):
             share = membership(ring, p, start, threshold)
             store(ones, p * WIDTH, share)
             store(zeros, p * WIDTH, 1 - share)
-        _running_products(zeros, points, weight, before, after)
-        _add_runs(ones, before, after, 0, points, sums[0])
-        store(sums, 0, load(sums, 0) + load(before, points * WIDTH))
-        _running_products(ones, points, weight, before, after)
-        _add_runs(zeros, before, after, 1, points - 1, sums[1])
+        all_zeros = _add_runs(ones, zeros, points, 0, weight, after, sums[0])
+        store(sums, 0, load(sums, 0) + weight * all_zeros)
+        _add_runs(zeros, ones, points, 1, weight, after, sums[1])

@@ -115,7 +115,7 @@ def count_softly(view: View, part: Part, keys: Array | None, key_count: int, cou
 
 
 def _count_riu2_softly(view: View, points: int, wanted: Array) -> Array:
-    work, sums = view.tile.work(4, (points + 1) * WIDTH), view.tile.work(2, (points + 1) * WIDTH)
+    work, sums = view.tile.work(3, (points + 1) * WIDTH), view.tile.work(2, (points + 1) * WIDTH)
     sums.fill(0)
     soft_kernels.count_uniform_softly(view.ring, view.threshold, wanted.view(np.uint8), work, sums)
     by_ones, by_zeros = sums.reshape(2, -1, WIDTH).sum(axis=2)

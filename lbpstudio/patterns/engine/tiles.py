@@ -200,9 +200,10 @@ class Tile:
         return self._ring(self._plane(probe.filters, np.float32), probe, rounding, certain)
 
     def _ring(self, plane: Array, probe: Probe, rounding: Rounding, certain: int = 0) -> Ring:
-        dtype = plane.dtype.type
-        work = _scratch.take(len(probe.offsets) * BYTES // plane.itemsize, dtype).reshape(len(probe.offsets), -1)
-        return Ring(plane, self.origin, *bilinear_taps(probe.offsets, self.stride, dtype), *rounding[:4], work, certain)
+        points, (floor, relative, cap, direct, _) = len(probe.offsets), rounding
+        work = _scratch.take(points * BYTES // plane.itemsize, plane.dtype.type).reshape(points, -1)
+        corners, weights = bilinear_taps(probe.offsets, self.stride, plane.dtype)
+        return Ring(plane, self.origin, corners, weights, floor, relative, cap, direct, work, certain)
 
     def counted(self, probes: list[Probe], strict_mask: bool) -> Array | None:
         """Which centers count, leaving the image's margin aside; None if all do."""
