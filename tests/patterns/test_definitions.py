@@ -136,10 +136,13 @@ def test_a_bin_is_drawn_as_one_of_its_own_codes(mapping):
     assert all(plain.label(mapping, code, 8) == label for label, code in examples.items() if code is not None)
 
 
-@pytest.mark.parametrize(("points", "mapping", "t"), [(8, "none", 5), (8, "riu2", 300), (5, "min", 9), (1, "none", 2)])
+@pytest.mark.parametrize(
+    ("points", "mapping", "t"),
+    [(8, "none", 5), (8, "riu2", 300), (5, "min", 9), (1, "none", 2), *((p, "riu2", 40) for p in (1, 2, 3, 4, 9))],
+)
 def test_fuzzy_histogram(texture, points, mapping, t):
     weights = inner(plain.fuzzy_counts(texture / 1, plain.sample(texture / 1, plain.offsets(points, 2)), t), 2)
-    expected = np.bincount(plain.table(mapping, points), weights.mean(axis=(1, 2)))
+    expected = np.bincount(plain.table(mapping, points), weights.mean(axis=(1, 2)), MAPPINGS[mapping].bins(points))
     assert_allclose(Descriptor("fuzzy", points, 2, mapping, threshold=t).histogram(texture), expected, atol=1e-12)
 
 
