@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 from io import TextIOWrapper
 from pathlib import Path
@@ -25,6 +26,8 @@ _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 def main() -> None:
     """Paths alone open the window at once, without loading the commands."""
+    # OpenBLAS's idle threads would spin on the cores that ours need. It reads this when NumPy is first imported.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     words = sys.argv[1:]
     # A plain word that names no file is a mistyped command, which deserves that answer.
     is_command = bool(words) and (words[0] in COMMANDS or (words[0].isalpha() and not Path(words[0]).exists()))
