@@ -81,6 +81,10 @@ def cached(key: Callable[[], Hashable], compute: Callable[[], Result], pixels: b
     return compute() if cache is None else cache.fetch(key(), compute, pixels)
 
 
+def is_caching() -> bool:
+    return _active.get() is not None
+
+
 @contextmanager
 def uncached() -> Iterator[None]:
     """Keep nothing that is computed inside the block."""

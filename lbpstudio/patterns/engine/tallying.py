@@ -6,7 +6,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from lbpstudio.patterns.engine import counting, rules
+from lbpstudio.patterns.engine import counting, rules, soft_kernels
+from lbpstudio.patterns.engine.kernels import WIDTH
 from lbpstudio.patterns.engine.mapping_kernels import apply_mapping, mapping_table
 from lbpstudio.patterns.engine.rules import RULES, View
 from lbpstudio.patterns.errors import TooSmall
@@ -15,6 +16,8 @@ from lbpstudio.patterns.mappings import OF_HISTOGRAMS
 from lbpstudio.patterns.plan import CONTRAST, Part, Plan
 from lbpstudio.patterns.variants import VARIANTS
 from lbpstudio.runtime.arrays import Array
+
+_FEW_EDGES = 32
 
 
 def part_labels(view: View, parts: list[Part]) -> dict[str, Array]:
@@ -25,7 +28,8 @@ def part_labels(view: View, parts: list[Part]) -> dict[str, Array]:
         elif part.name == CONTRAST:
             assert view.stage.learned is not None
             edges = _search_table(view.stage.learned.contrast_edges)
-            labels[CONTRAST] = view.run(counting.digitize, rules.contrast(view), edges)
+            digitize = counting.count_edges_reached if len(edges) <= _FEW_EDGES else counting.digitize
+            labels[CONTRAST] = view.run(digitize, rules.contrast(view), edges)
     return labels
 
 
@@ -60,7 +64,7 @@ def tally(view: View, counted: Array | None, edges: list[int], tallies: Array) -
             continue
         assert keys is not None
         if counted is None:
-            counting.count_all(keys, tile.stride, tile.rows, tile.columns, first, tallies)
+            counting.count_all(keys, tile.grid, first, tallies)
         else:
             counting.count(keys, tile.stride, counted, first, tallies)
 
@@ -84,8 +88,11 @@ def cell_numbers(view: View) -> Array | None:
 def count_softly(view: View, part: Part, keys: Array | None, key_count: int, counted: Array | None) -> Array:
     """The soft histogram of the pixels under each key: keys × bins."""
     tile = view.tile
-    wanted = np.zeros(tile.length, bool)
+    wanted = tile.new(np.bool_)
+    wanted.fill(False)
     tile.as_grid(wanted)[...] = True if counted is None else counted
+    if keys is None and part.mapping == "riu2":
+        return _count_riu2_softly(view, part.bits, wanted)[None]
     positions = np.flatnonzero(wanted)
     ends = [len(positions)]
     if keys is not None:
@@ -94,28 +101,36 @@ def count_softly(view: View, part: Part, keys: Array | None, key_count: int, cou
         ends = np.bincount(chosen, minlength=key_count).cumsum().tolist()
     memberships, table = rules.memberships(view), mapping_table(part.mapping, part.bits)
     split = part.bits // 2
-    low, high = (tile.work(max(1 << bits, 2), counting.SOFT_CHUNK) for bits in (split, part.bits - split))
+    low, high = (tile.work(max(1 << bits, 2), soft_kernels.SOFT_CHUNK) for bits in (split, part.bits - split))
     low[1] = 0  # a single bit leaves this half with no second code
-    sums = tile.work(len(high) // 2, len(low) * 2 * counting.LANES).reshape(len(high) // 2, len(low) // 2, -1)
+    sums = tile.work(len(high) // 2, len(low) * 2 * soft_kernels.LANES).reshape(len(high) // 2, len(low) // 2, -1)
     counts = np.zeros((key_count, part.bins))
     for key, (start, end) in enumerate(zip([0, *ends], ends, strict=False)):
         if end > start:
             sums.fill(0)
-            counting.count_softly(memberships, positions[start:end], low, high, sums)
+            soft_kernels.count_softly(memberships, positions[start:end], low, high, sums)
             by_code = sums.reshape(*sums.shape[:2], 2, 2, -1).sum(axis=4).swapaxes(1, 2).reshape(len(high), -1)
             counts[key] = np.bincount(table, by_code[:, : 1 << split].ravel(), part.bins)
     return counts
 
 
+def _count_riu2_softly(view: View, points: int, wanted: Array) -> Array:
+    work, sums = view.tile.work(3, (points + 1) * WIDTH), view.tile.work(2, (points + 1) * WIDTH)
+    sums.fill(0)
+    soft_kernels.count_uniform_softly(view.ring, view.threshold, wanted.view(np.uint8), work, sums)
+    by_ones, by_zeros = sums.reshape(2, -1, WIDTH).sum(axis=2)
+    uniform = by_ones + by_zeros[::-1]
+    return np.append(uniform, max(np.count_nonzero(wanted) - uniform.sum(), 0))
+
+
 def histogram(plan: Plan, counts: Array) -> Array:
     """Normalize counts along the last axis. A stage's sections, and their non-empty cells, weigh the same."""
-    layout = plan.layout
-    counts, cell_lengths = map_histograms(plan, counts), layout.cell_lengths
-    totals = np.add.reduceat(counts, cell_lengths.cumsum() - cell_lengths, axis=-1)
-    sections = layout.cell_sections
-    filled = np.add.reduceat(totals > 0, np.searchsorted(sections, range(len(plan.sections))), axis=-1, dtype=int)
-    divisors = np.where(totals > 0, totals * filled[..., sections], 1) / layout.cell_weights
-    return np.asarray(counts / np.repeat(divisors, cell_lengths, axis=-1))
+    layout, counts = plan.layout, map_histograms(plan, counts)
+    totals = np.add.reduceat(counts, layout.cell_starts, axis=-1)
+    is_filled = totals > 0
+    filled = np.add.reduceat(is_filled, layout.first_cells, axis=-1, dtype=int).take(layout.cell_sections, axis=-1)
+    divisors = np.where(is_filled, totals * filled, 1) / layout.cell_weights
+    return np.asarray(counts / divisors.repeat(layout.cell_lengths, axis=-1))
 
 
 def map_histograms(plan: Plan, counts: Array) -> Array:
