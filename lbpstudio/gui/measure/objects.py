@@ -134,4 +134,5 @@ class ObjectPicture(LiveView):
         reason = result.rows[position].reason
         name = f"Object {cells['object']}" if cells.get("object", "–") != "–" else ""
         value = f"{field.title}: {written(field, position)}" if field and self.result.places is not None else ""
-        self.about.say("  ·  ".join(filter(None, [name, f"Area {cells['area_px']} px", reason or value])), bool(reason))
+        size = f"Area {cells['area_px']} px" if "area_px" in cells else f"{cells['voxels']} voxels"
+        self.about.say("  ·  ".join(filter(None, [name, size, reason or value])), bool(reason))
