@@ -10,7 +10,14 @@ from lbpstudio.runtime.arrays import Box
 from tests import data_sets
 
 
-@pytest.mark.parametrize("folder", ["formats", "instruments"])
+@pytest.mark.parametrize(
+    "folder",
+    [
+        "formats",
+        *(f"instruments/{name}" for name in ("electron-microscopes", "imagej", "slides")),
+        *(pytest.param(f"instruments/{name}", marks=pytest.mark.slow) for name in ("light-microscopes", "medical")),
+    ],
+)
 def test_the_header_describes_what_is_read(folder):
     for file in find_images([data_sets.find(folder)]).files:
         with open_image(file) as source:

@@ -23,6 +23,7 @@ _NO_COLUMN = "\0"  # no heading is this
 _FEW = 200  # among more rows, the extremes do not set the colors
 _BORDERS = lookup_table(["black", "#35d0e6"])
 _BORDERS[0] = 0
+_DESCRIBED = ("object", "area_px", "voxels")
 
 
 class ObjectPicture(LiveView):
@@ -129,7 +130,7 @@ class ObjectPicture(LiveView):
     def _describe(self, position: int) -> None:
         if position not in self.result.rows:
             return
-        cells = {f.name: written(f, position) for f in self.result.table.fields if f.name in ("object", "area_px")}
+        cells = {f.name: written(f, position) for f in self.result.table.fields if f.name in _DESCRIBED}
         result, field = self.result.table.measurements, self._field
         reason = result.rows[position].reason
         name = f"Object {cells['object']}" if cells.get("object", "–") != "–" else ""
