@@ -50,6 +50,7 @@ class Commands:
                 self._commands.append(item)
 
     def run(self, command_id: str) -> None:
+        self.refresh()  # an action that is still greyed out would do nothing
         self.actions[command_id].trigger()
 
     def refresh(self) -> None:

@@ -231,7 +231,7 @@ def _learn(window: Shell) -> Menu:
                 )
                 for path in bundled_lessons()
             ),
-            Command("lesson.end", "&End the lesson", window.session.new),
+            Command("lesson.end", "&End the lesson", window.session.new, "", lambda: window.plays_lesson),
             Command("lesson.open", "&Open a lesson…", partial(_ask_for_lesson, window)),
             None,
             Command("lesson.add", "&Add this as a step…", partial(_author, window, "StepDialog"), "Ctrl+T", has_image),

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import QByteArray, QSettings, QSize
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, Qt
@@ -33,6 +34,9 @@ from lbpstudio.gui.widgets import Banner, column, configured, icon_button, row
 from lbpstudio.gui.widgets.reading_order import order_tab_stops
 from lbpstudio.project.bundled import bundled
 from lbpstudio.workspace.state import Change, Workspace
+
+if TYPE_CHECKING:
+    from lbpstudio.gui.learn.page import LearnPage
 
 
 class Rail(QFrame):
@@ -115,6 +119,10 @@ class Shell(QWidget):
         page = self._pages.currentWidget()
         assert isinstance(page, Page)
         return page
+
+    @property
+    def plays_lesson(self) -> bool:
+        return "learn" in self._built and cast("LearnPage", self._built["learn"]).lesson.lesson is not None
 
     def page_of(self, page_id: str) -> Page:
         if page_id not in self._built:
