@@ -432,3 +432,16 @@ def test_a_figure_grows_with_its_caption(photo_app, tmp_path):
         sizes.append(Image.open(tmp_path / name).size)
     assert sizes[0][0] == sizes[1][0] == 1920
     assert sizes[0][1] < sizes[1][1]
+
+
+def test_the_caption_names_what_was_changed(photo_app):
+    photo_app.set(mapping="u2")
+    photo_app.type(photo_app.control("threshold").spin, "2.5", enter=True)
+    photo_app.command("lesson.slide")
+    assert "radius 1, threshold 2.5, mapping u2. (c)" in photo_app.dialog().caption.toPlainText()
+
+
+def test_with_no_lesson_to_end_the_project_stays_open(photo_app):
+    images = list(photo_app.workspace.images)
+    photo_app.command("lesson.end")
+    assert list(photo_app.workspace.images) == images != []

@@ -11,6 +11,7 @@ from lbpstudio.gui import names
 from lbpstudio.gui.learn.gallery import as_picture
 from lbpstudio.gui.theme.palettes import is_colored, label_colors
 from lbpstudio.models.settings import Settings
+from lbpstudio.patterns.descriptor import Descriptor
 from lbpstudio.project.entries import Entry, LabelledImage
 from lbpstudio.runtime.arrays import Array
 from lbpstudio.runtime.storage import replacing
@@ -19,6 +20,16 @@ from lbpstudio.workspace.views import histogram_view, image_view, map_view
 _WIDTH, _HEIGHT, _SIDE, _MARGIN, _TOP = 1920, 720, 560, 40, 90
 _MOST_BARS = 256
 _Align = Qt.AlignmentFlag
+
+
+def _changed_options(descriptor: Descriptor) -> list[str]:
+    """What a reader needs besides the variant, the points and the radius, to get the same map."""
+    usual = Descriptor(variant=descriptor.variant).settings
+    return [
+        name.replace("_", " ") + ("" if value is True else f" {value:g}" if isinstance(value, float) else f" {value}")
+        for name, value in descriptor.settings.items()
+        if name not in ("points", "radius", "learned") and value != usual[name]
+    ]
 
 
 def usual_caption(entry: Entry, settings: Settings, part: int) -> str:
@@ -30,6 +41,8 @@ def usual_caption(entry: Entry, settings: Settings, part: int) -> str:
         )
     parts = names.of_parts(settings.patterns)
     operator = names.of_descriptor(settings.patterns).replace(" · ", ", ")
+    if isinstance(patterns := settings.patterns, Descriptor):
+        operator = ", ".join([operator, *_changed_options(patterns)])
     operator += f" ({parts[str(part)]})" if len(parts) > 1 else ""
     return f"(a) {subject}. (b) The pattern at each pixel, by {operator}. (c) How often each pattern occurs."
 
