@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeyEvent, QShowEvent
+from PySide6.QtGui import QKeyEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from lbpstudio.gui.learn.glossary import show_glossary
@@ -30,6 +30,9 @@ class LearnPage(Page):
         super().__init__(services)
         self.lesson = Player(services)
         self._body, self._choice = QStackedWidget(), QWidget()
+        self.leave_full_screen = button(
+            "Leave full screen (F11)", "Go back to the window", partial(services.run, "present"), "link"
+        )
         buttons = row(
             button("Start the first lesson", "Start (Page Down)", self.advance, "primary"),
             button("Open a lesson…", "Play a lesson file", partial(services.run, "lesson.open")),
@@ -40,7 +43,8 @@ class LearnPage(Page):
             plain_label("How LBP works", role="display"),
             plain_label(_INVITATION, True, "lead", "muted"),
         )
-        middle = column(None, heading, invitation, buttons, lesson_list(services), None, spacing=2 * PAD)
+        way_out = row(None, self.leave_full_screen, None)
+        middle = column(None, heading, invitation, buttons, lesson_list(services), way_out, None, spacing=2 * PAD)
         self._choice.setLayout(row(None, middle, None, grow=middle))
         self._body.addWidget(self._choice)
         self._body.addWidget(self.lesson)
@@ -62,6 +66,9 @@ class LearnPage(Page):
     def retreat(self) -> None:
         if self.lesson.lesson is not None:
             self.lesson.retreat()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.leave_full_screen.setVisible(self.window().isFullScreen())
 
     def showEvent(self, event: QShowEvent) -> None:
         self.setFocus()
