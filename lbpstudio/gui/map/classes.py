@@ -48,7 +48,7 @@ class Classes(View):
         self.more, self.menu = menu_button("More about classes")
         self.menu.addActions(
             [
-                action(self.table, "&Rename", self._edit_name, "F2", local=True),
+                action(self.table, "&Rename", self.edit_name, "F2", local=True),
                 action(self.table, "&Color…", self._ask_for_color, local=True),
                 action(self.table, "Re&move", lambda: painting.remove_class(self.workspace, self.chosen), "Del", True),
             ]
@@ -115,10 +115,12 @@ class Classes(View):
 
     def _add(self) -> None:
         self.choose(painting.add_class(self.workspace))
-        self._edit_name()
+        self.edit_name()
 
-    def _edit_name(self) -> None:
-        self.table.edit(self.model.index(self.model.rows.index(self.chosen), 0))
+    def edit_name(self) -> None:
+        if self.table.isVisible():
+            self.table.setFocus()  # or it would pass to the rail when the name is done
+            self.table.edit(self.model.index(self.model.rows.index(self.chosen), 0))
 
     def _rename(self, position: int, name: str) -> None:
         if name and name != self.model.rows[position]:

@@ -57,6 +57,7 @@ class MapPage(Page):
         self.brush = Tools(self, BRUSH, radius=6)
         self.images, self.texture_map = ImageList(services), TextureMap(services, self.brush)
         self.classes, self.areas = Classes(services, self.brush), Areas(services, self.texture_map)
+        action(self.texture_map, "Rename the class", self.classes.edit_name, "F2", local=True)
         self.classes.menu.addSeparator()
         action(self.classes.menu, "&Learn from a folder of label images…", self._ask_for_label_folder)
         action(
