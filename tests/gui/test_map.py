@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLabel
 
 from lbpstudio import read_image
 from lbpstudio.images.regions import Brush
@@ -143,11 +144,18 @@ def test_what_is_ignored_has_no_share_and_a_region_limits_the_areas(app, painted
     assert [lines(app)[name][0] for name in ("brick", "grass")] == ["1", "0"]
 
 
+def test_the_areas_are_listed_as_the_classes_are(app, painted):
+    rename(app, 0, "wall")
+    assert list(lines(app))[:3] == app.classes.model.rows == ["wall", "grass", "gravel"]
+
+
 def test_a_label_image_scores_the_map(app, painted, tmp_path):
     Image.fromarray(np.array([7, 3, 5], np.uint8)[TRUTH]).save(tmp_path / "truth.png")
     app.click(app.areas.kind.buttons["score"])
     app.save_as(tmp_path / "truth.png", app.areas.empty.buttons[0].click)
     assert app.dialog().names == {3: "grass", 5: "gravel", 7: "brick"}
+    pictures = [label.pixmap().toImage() for label in app.dialog().findChildren(QLabel) if label.pixmap()]
+    assert [picture.pixelColor(picture.rect().center()).value() for picture in pictures] == [40, 255, 40]
     app.accept()
     rename(app, 0, "wall")
     mapped = np.array(app.texture_map.result.classes)[labels(app)] == "wall"

@@ -15,7 +15,7 @@ from lbpstudio.gui.widgets.notices import Remedy
 from lbpstudio.images.regions import Region
 from lbpstudio.models.agreement import UnnamedLabel
 from lbpstudio.project.entries import Entry
-from lbpstudio.workspace import map_measures
+from lbpstudio.workspace import map_measures, painting
 from lbpstudio.workspace.map_measures import AREAS, OBJECTS, SCORE, Line, Measures
 from lbpstudio.workspace.state import Change
 
@@ -55,7 +55,8 @@ class Areas(LiveView):
             specialValueText="keep all",
         )
         self.column.addWidget(self.table, 1)
-        self.column.addLayout(row(self.summary, self.truth, grow=self.summary))
+        self.column.addWidget(self.summary)
+        self.column.addLayout(row(self.truth, None))
         if with_controls:
             self.header.addWidget(self.within)
             self.controls.addWidget(self.kind)
@@ -133,7 +134,9 @@ class Areas(LiveView):
             Column(title, partial(_cell, position), {} if position else dot)
             for position, title in enumerate(measures.header)
         ]
-        self.model.fill(measures.lines)
+        listed = painting.classes_to_paint(self.workspace.project) if self._map.mode == CLASSES else {}
+        places = {name: place for place, name in enumerate(listed)} if colors.keys() <= listed.keys() else {}
+        self.model.fill(sorted(measures.lines, key=lambda line: places.get(line.label, len(places))))
         for position in range(1, len(measures.header)):
             self.table.horizontalHeader().setSectionResizeMode(position, QHeaderView.ResizeMode.ResizeToContents)
         self.summary.setText(measures.summary)
