@@ -144,6 +144,13 @@ def test_what_is_ignored_has_no_share_and_a_region_limits_the_areas(app, painted
     assert [lines(app)[name][0] for name in ("brick", "grass")] == ["1", "0"]
 
 
+def test_the_focus_stays_with_the_classes_after_naming_one(app, painted):
+    painted.classes.edit_name()
+    app.type(painted.classes.table.focusWidget(), "stones", enter=True)
+    assert "stones" in painted.classes.model.rows
+    assert app.window.focusWidget() is painted.classes.table
+
+
 def test_the_areas_are_listed_as_the_classes_are(app, painted):
     rename(app, 0, "wall")
     assert list(lines(app))[:3] == app.classes.model.rows == ["wall", "grass", "gravel"]

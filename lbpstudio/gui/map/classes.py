@@ -119,11 +119,12 @@ class Classes(View):
 
     def edit_name(self) -> None:
         if self.table.isVisible():
-            self.table.setFocus()  # or it would pass to the rail when the name is done
             self.table.edit(self.model.index(self.model.rows.index(self.chosen), 0))
 
     def _rename(self, position: int, name: str) -> None:
         if name and name != self.model.rows[position]:
+            if self.table.isAncestorOf(self.window().focusWidget()):
+                self.table.setFocus()  # the editor is about to go, and would hand the focus to some far button
             self.choose(painting.rename_class(self.workspace, self.model.rows[position], name))
 
     def _ask_for_color(self) -> None:
