@@ -8,6 +8,7 @@ from PySide6.QtCore import QSettings
 from lbpstudio.gui.shell.menus import menus
 from lbpstudio.gui.shell.page import Page, PageKind
 from lbpstudio.gui.shell.shell import Shell
+from lbpstudio.images.regions import Brush
 from lbpstudio.workspace.conditions import is_experiment
 from lbpstudio.workspace.state import Change
 
@@ -53,7 +54,8 @@ class MainWindow(Shell):
         if images and (is_start or self._lists_lessons):
             classes = set(map(self.workspace.class_of, images)) - {""}
             usual = "classify" if 1 < len(classes) <= len(images) / 2 else "explore"
-            self.go("measure" if is_experiment(self.workspace.project) else usual)
+            is_painted = any(isinstance(entry.sample.mask, Brush) for entry, _ in self.workspace.references)
+            self.go("map" if is_painted else "measure" if is_experiment(self.workspace.project) else usual)
 
     def present(self, presenting: bool) -> None:
         """In Learn, the lesson gets the whole screen, and the first one starts if none is playing."""
