@@ -24,6 +24,7 @@ from lbpstudio.models.screening import Inspection, a_few, find_copies, inspect, 
 from lbpstudio.models.settings import COMPLETED
 from lbpstudio.models.splits import related_sets
 from lbpstudio.patterns.descriptor import Descriptor
+from lbpstudio.project.class_lists import UNUSED_COLUMNS
 from lbpstudio.project.dataset import Dataset
 from lbpstudio.project.entries import LabelledImage, unzip
 from lbpstudio.project.variables import Variable
@@ -130,6 +131,13 @@ def describe_specimens(
         LabelledImage(entry, level) for (entry, _), level in zip(dataset.images, variable.levels, strict=True)
     )
     masked, dataset = with_masks(Dataset(levelled), objects).images, with_masks(dataset, objects)
+    # The list was read before the column was chosen, so its remark may call this very column unused.
+    notes = [
+        note
+        for note in dataset.notes
+        if not (note.startswith(UNUSED_COLUMNS) and variable.name in note.partition(":")[2])
+    ]
+    dataset = replace(dataset, notes=tuple(notes))
     images, dataset = _with_specimens(dataset.adding(variable.notes), masked, paired)
     (samples, levels), extractor = unzip(images), unscaled(extractor)
     check_table_size(extractor, sum(len(sample.channels) for sample in samples))

@@ -88,5 +88,11 @@ def train(dataset: Dataset, settings: Settings, splitter: Splitter = FIVE_FOLDS,
         Table("References", ("class", "references"), counts),
         summary,
         {},
-        replace(model, test=test, pixel_model=pixel_model, label_names=dataset.label_names),
+        replace(
+            model,
+            test=test,
+            pixel_model=pixel_model,
+            label_names=dataset.label_names,
+            for_maps=teaches_a_map(references),
+        ),
     )

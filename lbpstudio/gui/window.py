@@ -33,7 +33,7 @@ class MainWindow(Shell):
         for menu in menus(self):
             self.commands.add_menu(self.menu_bar, menu)
         self.commands.refresh()
-        self.opener.model_opened.connect(lambda: self.page.id == "map" or self.go("classify"))
+        self.opener.model_opened.connect(self._use_model)
         self.opener.lesson_wanted.connect(self.start_lesson)
         self._is_empty = True
         self.workspace.listen(Change.IMAGES, self._leave_home)
@@ -45,6 +45,10 @@ class MainWindow(Shell):
     @property
     def _lists_lessons(self) -> bool:
         return self.page.id == "learn" and self._learn.lesson.lesson is None
+
+    def _use_model(self) -> None:
+        model_file = self.workspace.model_file
+        self.go("map" if self.page.id == "map" or (model_file and model_file.model.for_maps) else "classify")
 
     def _leave_home(self) -> None:
         """Images with several of each class are a study. Others are to be looked at."""

@@ -89,6 +89,7 @@ class Model:
     pixel_model: "PixelModel | None"  # it trains only when a map is asked for
     test: dict[str, Any] | None = None  # its score, if it has been tested
     label_names: tuple[tuple[float | str, str], ...] = ()  # of the label images that it learned from
+    for_maps: bool = False  # whether it learned from painted or labelled areas, and not from whole images
     calibrations: dict[bool, Calibration] = field(default_factory=dict)  # by whether color is used
 
     @classmethod

@@ -46,6 +46,7 @@ class _Description(BaseModel):
     map: MapDescription | None
     test: dict[str, Any] | None
     label_names: tuple[tuple[float | str, str], ...] = ()
+    for_maps: bool = False
 
 
 def save_model(model: Model, path: Path) -> None:
@@ -68,6 +69,7 @@ def save_model(model: Model, path: Path) -> None:
         "map": map_description,
         "test": model.test,
         "label_names": model.label_names,
+        "for_maps": model.for_maps,
     }
     arrays = {name: getattr(matcher, name) for name in ("class_numbers", "rows", "owners", "octaves")}
     if isinstance(matcher, AdaptiveMatcher):
@@ -148,6 +150,7 @@ def _model(description: _Description, arrays: dict[str, Array]) -> Model:
         pixel_model,
         description.test,
         description.label_names,
+        description.for_maps,
     )
     for prefix, part in _matchers(matcher).items():
         sharpness, usual, separation = (arrays[f"{prefix}.{name}"] for name in Calibration._fields)

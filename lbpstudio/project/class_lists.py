@@ -19,6 +19,7 @@ from lbpstudio.project.workbooks import WORKBOOK_SUFFIXES
 from lbpstudio.runtime.storage import read_text
 from lbpstudio.runtime.tasks import check_cancelled
 
+UNUSED_COLUMNS = "Columns of"  # how the remark on them begins
 LIST_SUFFIXES = (".csv", ".tsv", ".txt", *WORKBOOK_SUFFIXES)
 
 
@@ -54,7 +55,7 @@ def read_class_list(
         remarks = [*sheet.remarks, *map(choices.pass_over, doubts)]
         has_classes = bool(roles.label) or any(doubt.option == "class_column" for doubt in doubts)
         if unused := [heading for heading in sheet.columns if heading not in roles]:
-            remarks.append(f"Columns of {path.name} not used: {some(unused, 12)}.")
+            remarks.append(f"{UNUSED_COLUMNS} {path.name} not used: {some(unused, 12)}.")
         label, group, mask, size, _, split = (heading and f'column "{heading}" of {path.name}' for heading in roles)
         origin = Origin("", label, group, mask, size, split, has_classes, tuple(remarks))
         listed = ClassList(path, [], origin, [], [], sheet.legend, doubts)

@@ -78,12 +78,19 @@ def remove_class(workspace: Workspace, label: str) -> None:
 
 
 def paint(workspace: Workspace, image: Entry, label: str, stroke: Stroke) -> None:
-    """Add the stroke to its class, and take it from the others. A stroke that erases is taken from all."""
+    """Add the stroke to its class, and take it from the others.
+
+    A stroke that erases is taken from all, and removes the drawn shapes that it touches.
+    """
     project, placed = with_classes_to_paint(workspace.project), stroke.erases
     reach = Brush((stroke,)).bounds
     for region in project.regions:
         shape, region_class = region.sample.mask, project.class_of(region)
-        if region.image != image.image or not isinstance(shape, Brush) or not region_class:
+        if region.image != image.image or not isinstance(shape, Region) or not region_class:
+            continue
+        if not isinstance(shape, Brush):
+            if stroke.erases and not isinstance(shape, Labelled) and _touches(stroke, shape):
+                project = edits.without_regions(project, [region])
             continue
         if region_class == label and not placed:
             project, placed = edits.with_region(project, region.amended(mask=Brush((*shape.strokes, stroke)))), True
@@ -103,6 +110,12 @@ def _glance(shape: Brush, box: Box) -> Array:
     """Paint may span a whole slide, and is then looked at smaller."""
     factor = downsample_to_fit(box.shape, INTERACTIVE)
     return shrunk(shape, factor).paint(Box(*(edge // factor for edge in box)).grown(int(factor > 1)))
+
+
+def _touches(stroke: Stroke, shape: Region) -> bool:
+    painted = Brush((stroke._replace(erases=False),))
+    near = painted.bounds.within(shape.bounds)
+    return all(near.shape) and bool((painted.paint(near) & shape.paint(near)).any())
 
 
 def _on_top(project: Project, image: Entry, label: str, reach: Box) -> Project:

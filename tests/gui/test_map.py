@@ -99,6 +99,15 @@ def test_a_stroke_corrects_a_rectangle_that_was_drawn_later(app, page):
     page.brush.set(tool="brush")
     paint(app, "Texture 2", (60, 260), (150, 260))
     assert labels(app)[[60, 260], 100].tolist() == [0, 1]
+    page.brush.set(tool="eraser")
+    app.drag(app.texture_map.canvas, (100, 60), (110, 60))
+    assert [label for _, label in app.workspace.references] == ["Texture 2"]
+
+
+def test_renaming_a_class_does_not_change_the_map(app, painted):
+    before = labels(app)
+    rename(app, 0, "wall")
+    assert np.array_equal(labels(app), np.array([2, 0, 1])[before])
 
 
 def test_painting_by_keyboard(app, page, qtbot):
@@ -189,7 +198,7 @@ def test_a_saved_model_maps_in_a_new_project(app, painted, tmp_path):
     app.workspace.mark_saved(app.workspace.project, None)
     app.command("project.new")
     app.command("samples.mosaic.png")
-    app.bring_up("texture_map")
+    app.bring_up("viewer")
     app.drop(tmp_path / "wall.lbpmodel")
     assert app.window.page is painted
     assert np.mean(labels(app) == expected) > 0.95

@@ -78,7 +78,7 @@ class RegionEditor(QObject):
         self._canvas, self._workspace, self._tools = canvas, workspace, tools
         self._drag: Callable[[Point], Region | None] | None = None
         self._gesture: Hashable = None
-        self._is_new, self._shows_regions = False, True
+        self._is_new, self._shows_examples = False, True
         self._corners: list[Point] = []
         self._items: list[QGraphicsPathItem] = []
         self._paths: dict[Region, QPainterPath] = {}
@@ -124,9 +124,10 @@ class RegionEditor(QObject):
         inside = QPointF(min(max(point.x(), 0), columns), min(max(point.y(), 0), rows)) + self._origin
         return round(inside.x()), round(inside.y())
 
-    def show_regions(self, shown: bool) -> None:
-        if shown != self._shows_regions:
-            self._shows_regions = shown
+    def show_examples(self, shown: bool) -> None:
+        """The regions that have a class."""
+        if shown != self._shows_examples:
+            self._shows_examples = shown
             self._display()
 
     def _add_traced(self, paths: dict[Region, QPainterPath]) -> None:
@@ -134,7 +135,8 @@ class RegionEditor(QObject):
         self._display()
 
     def _display(self) -> None:
-        regions = [] if self._disturbed or not self._shows_regions else self._workspace.regions_on_show
+        regions = [] if self._disturbed else self._workspace.regions_on_show
+        regions = [region for region in regions if self._shows_examples or not self._workspace.class_of(region)]
         shapes = [region.sample.mask for region in regions if isinstance(region.sample.mask, Region)]
         if untraced := [shape for shape in shapes if isinstance(shape, Labelled) and shape not in self._paths]:
             self._tracing.request(lambda: {shape: traced(shape) for shape in untraced})

@@ -169,7 +169,7 @@ class TextureMap(LiveView):
         self.overlay.present(None)
         self.unlike.present(None)
         self.ring.hide()
-        self.editor.show_regions(shown != "image" and self.mode != CLUSTERS)
+        self.editor.show_examples(shown != "image" and self.mode != CLUSTERS)
         sentences = [self._hint]
         if view is not None and shown != "image" and view.likeness is not None:
             self._show_nodes(self.overlay, view.shades, heat_colors(min(2 * opacity, 1)), view.likeness.step)

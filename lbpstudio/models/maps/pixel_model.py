@@ -13,7 +13,7 @@ from lbpstudio.images.sample import SAME_SIZE, Sample, slide_image
 from lbpstudio.images.slide_images import SlideImage
 from lbpstudio.images.units import GreyUnits
 from lbpstudio.models.input_spec import InputSpec
-from lbpstudio.models.maps.examples import Examples, gather_examples
+from lbpstudio.models.maps.examples import Example, Examples, gather_examples
 from lbpstudio.models.maps.features import Features, coarsest_cell
 from lbpstudio.models.maps.grey_range import GreyRange, gain_to, sampled_values
 from lbpstudio.models.maps.mapper import Mapper
@@ -135,7 +135,20 @@ class PixelModel:
         mapper = self.mappers.get(purpose)
         if mapper is None:
             pieces = [piece.at_pixel_size(purpose.pixel_size) for piece in self.examples.pieces]
-            mapper = self.mappers[purpose] = Mapper.train(self.features(window, color), self.classes, pieces)
+            mapper = self.mappers[purpose] = _trained(self.features(window, color), self.classes, pieces)
             for old in list(self.mappers)[:-_MAPPERS_KEPT]:
                 self.mappers.pop(old, None)
         return mapper
+
+
+def _trained(features: Features, classes: tuple[str, ...], pieces: Sequence[Example]) -> Mapper:
+    """Training takes the classes in the order of their first examples, so that renaming one changes no map."""
+    order = dict.fromkeys([*(spots.class_number for piece in pieces for spots in piece.spots), *range(len(classes))])
+    ranks = np.argsort(list(order))
+    renumbered = [
+        piece._replace(spots=[spots._replace(class_number=int(ranks[spots.class_number])) for spots in piece.spots])
+        for piece in pieces
+    ]
+    mapper = Mapper.train(features, classes, renumbered)
+    weights, biases = mapper.network.output_weights[ranks], mapper.network.output_biases[ranks]
+    return replace(mapper, network=mapper.network._replace(output_weights=weights, output_biases=biases))
