@@ -19,7 +19,7 @@ from lbpstudio.models.settings import MAX_WINDOW, MIN_WINDOW
 from lbpstudio.runtime.arrays import Array, Box
 from lbpstudio.runtime.cache import cached
 from lbpstudio.runtime.checks import whole_in
-from lbpstudio.runtime.tasks import check_cancelled
+from lbpstudio.runtime.tasks import check_cancelled, parallel_map
 
 FINE, STEP = 2, 4  # the cells of the finest grid, and of the first pooled one
 REACH = 64  # of a stroke's pull on its surroundings, in pixels
@@ -139,7 +139,7 @@ class Features:
             smoother = _smoothed(_smoothed(_smoothed(smooth)))
             fine += [*_edges(half), *_edges(smooth), *_edges(smoother)]
             rings = (plane, 1, 2), (_smoothed(plane), 2, 2), (smooth, 2, 1), (_smoothed(_halved_plane(smooth)), 2, 0)
-            sums += [*(_ring_sums(*ring) for ring in rings), _moment_sums(half)]
+            sums += [*parallel_map(lambda ring: _ring_sums(*ring), rings), _moment_sums(half)]
         if self.color:
             assert pixels.rgb is not None
             red, green, blue = (_halved_plane(scaled(pixels.rgb[..., n], middle)) for n in range(3))
@@ -149,7 +149,7 @@ class Features:
         pyramid = Pyramid([np.stack(list(map(_or_zero, fine)), axis=2)])
         for level, width in enumerate(self.widths[1:]):
             check_cancelled()
-            sums = [blurred(_halved(part) if level else part) for part in sums]
+            sums = parallel_map((lambda part: blurred(_halved(part))) if level else blurred, sums)
             pyramid.append(self._statistics(sums, width))
         return pyramid
 
