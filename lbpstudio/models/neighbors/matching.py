@@ -1,13 +1,13 @@
 """Queries against the references' features: the distance to each reference, and each class's score."""
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from lbpstudio.features.color import WithColor
-from lbpstudio.features.extractor import check_table_size
+from lbpstudio.features.extractor import cached_features, check_table_size, describe_in_batches
 from lbpstudio.images.sample import Sample
 from lbpstudio.models.neighbors.augmented import QUERY_COPIES, REFERENCE_COPIES, Copies, Copy, describe_copies
 from lbpstudio.models.neighbors.distances import ReferenceTable
@@ -16,6 +16,7 @@ from lbpstudio.models.neighbors.whitening import CosineTable, WhitenedTable
 from lbpstudio.models.rules import Rule, fit_rule
 from lbpstudio.models.settings import Settings
 from lbpstudio.runtime.arrays import Array
+from lbpstudio.runtime.cache import is_caching
 from lbpstudio.runtime.tasks import parallel_map
 
 
@@ -127,7 +128,13 @@ class Matcher:
                 return describe_query(extractor, settings.descriptor, query)
             return describe_copies(extractor, query, QUERY_COPIES if settings.scale == "augmented" else (Copy(),))
 
-        described = parallel_map(describe, queries)
+        if settings.scale == "fixed" and not extractor.needs_color and not is_caching():
+            rows = describe_in_batches(
+                extractor, queries, lambda query: query.load(extractor.margin), partial(cached_features, extractor)
+            )
+            described = [Copies(row[None], np.zeros(1)) for row in rows]
+        else:
+            described = parallel_map(describe, queries)
         grey = [self.uses_color and query.rows.shape[1] != extractor.length for query in described]
         answers = {
             is_grey: iter(
