@@ -36,12 +36,10 @@ def time_huge():
 
 
 def time_huge_window():
-    """the same image in the window, with the default preset"""
-    from lbpstudio.gui.panels.viewer import Viewer
-
+    """the same image in the window, in Explore"""
     with running() as (window, folder):
         tifffile.imwrite(folder / "huge.tif", photograph(SIDE))
-        viewer, before = window.panel(Viewer), memory("VmRSS")
+        viewer, before = window.go("explore").viewer, memory("VmRSS")
 
         def open_it():
             row(
@@ -71,8 +69,6 @@ def time_huge_window():
 
 def time_many_files():
     """opening a folder"""
-    from lbpstudio.gui.panels.images import ImagesPanel
-
     from lbpstudio.project.project import Project
 
     with running() as (window, folder), tempfile.TemporaryDirectory() as root:
@@ -86,7 +82,8 @@ def time_many_files():
             window.workspace.start(Project())
             stalls = Stalls()
             taken, megabytes = extra_memory(
-                lambda own=own: (window.opener.open([own.parent]), wait(lambda: window.panel(ImagesPanel).model.rows))
+                lambda own=own: (window.opener.open([own.parent]), wait(lambda: window.workspace.images))
             )
-            at_rest(window)
             row(count, taken, stalls.longest(), megabytes)
+            window.status.cancel()
+            at_rest(window)
