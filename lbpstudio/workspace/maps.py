@@ -124,9 +124,10 @@ def _view(
     )
     doubt = (255 - 255 * texture_map.confidence.astype(np.float32)).astype(np.uint8)
     doubt *= labels.take(rows, axis=0).take(columns, axis=1) >= 0
-    view = TextureView(
-        zoomable_view(entry, False), texture_map, None, shades, doubt, _least_sure(doubt, texture_map.step)
-    )
+    image = zoomable_view(entry, False)
+    if image.pixels.mask is not None and image.pixels.mask.shape == labels.shape:
+        image = image._replace(pixels=image.pixels._replace(mask=labels >= 0))  # paint on glass gets it mapped
+    view = TextureView(image, texture_map, None, shades, doubt, _least_sure(doubt, texture_map.step))
     return view._replace(part=part, whole=None if part is whole else partial(mapped, whole))
 
 

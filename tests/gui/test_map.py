@@ -114,7 +114,7 @@ def test_painting_by_keyboard(app, page, qtbot):
     canvas = app.texture_map.canvas
     app.window.activateWindow()
     app.wait(app.window.isActiveWindow)
-    canvas.setFocus()
+    assert canvas.hasFocus()
     qtbot.keyClick(canvas, Qt.Key.Key_Space)
     for _ in range(18):
         qtbot.keyClick(canvas, Qt.Key.Key_Up, Qt.KeyboardModifier.ShiftModifier)
@@ -240,3 +240,18 @@ def test_more_like_this_and_clusters_are_exported(app, page, tmp_path):
     assert labels(app)[50, 450] != labels(app)[480, 300]
     app.save_as(tmp_path / "clusters.tif", page.export.click)
     assert np.array_equal(read_image(tmp_path / "clusters.tif"), labels(app) + 1)
+
+
+def test_glass_is_hatched_only_while_it_is_left_out(app, tmp_path, photographs, rng):
+    image = rng.normal(240, 1, (400, 500)).astype(np.uint8)
+    inside = np.hypot(*(np.mgrid[:400, :500] - 200)) < 150
+    image[inside] = np.where(X < 200, photographs["grass"], photographs["gravel"])[:400, :500][inside]
+    Image.fromarray(image).save(tmp_path / "section.png")
+    app.drop(tmp_path / "section.png")
+    app.bring_up("texture_map")
+    paint(app, "Texture 1", (120, 150), (120, 250))
+    paint(app, "Texture 2", (280, 150), (280, 250))
+    assert (labels(app)[50, 450], app.texture_map.result.image.pixels.mask[50, 450]) == (-1, False)
+    app.click(app.classes.ignore)
+    app.drag(app.texture_map.canvas, (440, 200), (440, 300))
+    assert (labels(app)[50, 450], app.texture_map.result.image.pixels.mask[50, 450]) == (2, True)

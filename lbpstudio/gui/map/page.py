@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from lbpstudio.gui.canvas.drawing import BRUSH, SELECT, Tools
@@ -90,6 +91,9 @@ class MapPage(Page):
         self.texture_map.mapped.connect(self._enable)
         self.workspace.listen(Change.MODEL_FILE, lambda: self._change_mode(self.mode.current))
         self._change_mode(CLASSES)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.texture_map.canvas.setFocus()  # so that the keys for painting and naming work at once
 
     def _change_mode(self, mode: str) -> None:
         self.texture_map.mode = mode
