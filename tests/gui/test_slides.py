@@ -44,7 +44,7 @@ def test_a_slide_is_seen_in_full_detail_and_analyzed_at_its_resolution(opened, s
     card.canvas.box.setRange(QRectF(4100, 4100, 100, 100))
     app.wait(lambda: card.detail.layer.isVisible() and card.detail.layer._source[-1] == 1)
     shades, _, top, left, _ = card.detail.layer._source
-    stored = tifffile.imread(slide, selection=np.s_[int(top) : int(top) + 99, int(left) : int(left) + 99])
+    stored = tifffile.imread(slide)[int(top) : int(top) + 99, int(left) : int(left) + 99]
     assert np.array_equal(shades[:99, :99], stored)
 
 
